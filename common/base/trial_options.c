@@ -33,6 +33,8 @@ void add_trial_rules(struct option_rules *rules, struct trial_options *options)
         {"without-graph", NULL,
          "withhold graph launches: a step that relies on its graph must fail",
          .flag = &options->without_graph},
+        {"twice", NULL, "call the step twice in each trial, with no wait between",
+         .flag = &options->twice},
     };
     add_option_rules(rules, shared, LENGTH(shared));
 }

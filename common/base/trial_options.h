@@ -9,7 +9,7 @@ struct trial_options {
     long direct, replays, seed;
     struct strings settings; /* KEY=VALUE */
     const char *schedule, *dot;
-    bool explain, canary, differential, without_graph;
+    bool explain, canary, differential, without_graph, twice;
 };
 
 struct trial_options default_trial_options(void);

@@ -56,6 +56,8 @@ static void run_case(void)
         start_trial(s, &trial, i >= options.trials.direct);
         instruments_before_step(&trial);
         step(s, &trial);
+        if (options.trials.twice)
+            step(s, &trial);
         instruments_after_step(&trial);
         finish_trial(s, &trial);
         instruments_after_trial(&trial);

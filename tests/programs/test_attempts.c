@@ -102,6 +102,28 @@ static void back_to_back_steps_show_a_load_that_overtakes_the_last_step(void **s
                   1);
 }
 
+static struct ran tried(const char *name)
+{
+    return shell(
+        "cd \"$SCRATCH\" && mkdir -p model/repros model/attempt && bug=cache-onload-race &&"
+        "cp \"$BUILD/model/repros/$bug\" model/repros &&"
+        "cp \"$BUILD/tests/attempts/$bug\" model/attempt &&"
+        "ATTEMPT=%s WRONGROWS_HOME=$PWD \"$WRONGROWS\" try $bug --backend model "
+        "--set kib=8 --replays 3",
+        name);
+}
+
+static void try_fails_a_load_that_can_overtake_the_last_step(void **state)
+{
+    (void)state;
+    const struct ran ran = tried("waits_for_the_load_alone");
+    assert_status(ran, 1);
+    assert_contains(ran.out, "FAILED. With --twice");
+    assert_contains(ran.out, "unordered");
+    assert_status(tried("marks_the_end_of_each_step"), 0);
+    assert_status(tried("moves_the_step_to_the_loading_stream"), 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -112,6 +134,7 @@ int main(void)
         cmocka_unit_test(a_steps_own_graphs_are_withheld_and_drawn),
         cmocka_unit_test(what_a_step_prints_stays_out_of_the_results),
         cmocka_unit_test(back_to_back_steps_show_a_load_that_overtakes_the_last_step),
+        cmocka_unit_test(try_fails_a_load_that_can_overtake_the_last_step),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

@@ -52,6 +52,8 @@ struct strings program_command(const char *path, const struct entry *bug,
         APPEND(command, "--differential");
     if (options->trials.without_graph)
         APPEND(command, "--without-graph");
+    if (options->trials.twice)
+        APPEND(command, "--twice");
     if (options->trials.dot)
         add_option(&command, "--dot", options->trials.dot);
     return command;

@@ -125,20 +125,6 @@ static void try_other_orders(struct inquiry *inquiry, struct options options)
         try_again(inquiry, inquiry->bug, &options);
 }
 
-/* It starts from the default settings, since the user's own may not go with those that it sets. */
-static void try_recheck(struct inquiry *inquiry, struct options options, const char *recheck)
-{
-    struct strings words = split(text_of("%s %s", inquiry->bug.name, recheck), ' ');
-    struct option_rules rules = {0};
-    options.trials.settings = (struct strings){0};
-    add_trial_rules(&rules, &options.trials);
-    read_arguments((int)words.count, (char **)words.items, rules, true, inquiry->bug.name);
-    settle_trial_options(&options.trials);
-    try_again(inquiry, catalogue_find(inquiry->bug.name, &options), &options);
-    if (inquiry->failure)
-        inquiry->failure = text_of("With %s, %s", recheck, inquiry->failure);
-}
-
 static const char *described(const struct reported *error)
 {
     struct strings parties = {0};
@@ -157,7 +143,7 @@ static void try_under_audit(struct inquiry *inquiry, struct options options)
     for (size_t i = 0; i < inquiry->results.count; i++)
         if (is_attempt(&inquiry->results.items[i]) && on_model(&inquiry->results.items[i]))
             APPEND(attempts, inquiry->results.items[i]);
-    options.launches = options.trials.replays;
+    options.launches = options.trials.replays * (options.trials.twice ? 2 : 1);
     const struct audits audits =
         audit_results((struct bugs){&inquiry->bug, 1}, attempts, &options, false);
     for (size_t i = 0; i < audits.count && !inquiry->failure; i++) {
@@ -178,6 +164,23 @@ static void try_under_audit(struct inquiry *inquiry, struct options options)
         kept->schedule = AUDIT_SCHEDULE;
         fail(inquiry, kept, why, repeat);
     }
+}
+
+/* It starts from the default settings, since the user's own may not go with those that it sets. */
+static void try_recheck(struct inquiry *inquiry, struct options options, const char *recheck)
+{
+    struct strings words = split(text_of("%s %s", inquiry->bug.name, recheck), ' ');
+    struct option_rules rules = {0};
+    options.trials.settings = (struct strings){0};
+    add_trial_rules(&rules, &options.trials);
+    read_arguments((int)words.count, (char **)words.items, rules, true, inquiry->bug.name);
+    settle_trial_options(&options.trials);
+    try_again(inquiry, catalogue_find(inquiry->bug.name, &options), &options);
+    /* Both calls have the same inputs, so only the audit can see one overtake the other. */
+    if (options.trials.twice && inquiry->model_ran && !inquiry->failure)
+        try_under_audit(inquiry, briefly(options));
+    if (inquiry->failure)
+        inquiry->failure = text_of("With %s, %s", recheck, inquiry->failure);
 }
 
 /* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */

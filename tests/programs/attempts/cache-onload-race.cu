@@ -11,6 +11,13 @@ OTHER(waits_for_the_load_alone)
     graph_run(trial, 0, attend, s);
 }
 
+RIGHT(marks_the_end_of_each_step)
+{
+    CHECK(cudaStreamWaitEvent(s->load_stream, s->read, 0));
+    waits_for_the_load_alone(s, trial);
+    CHECK(cudaEventRecord(s->read, trial->stream));
+}
+
 WRONG(makes_the_host_match_the_stale_pages)
 {
     memset(s->pages.host, POISON, total_size(s->pages));
