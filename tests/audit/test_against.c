@@ -149,6 +149,14 @@ static void the_wrong_recording_is_refused(void **state)
         "lost data: no room");
 }
 
+static void a_gap_in_the_direct_run_is_named(void **state)
+{
+    (void)state;
+    const struct comparison comparison = hold_against(
+        recorded("tests/loops decay graph"), recording_of_lines("process gpu p\nunseen a copy\n"));
+    assert_contains(join(comparison.notes, "\n"), "not seen in the direct run: a copy");
+}
+
 /*
  * Recorded from PyTorch 2.11 on an H200, with the paths cut from the places. Each is eight steps of
  * a small network on a new input, with a read-back in each.
@@ -205,6 +213,7 @@ int main(void)
                                   free_arena),
         cmocka_unit_test_teardown(each_doubt_is_given, free_arena),
         cmocka_unit_test_teardown(the_wrong_recording_is_refused, free_arena),
+        cmocka_unit_test_teardown(a_gap_in_the_direct_run_is_named, free_arena),
         cmocka_unit_test_teardown(pytorch_loops, free_arena),
         cmocka_unit_test_teardown(litter_in_pytorch_is_never_blamed, free_arena),
     };

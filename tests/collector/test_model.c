@@ -98,10 +98,10 @@ static struct ran under(const char *command, const char *scene, const char *sche
 static void each_road_to_a_mistake_is_followed(void **state)
 {
     static const char *const scenes[][2] = {
-        {"updated", "unordered"},      {"children", "unordered"},   {"by-hand", "unordered"},
-        {"columns", "unordered"},      {"staging", "host"},         {"freed", "dead"},
-        {"dependent", "early-load"},   {"one-waits", "early-load"}, {"disabled", "unordered"},
-        {"child-updated", "unordered"}};
+        {"updated", "unordered"},       {"children", "unordered"},   {"by-hand", "unordered"},
+        {"columns", "unordered"},       {"staging", "host"},         {"freed", "dead"},
+        {"dependent", "early-load"},    {"one-waits", "early-load"}, {"disabled", "unordered"},
+        {"child-updated", "unordered"}, {"batch", "unordered"}};
 
     (void)state;
     for (size_t i = 0; i < LENGTH(scenes); i++) {

@@ -20,6 +20,7 @@ static void each_mistake_is_named_and_its_fix_is_not(void **state)
                                             {"by-hand", "unordered", "racing.cu:"},
                                             {"threads", "unordered", "main.cu:"},
                                             {"columns", "unordered", "64 bytes"},
+                                            {"batch", "unordered", "1024 bytes"},
                                             {"staging", "host", "racing.cu:"},
                                             {"freed", "dead", "add_one"},
                                             {"disabled", "unordered", "add_one"},

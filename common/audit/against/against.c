@@ -254,11 +254,15 @@ static const struct process *next_worker(const struct recording *recording, size
 
 struct comparison hold_against(const struct recording *replayed, const struct recording *direct)
 {
-    for (size_t i = 0; i < direct->notes.count; i++)
-        if (direct->notes.items[i]->kind == NOTE_LOST)
-            return (struct comparison){.refusal = text_of("the direct recording lost data: %s",
-                                                          direct->notes.items[i]->text)};
     struct comparison comparison = {0};
+    for (size_t i = 0; i < direct->notes.count; i++) {
+        const struct note *note = direct->notes.items[i];
+        if (note->kind == NOTE_LOST)
+            return (struct comparison){
+                .refusal = text_of("the direct recording lost data: %s", note->text)};
+        if (note->kind == NOTE_UNSEEN)
+            add_once(&comparison.notes, text_of("not seen in the direct run: %s", note->text));
+    }
     uint64_t compared = 0;
     bool launched = false;
     size_t our_index = 0, their_index = 0;

@@ -91,6 +91,8 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
 void on_copy(const Sanitizer_MemcpyData *copy);
 void on_memset(const Sanitizer_MemsetData *memset);
 void after_copy(void);
+void after_batch(void);
+void after_unread_batch(void);
 void after_allocate_async(void);
 void after_free_async(void);
 /* Whether a node's copy has outlived its pinned memory, which the collector must then not read. */

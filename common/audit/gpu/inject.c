@@ -38,6 +38,11 @@ audited[] = {
     {ON(cuMemsetD16Async, ), PLACE, NULL, after_copy, false},
     {ON(cuMemsetD32Async, ), PLACE, NULL, after_copy, false},
     {ON(cuMemsetD2D8Async, ), PLACE, NULL, after_copy, false},
+#if CUDA_VERSION >= 13000
+    {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), PLACE, NULL, after_batch, false},
+#endif
+    {"cuMemcpyBatchAsync", NO_STREAM, NO_PLACE, NULL, after_unread_batch, false},
+    {"cuMemcpy3DBatchAsync", NO_STREAM, NO_PLACE, NULL, after_unread_batch, false},
     {"cuMemcpy*", NO_STREAM, PLACE, NULL, after_copy, false},
     {"cuMemset*", NO_STREAM, PLACE, NULL, after_copy, false},
 

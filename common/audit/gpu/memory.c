@@ -128,11 +128,7 @@ void after_copy(void)
 {
     if (issued.op && issued.blocks)
         host_waited_for(issued.stream);
-    const bool batch = strstr(call.name, "Batch"); /* whose stream call_finishes() does not know */
-    if (batch && !issued.op)
-        audit_once("unseen what %s copies", call.name);
-    if (issued.op && audit_wants_result(&issued.task) &&
-        (issued.blocks || (!batch && call_finishes())))
+    if (issued.op && audit_wants_result(&issued.task) && (issued.blocks || call_finishes()))
         audit_copy_finished(issued.op, 0, &issued.task);
     if (issued.op && issued.blocks)
         catch_up();
@@ -164,6 +160,34 @@ static enum space space_of(uint64_t address)
     TRY(cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, address));
     return type == CU_MEMORYTYPE_DEVICE ? SPACE_DEVICE : host_space(address);
 }
+
+/* The Sanitizer API reports none of a batch's copies. */
+void after_unread_batch(void)
+{
+    audit_once("unseen what %s copies", call.name);
+}
+
+#if CUDA_VERSION >= 13000
+void after_batch(void)
+{
+    const cuMemcpyBatchAsync_v2_params *batch = call.parameters;
+    for (size_t i = 0; i < batch->numAttrs; i++) {
+        if (batch->attrs[i].srcAccessOrder != CU_MEMCPY_SRC_ACCESS_ORDER_STREAM) {
+            after_unread_batch();
+            return;
+        }
+    }
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct task task = {.kind = TASK_COPY,
+                                  .to = extent_of(batch->dsts[i], batch->sizes[i], 1, 0),
+                                  .from = extent_of(batch->srcs[i], batch->sizes[i], 1, 0),
+                                  .to_space = space_of(batch->dsts[i]),
+                                  .from_space = space_of(batch->srcs[i])};
+        issue(task, stream_of_call(), false);
+        after_copy();
+    }
+}
+#endif
 
 struct task copy_task(const CUDA_MEMCPY3D *copy)
 {

@@ -156,6 +156,25 @@ static void columns(void)
     CHECK(cudaMemcpy2DAsync(ints + 8, 64, source, 32, 32, 16, cudaMemcpyDeviceToDevice, second));
 }
 
+/* Only the second of its two copies is of what the kernel writes. */
+static void batch(void)
+{
+    void *to[] = {new_ints(), new_ints()};
+    int *apart = new_ints(), *made = new_ints();
+    add(made, apart, first);
+    if (fixed)
+        order(first, second);
+#if CUDART_VERSION >= 13000
+    const void *from[] = {apart, made};
+    size_t sizes[] = {BYTES, BYTES / 2}, start = 0;
+    cudaMemcpyAttributes attributes = {};
+    attributes.srcAccessOrder = cudaMemcpySrcAccessOrderStream;
+    CHECK(cudaMemcpyBatchAsync(to, from, sizes, 2, &attributes, &start, 1, second));
+#else
+    CHECK(cudaMemcpyAsync(to[1], made, BYTES / 2, cudaMemcpyDefault, second));
+#endif
+}
+
 static void staging(void)
 {
     int *device = new_ints(), *host;
@@ -232,6 +251,7 @@ const struct scene racing[] = {{"early-fork", early_fork},
                                {"by-hand", by_hand},
                                {"threads", threads},
                                {"columns", columns},
+                               {"batch", batch},
                                {"staging", staging},
                                {"freed", freed},
                                {"dependent", dependent},
