@@ -42,6 +42,14 @@ static void module_state_is_refused(void **state)
     assert_contains(bundle(STATE("variable")).err, "module state");
 }
 
+static void an_allocation_node_is_refused(void **state)
+{
+    (void)state;
+    const struct ran ran = bundle(STATE("temporary"));
+    assert_status(ran, 2);
+    assert_contains(ran.err, "a node that allocates or frees");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -49,6 +57,7 @@ int main(void)
         cmocka_unit_test(the_audit_names_a_race_within_a_kernel_again),
         cmocka_unit_test(whole_launches_match),
         cmocka_unit_test(module_state_is_refused),
+        cmocka_unit_test(an_allocation_node_is_refused),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

@@ -48,6 +48,10 @@ int main(int argc, char **argv)
         by_variable<<<1, THREADS, 0, stream>>>(output);
     } else if (strcmp(kind, "pointer") == 0) {
         by_pointer<<<1, THREADS, 0, stream>>>(output, pointer);
+    } else if (strcmp(kind, "temporary") == 0) {
+        cudaMallocAsync(&pooled, SIZE, stream);
+        by_pointer<<<1, THREADS, 0, stream>>>(pooled, pointer);
+        cudaFreeAsync(pooled, stream);
     } else {
         cudaMemcpyAsync(output, pinned, SIZE, cudaMemcpyDefault, stream);
         cudaMemsetAsync(pooled, 9, 1001, stream);
