@@ -4,6 +4,8 @@
  */
 #include "promises.h"
 
+#include "stop.h"
+
 #define UPDATE "cudaGraphExecUpdate: on success, the nodes have the new graph's parameters"
 #define SET_KERNEL "cudaGraphExecKernelNodeSetParams: any field may change, for later launches only"
 #define SET_COPY                                                                                   \
@@ -130,6 +132,9 @@ static const char *lacking_for_node(struct node node)
 
 const char *lacking_for(const struct promise *promise)
 {
+    if (promise->sequence == disabled_keeps_order && promise->a.type == MEMSET &&
+        why_not_risk_a_fault())
+        return why_not_risk_a_fault();
     if (promise->allocates && !bench.has_pools)
         return "needs memory pools";
     if (promise->place == IN_BODY && !have_conditional_nodes())

@@ -36,7 +36,7 @@ struct promise {
 extern const struct promise promises[];
 extern const int promise_count;
 
-/* What the card, driver or toolkit lacks for it, or NULL. */
+/* Why it cannot be tried here, as for want of a feature, or NULL. */
 const char *lacking_for(const struct promise *promise);
 
 /* In changes.c: every route, history and shape of a change. */

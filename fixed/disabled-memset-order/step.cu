@@ -6,8 +6,8 @@
  *          empty node keeps the order.
  * Note:    a fault of the driver, so the fixed variant is a way round it. It was seen on one driver
  *          only, 580.178.04.
- * Warning: do not enable such a node again, or switch it with a launch in flight. Doing both ended
- *          a process on that driver with an unspecified launch failure.
+ * Warning: on that driver such a graph can also end its process with an unspecified launch failure,
+ *          so it runs only with WRONGROWS_MAY_FAULT=1.
  */
 #include "step.h"
 

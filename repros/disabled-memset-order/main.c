@@ -5,6 +5,8 @@ static int length = 1024;
 
 void create(struct state *s, struct trial *trial)
 {
+    if (why_not_risk_a_fault())
+        stop(EXIT_SKIPPED, "%s", why_not_risk_a_fault());
     s->cache = new_rows("cache", ROWS * length, COLUMNS, 4);
     s->hidden = new_rows("hidden", ROWS, COLUMNS, 4);
     s->output = new_rows("output", ROWS, COLUMNS, 4);

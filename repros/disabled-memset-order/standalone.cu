@@ -1,9 +1,11 @@
 // produce -> memset -> consume, with the memset node disabled: consume no longer waits for produce,
 // though a disabled node should act as an empty one. Seen on one driver only, 580.178.04.
-// Do not enable the node again, or switch it during a launch: doing both gave a launch failure.
+// It can also end in an unspecified launch failure, so it needs WRONGROWS_MAY_FAULT=1 to be set.
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED avoids it
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #define CHECK(call)                                                                                \
     while (const cudaError_t error = (call))                                                       \
@@ -37,6 +39,8 @@ int main(int argc, char **argv)
 #ifdef CUDA_MODEL
     errx(77, "skipped: a fault of the driver needs a GPU");
 #endif
+    if (!getenv("WRONGROWS_MAY_FAULT") || strcmp(getenv("WRONGROWS_MAY_FAULT"), "1") != 0)
+        errx(77, "skipped: it can fault the GPU; WRONGROWS_MAY_FAULT=1 runs it");
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
 
     cudaGraph_t graph;

@@ -12,10 +12,11 @@ enum { ON_A_ROUTE = 2 * 7 * 4 };
 
 static struct ran survey_of(const char *fault, const char *arguments)
 {
-    return in_kit(text_of("mkdir -p 'the kit/model'\n"
-                          "ln -sf \"$BUILD/tests/stand-ins/survey\" 'the kit/model/survey'\n"
-                          "FAULT=%s wrongrows survey --backend model --csv %s.csv %s",
-                          fault, fault, arguments));
+    return in_kit(
+        text_of("mkdir -p 'the kit/model'\n"
+                "ln -sf \"$BUILD/tests/stand-ins/survey\" 'the kit/model/survey'\n"
+                "WRONGROWS_MAY_FAULT=1 FAULT=%s wrongrows survey --backend model --csv %s.csv %s",
+                fault, fault, arguments));
 }
 
 static struct results saved(const char *fault)
@@ -32,10 +33,11 @@ static struct results parsed(struct ran ran)
 
 static struct result one_promise(const char *fault, const char *name, const char *options)
 {
-    const struct ran ran = shell("survey=$BUILD/tests/stand-ins/survey\n"
-                                 "n=$(\"$survey\" --describe | grep ^case | grep -nF '%s')\n"
-                                 "FAULT=%s \"$survey\" --csv --case \"${n%%%%:*}\" %s",
-                                 name, fault, options);
+    const struct ran ran =
+        shell("survey=$BUILD/tests/stand-ins/survey\n"
+              "n=$(\"$survey\" --describe | grep ^case | grep -nF '%s')\n"
+              "WRONGROWS_MAY_FAULT=1 FAULT=%s \"$survey\" --csv --case \"${n%%%%:*}\" %s",
+              name, fault, options);
     const struct result result = parsed(ran).items[0];
     assert_string_equal(result.case_name, name);
     assert_true(is_ok(&result));
@@ -73,6 +75,18 @@ static void an_honest_driver_keeps_every_promise(void **state)
             shell("grep -qF \"%s\" docs/survey.md", strchr(results.items[i].case_name, ':') + 2),
             0);
     }
+}
+
+static void what_can_fault_a_gpu_runs_only_on_request(void **state)
+{
+    (void)state;
+    const struct ran ran =
+        shell("survey=$BUILD/model/survey\n"
+              "n=$(\"$survey\" --describe | grep ^case | grep -n 'memset keeps the order')\n"
+              "WRONGROWS_MAY_FAULT=0 \"$survey\" --csv --case \"${n%%%%:*}\"");
+    assert_status(ran, 77);
+    assert_contains(parsed(ran).items[0].note, "WRONGROWS_MAY_FAULT=1");
+    one_promise("none", "disabled: memset keeps the order", "");
 }
 
 static void no_order_that_cuda_allows_breaks_one(void **state)
@@ -205,6 +219,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         KIT_TEST(an_honest_driver_keeps_every_promise),
+        KIT_TEST(what_can_fault_a_gpu_runs_only_on_request),
         KIT_TEST(no_order_that_cuda_allows_breaks_one),
         KIT_TEST(a_driver_that_ignores_changes_breaks_every_promise_about_them),
         KIT_TEST(an_honest_refusal_breaks_none_and_is_shown),
