@@ -143,6 +143,34 @@ static void weights_are_noted_by_the_page_and_leave_room_for_writes(void **state
     free(home.shadow);
 }
 
+/* Every third page has a hole, whose place grows with the page's number. */
+static void uneven_pages_keep_their_own_bytes_among_many(void **state)
+{
+    (void)state;
+    enum { PAGES = 1500 };
+    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 2048});
+    uint64_t begin = 0;
+    for (uint64_t page = 0; page < PAGES; page += 3) {
+        const uint64_t hole = page * SHADOW_PAGE + 1 + page * page % 4001;
+        touch(&home, 0, ACCESS_WRITE, begin, hole - begin);
+        begin = hole + 1;
+    }
+    const struct strings lines = split(harvested(&home), '\n');
+    uint64_t page = 0;
+    for (size_t i = 0; i + 1 < lines.count; i++) {
+        uint64_t address, width, rows, pitch;
+        assert_int_equal(sscanf(lines.items[i],
+                                "touch 1 0 write %" SCNx64 " %" SCNu64 " %" SCNu64 " %" SCNu64,
+                                &address, &width, &rows, &pitch),
+                         4);
+        for (uint64_t row = 0; row < rows; row++, page += 3)
+            assert_int_equal(address + row * pitch + width - BASE,
+                             page * SHADOW_PAGE + 1 + page * page % 4001);
+    }
+    assert_int_equal(page, PAGES);
+    free(home.shadow);
+}
+
 static void a_full_shadow_says_so(void **state)
 {
     (void)state;
@@ -253,6 +281,7 @@ int main(void)
         cmocka_unit_test(random_kernels_match_a_byte_by_byte_record),
         cmocka_unit_test(blocks_that_each_keep_to_a_byte_do_not_clash),
         cmocka_unit_test(weights_are_noted_by_the_page_and_leave_room_for_writes),
+        cmocka_unit_test(uneven_pages_keep_their_own_bytes_among_many),
         cmocka_unit_test(a_full_shadow_says_so),
         cmocka_unit_test(a_source_is_watched_until_its_copy_is_known_to_have_ended),
         cmocka_unit_test(a_source_that_has_been_unmapped_is_not_read),

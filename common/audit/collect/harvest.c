@@ -11,6 +11,8 @@
 /* Past this many lines, the rest of a kernel's scattered accesses are given as whole pages. */
 enum { MAX_LINES = 20000 };
 
+enum { PIECE_PAGES = 512 };
+
 /* One kernel's footprint on its way out. For each access, bytes join into runs, and runs of one
  * width at one distance into a line. */
 struct footprint {
@@ -23,11 +25,18 @@ struct footprint {
     bool in_part;
 };
 
+/* The marks that some of a page's words have, and that every one has. */
+struct digest {
+    uint32_t some, every;
+    const uint32_t *words; /* kept only if the page was not touched evenly */
+};
+
 /* The host's copies of what is in use. They are kept, since fresh memory is slow to touch. */
 static struct shadow_chunk *chunks;
 static uint32_t *pages;
+static struct digest *digests;
 static struct shadow_launch *launches;
-static size_t chunks_size, pages_size, launches_size;
+static size_t chunks_size, pages_size, digests_size, launches_size;
 
 static size_t slots_size(struct shadow_counts room)
 {
@@ -133,28 +142,22 @@ static void add_words(struct footprint *footprint, enum access access, enum acce
 }
 
 /* Returns whether the kernel changed the page. */
-static bool add_page(struct footprint *footprint, uint64_t address, const uint32_t *words,
-                     bool early)
+static bool add_page(struct footprint *footprint, uint64_t address, struct digest page, bool early)
 {
-    uint32_t some = 0, every = UINT32_MAX;
-    for (size_t i = 0; i < PAGE_WORDS; i++) {
-        some |= all_marks(words[i]);
-        every &= all_marks(words[i]);
-    }
     for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++) {
         const enum access as = early ? ACCESS_EARLY_READ : access;
-        if (!shadow_bytes(some, access))
+        if (!shadow_bytes(page.some, access))
             continue;
-        if (shadow_bytes(every, access) == 15)
+        if (shadow_bytes(page.every, access) == 15)
             add_bytes(footprint, as, address, SHADOW_PAGE);
         else if (footprint->lines < MAX_LINES)
-            add_words(footprint, access, as, address, words);
+            add_words(footprint, access, as, address, page.words);
         else if (early)
             footprint->in_part = true;
         else
             add_near(footprint, address, access != ACCESS_READ);
     }
-    return shadow_bytes(some, ACCESS_WRITE) || shadow_bytes(some, ACCESS_ATOMIC);
+    return shadow_bytes(page.some, ACCESS_WRITE) || shadow_bytes(page.some, ACCESS_ATOMIC);
 }
 
 static void add_chunk(struct footprint *footprint, const struct shadow_chunk *chunk)
@@ -163,8 +166,7 @@ static void add_chunk(struct footprint *footprint, const struct shadow_chunk *ch
     uint64_t address = chunk->key % (1 << KEY_EARLY_SHIFT) * CHUNK_PAGES * SHADOW_PAGE;
     for (size_t i = 0; i < CHUNK_PAGES; i++, address += SHADOW_PAGE) {
         const uint32_t entry = chunk->pages[i], number = entry & PAGE_NUMBER;
-        const bool changed = number && add_page(footprint, address,
-                                                &pages[(size_t)(number - 1) * PAGE_WORDS], early);
+        const bool changed = number && add_page(footprint, address, digests[number - 1], early);
         if (entry & PAGE_NEAR_READ && !early)
             add_near(footprint, address, false);
         if (entry & PAGE_NEAR_WRITE)
@@ -206,16 +208,62 @@ static int by_launch(const void *left, const void *right)
     return (a->launch > b->launch) - (a->launch < b->launch);
 }
 
-/* Moves `size` bytes of the shadow into a buffer, which it enlarges if need be. */
-static bool take(const struct shadow_home *home, void *from, size_t size, void **buffer,
-                 size_t *capacity)
+static bool enlarge(void **buffer, size_t *capacity, size_t size)
 {
     if (size > *capacity) {
         free(*buffer);
         *buffer = audit_resize(NULL, size);
         *capacity = *buffer ? size : 0;
     }
-    return !size || (*buffer && home->fetch(*buffer, from, size) && home->clear(from, size));
+    return size <= *capacity;
+}
+
+/* Moves `size` bytes of the shadow into a buffer. */
+static bool take(const struct shadow_home *home, void *from, size_t size, void **buffer,
+                 size_t *capacity)
+{
+    return !size || (enlarge(buffer, capacity, size) && home->fetch(*buffer, from, size) &&
+                     home->clear(from, size));
+}
+
+static struct digest digest_of(const uint32_t *words)
+{
+    struct digest digest = {.every = UINT32_MAX};
+    for (size_t i = 0; i < PAGE_WORDS; i++) {
+        digest.some |= all_marks(words[i]);
+        digest.every &= all_marks(words[i]);
+    }
+    return digest;
+}
+
+static bool is_even(struct digest page)
+{
+    for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++)
+        if (shadow_bytes(page.some, access) && shadow_bytes(page.every, access) != 15)
+            return false;
+    return true;
+}
+
+/* Most pages are even, so each piece lands on the one before it, in memory that is warm. */
+static bool take_pages(const struct shadow_home *home, size_t count)
+{
+    if (!enlarge((void **)&pages, &pages_size, count * SHADOW_PAGE) ||
+        !enlarge((void **)&digests, &digests_size, count * sizeof *digests))
+        return false;
+    uint32_t *spare = pages;
+    for (size_t next = 0; next < count;) {
+        const size_t end = next + PIECE_PAGES < count ? next + PIECE_PAGES : count;
+        if (!home->fetch(spare, home->layout.pages + next * PAGE_WORDS, (end - next) * SHADOW_PAGE))
+            return false;
+        for (const uint32_t *words = spare; next < end; next++, words += PAGE_WORDS) {
+            digests[next] = digest_of(words);
+            if (is_even(digests[next]))
+                continue;
+            digests[next].words = memmove(spare, words, SHADOW_PAGE);
+            spare += PAGE_WORDS;
+        }
+    }
+    return !count || home->clear(home->layout.pages, count * SHADOW_PAGE);
 }
 
 bool audit_harvest(const struct shadow_home *home, struct watched_kernel *kernels, size_t count)
@@ -231,8 +279,7 @@ bool audit_harvest(const struct shadow_home *home, struct watched_kernel *kernel
     const uint32_t first = count ? kernels[0].launch : 0;
     const size_t span = count ? kernels[count - 1].launch + 1 - first : 0;
     if (!take(home, layout->chunks, used.chunks * sizeof *chunks, (void **)&chunks, &chunks_size) ||
-        !take(home, layout->pages, (size_t)used.pages * SHADOW_PAGE, (void **)&pages,
-              &pages_size) ||
+        !take_pages(home, used.pages) ||
         !take(home, layout->launches + first, span * sizeof *launches, (void **)&launches,
               &launches_size) ||
         !home->clear(layout->slots, slots_size(layout->room)) ||
