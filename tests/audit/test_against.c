@@ -161,8 +161,9 @@ static void a_gap_in_the_direct_run_is_named(void **state)
  * Recorded from PyTorch 2.11 on an H200, with the paths cut from the places. Each is eight steps of
  * a small network on a new input, with a read-back in each.
  *   temperature   multiplies the logits by a Python float, and its fix by a tensor
- *   rebind        points the input's variable at each batch; in BF16, so cuBLAS is seen only in
- * part
+ *   rebind        points the input's variable at each batch; in BF16, so cuBLAS is seen in part
+ * And on an H100, frozen-scalar's twin:
+ *   length        compares with a Python int, which lies in a struct, and sums with a fenced kernel
  */
 static const struct recording *from_pytorch(const char *name)
 {
@@ -181,6 +182,10 @@ static void pytorch_loops(void **state)
     assert_contains(verdict(hold_against(from_pytorch("rebind"), from_pytorch("rebind-direct"))),
                     "error: nvjet_sm90_tst_64x8_64x16_4x2_h_bz_bias_TNT's first argument led to "
                     "what an upload");
+    assert_contains(
+        verdict(hold_against(from_pytorch("length"), from_pytorch("length-direct"))),
+        "possible: the word at byte 8 of vectorized_elementwise_kernel<compare_scalar>'s "
+        "second argument was 5 in the direct run and stayed 4");
 }
 
 /* One of its structs has a counter in its padding, which must not be blamed when results part. */

@@ -205,7 +205,7 @@ static void report(const struct traced_run *replayed, const struct traced_run *d
                     difference->read_back ? (uintptr_t)difference->read_back->site : 0;
                 const bool has_better = table_get(&explained, read_back) != NULL;
                 const bool needless = weight == BURIED
-                                          ? doubt || has_better
+                                          ? has_better || (doubt && explained.count)
                                           : doubt && has_better && weight != PLAIN_VALUE;
                 if ((doubt ? LEVEL_POSSIBLE : LEVEL_ERROR) != level || needless)
                     continue;
