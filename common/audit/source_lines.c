@@ -133,9 +133,12 @@ static void look_up_all(struct objects objects)
 static const char *described(struct call call, const char *path, const char *offset)
 {
     const char *colon = strrchr(call.line, ':');
-    if (colon && strtol(colon + 1, NULL, 10) > 0 && !begins(call.line, "??"))
+    const long line = colon && !begins(call.line, "??") ? strtol(colon + 1, NULL, 10) : 0;
+    /* With DWARF 5, addr2line can give the right line in the name of nvcc's temporary file. */
+    if (line > 0 && !strstr(call.line, ".cudafe1.cpp:"))
         return call.line;
-    const char *address = text_of("%s+%s", base_name(path), offset);
+    const char *address =
+        line > 0 ? text_of("line %ld", line) : text_of("%s+%s", base_name(path), offset);
     const int length = (int)strcspn(call.function, "(");
     return length && !same(call.function, "??")
                ? text_of("%.*s (%s)", length < 200 ? length : 200, call.function, address)

@@ -38,6 +38,13 @@ static void without_lines_it_is_the_function(void **state)
     assert_contains(part_with(""), "\ntext 1 forward (a user+0x");
 }
 
+static void the_temporary_file_of_nvcc_is_never_named(void **state)
+{
+    (void)state;
+    assert_contains(part_with("-g -fdebug-prefix-map=\"$SCRATCH\"/user.c=/tmp/user.cudafe1.cpp"),
+                    "\ntext 1 forward (line 5)\n");
+}
+
 static void a_stack_that_leads_nowhere_is_still_a_place(void **state)
 {
     (void)state;
@@ -52,6 +59,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_the_line_that_called_cuda),
         cmocka_unit_test(without_lines_it_is_the_function),
+        cmocka_unit_test(the_temporary_file_of_nvcc_is_never_named),
         cmocka_unit_test(a_stack_that_leads_nowhere_is_still_a_place),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);

@@ -74,9 +74,9 @@ const char *find_nvcc(void)
 static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
 {
     /* The audit finds the line that launched a kernel on the stack, where a tail call leaves none.
-     */
+     * With DWARF 5, addr2line can lose that line's file. */
     const char *words[] = {nvcc, "-arch=native", "-O2",
-                           "-g", "-lineinfo",    "-Xcompiler=-fno-optimize-sibling-calls",
+                           "-g", "-lineinfo",    "-Xcompiler=-fno-optimize-sibling-calls,-gdwarf-4",
                            "-o", recipe.program};
     struct child compiler = tool(words, LENGTH(words));
     extend(&compiler.command, recipe.flags);
