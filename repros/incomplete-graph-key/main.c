@@ -32,4 +32,5 @@ const struct bug bug = {
                 "https://github.com/ggml-org/llama.cpp/pull/18561"},
     .cases = {"growing cache view"},
     .state_size = sizeof(struct state),
+    .rechecks = {"--replays 100"}, /* until the view has shrunk */
 };

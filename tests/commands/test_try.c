@@ -21,7 +21,7 @@ static void passes_after_the_gpu_and_every_schedule(void **state)
         in_kit("for w in gpu/attempt in-order case without-graph; do grep -c $w log; done\n"
                "grep -o 'random --seed [0-9]*' log | sort -u | wc -l")
             .out,
-        "1\n2\n1\n1\n20\n");
+        "1\n2\n2\n1\n20\n");
     assert_contains(cells(wrongrows("table --by tree mine.csv", 0)),
                     "mine, Test GPU (SM90), buggy | 33/33 corrupt\n"
                     "mine, Test GPU (SM90), attempt | 0/33\n"

@@ -102,26 +102,36 @@ static void back_to_back_steps_show_a_load_that_overtakes_the_last_step(void **s
                   1);
 }
 
-static struct ran tried(const char *name)
+static struct ran tried(const char *bug, const char *name)
 {
-    return shell(
-        "cd \"$SCRATCH\" && mkdir -p model/repros model/attempt && bug=cache-onload-race &&"
-        "cp \"$BUILD/model/repros/$bug\" model/repros &&"
-        "cp \"$BUILD/tests/attempts/$bug\" model/attempt &&"
-        "ATTEMPT=%s WRONGROWS_HOME=$PWD \"$WRONGROWS\" try $bug --backend model "
-        "--set kib=8 --replays 3",
-        name);
+    return shell("cd \"$SCRATCH\" && mkdir -p model/repros model/attempt && bug=%s &&"
+                 "cp \"$BUILD/model/repros/$bug\" model/repros &&"
+                 "cp \"$BUILD/tests/attempts/$bug\" model/attempt &&"
+                 "ATTEMPT=%s WRONGROWS_HOME=$PWD \"$WRONGROWS\" try $bug --backend model "
+                 "--set kib=128 --replays 3",
+                 bug, name);
 }
 
 static void try_fails_a_load_that_can_overtake_the_last_step(void **state)
 {
     (void)state;
-    const struct ran ran = tried("waits_for_the_load_alone");
+    struct ran ran = tried("cache-onload-race", "waits_for_the_load_alone");
     assert_status(ran, 1);
     assert_contains(ran.out, "FAILED. With --twice");
     assert_contains(ran.out, "unordered");
-    assert_status(tried("marks_the_end_of_each_step"), 0);
-    assert_status(tried("moves_the_step_to_the_loading_stream"), 0);
+    assert_contains(tried("cache-onload-race", "asks_and_does_not_listen").out, "With --twice");
+    assert_status(tried("cache-onload-race", "moves_the_step_to_the_loading_stream"), 0);
+    ran = tried("cache-onload-race", "marks_the_end_of_each_step");
+    assert_status(ran, 0);
+    assert_lacks(ran.out, "It relies on");
+}
+
+static void try_warns_of_a_fix_that_needs_an_idle_device(void **state)
+{
+    (void)state;
+    const struct ran ran = tried("legacy-stream-race", "waits_for_the_legacy_stream");
+    assert_status(ran, 0);
+    assert_contains(ran.out, "It relies on the wait that ends each trial");
 }
 
 int main(void)
@@ -135,6 +145,7 @@ int main(void)
         cmocka_unit_test(what_a_step_prints_stays_out_of_the_results),
         cmocka_unit_test(back_to_back_steps_show_a_load_that_overtakes_the_last_step),
         cmocka_unit_test(try_fails_a_load_that_can_overtake_the_last_step),
+        cmocka_unit_test(try_warns_of_a_fix_that_needs_an_idle_device),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

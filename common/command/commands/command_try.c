@@ -35,6 +35,11 @@ static void print_conclusion(struct page *page, const struct inquiry *inquiry)
         page_paragraph(
             page, GOOD,
             text_of("The attempt passed. It needs its graph, and %s", what_it_passed(inquiry)));
+        if (inquiry->back_to_back)
+            page_paragraph(page, DOUBTFUL,
+                           text_of("It relies on the wait that ends each trial, so do not copy it "
+                                   "into a loop that has none. With two steps back to back, %s.",
+                                   inquiry->back_to_back));
     }
 }
 

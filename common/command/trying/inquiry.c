@@ -136,16 +136,28 @@ static const char *described(const struct reported *error)
                    error->message, join(parties, ", "));
 }
 
-/* It finds a race that no order of whole threads shows, such as `+=` in place of atomicAdd. */
-static void try_under_audit(struct inquiry *inquiry, struct options options)
+/* Under `late`, a query between two steps does not happen to find the first one done. */
+static struct options for_audit(struct options options)
+{
+    options.trials.schedule = options.trials.twice ? "late" : AUDIT_SCHEDULE;
+    options.launches = 100; /* all of them, though a step may make several */
+    return options;
+}
+
+static struct audits audits_of_attempt(struct inquiry *inquiry, const struct options *options)
 {
     struct results attempts = {0};
     for (size_t i = 0; i < inquiry->results.count; i++)
         if (is_attempt(&inquiry->results.items[i]) && on_model(&inquiry->results.items[i]))
             APPEND(attempts, inquiry->results.items[i]);
-    options.launches = options.trials.replays * (options.trials.twice ? 2 : 1);
-    const struct audits audits =
-        audit_results((struct bugs){&inquiry->bug, 1}, attempts, &options, false);
+    return audit_results((struct bugs){&inquiry->bug, 1}, attempts, options, false);
+}
+
+/* It finds a race that no order of whole threads shows, such as `+=` in place of atomicAdd. */
+static void try_under_audit(struct inquiry *inquiry, struct options options)
+{
+    options = for_audit(briefly(options));
+    const struct audits audits = audits_of_attempt(inquiry, &options);
     for (size_t i = 0; i < audits.count && !inquiry->failure; i++) {
         const struct audited *audited = &audits.items[i];
         if (audited->fault)
@@ -161,7 +173,7 @@ static void try_under_audit(struct inquiry *inquiry, struct options options)
         const char *why = described(first_error(audited));
         struct result *kept = kept_result(inquiry, audited->result);
         result_make_error(kept, why);
-        kept->schedule = AUDIT_SCHEDULE;
+        kept->schedule = options.trials.schedule;
         fail(inquiry, kept, why, repeat);
     }
 }
@@ -178,9 +190,23 @@ static void try_recheck(struct inquiry *inquiry, struct options options, const c
     try_again(inquiry, catalogue_find(inquiry->bug.name, &options), &options);
     /* Both calls have the same inputs, so only the audit can see one overtake the other. */
     if (options.trials.twice && inquiry->model_ran && !inquiry->failure)
-        try_under_audit(inquiry, briefly(options));
+        try_under_audit(inquiry, options);
     if (inquiry->failure)
         inquiry->failure = text_of("With %s, %s", recheck, inquiry->failure);
+}
+
+/* A trial starts on an idle device, so a step may rely on that. Its author should know if it does.
+ */
+static void look_back_to_back(struct inquiry *inquiry, struct options options)
+{
+    options.trials.twice = true;
+    options.trials.direct = 0;
+    options.trials.replays = 1;
+    options = for_audit(options);
+    const struct audits audits = audits_of_attempt(inquiry, &options);
+    for (size_t i = 0; i < audits.count && !inquiry->back_to_back; i++)
+        if (first_error(&audits.items[i]))
+            inquiry->back_to_back = described(first_error(&audits.items[i]));
 }
 
 /* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */
@@ -195,7 +221,9 @@ static void try_further(struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->bug.rechecks.count && !inquiry->failure; i++)
         try_recheck(inquiry, options, inquiry->bug.rechecks.items[i]);
     if (inquiry->model_ran && !inquiry->failure)
-        try_under_audit(inquiry, briefly(options));
+        try_under_audit(inquiry, options);
+    if (inquiry->model_ran && !inquiry->failure)
+        look_back_to_back(inquiry, options);
 }
 
 static bool has_attempt(const struct inquiry *inquiry, const char *backend)

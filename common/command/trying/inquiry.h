@@ -16,9 +16,10 @@ struct inquiry {
     bool gpu_ran, model_ran;
     bool needs_gpu; /* the model skips the buggy variant too */
 
-    const char *failure;   /* the first one found */
-    struct strings repeat; /* the words of a shell command that shows it again */
-    const char *doubt;     /* why it cannot pass even if nothing fails */
+    const char *failure;      /* the first one found */
+    struct strings repeat;    /* the words of a shell command that shows it again */
+    const char *doubt;        /* why it cannot pass even if nothing fails */
+    const char *back_to_back; /* the race that it has if no wait comes between two steps */
 };
 
 /* Dies if no attempt is built, or if none can run. */

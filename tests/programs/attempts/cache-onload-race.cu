@@ -11,6 +11,12 @@ OTHER(waits_for_the_load_alone)
     graph_run(trial, 0, attend, s);
 }
 
+OTHER(asks_and_does_not_listen)
+{
+    cudaStreamQuery(trial->stream);
+    waits_for_the_load_alone(s, trial);
+}
+
 RIGHT(marks_the_end_of_each_step)
 {
     CHECK(cudaStreamWaitEvent(s->load_stream, s->read, 0));

@@ -9,6 +9,13 @@ WRONG(copies_backwards)
     graph_run(trial, 0, forward, s);
 }
 
+RIGHT(waits_for_the_legacy_stream)
+{
+    CHECK(cudaMemcpy(s->input.data, s->input.host, total_size(s->input), cudaMemcpyHostToDevice));
+    CHECK(cudaStreamSynchronize(0));
+    graph_run(trial, 0, forward, s);
+}
+
 RIGHT(pins_the_source)
 {
     if (trial->number == 1) {
