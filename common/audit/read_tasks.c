@@ -16,7 +16,8 @@ uint32_t take_event(struct reading *reading)
     return event;
 }
 
-struct extent checked_extent(struct reading *reading, struct extent extent)
+/* Refuses an extent that leaves the address space. */
+static struct extent checked_extent(struct reading *reading, struct extent extent)
 {
     uint64_t end;
     if (__builtin_mul_overflow(extent.rows - (extent.rows > 0), extent.pitch, &end) ||

@@ -37,9 +37,6 @@ static inline uint32_t take_defined(struct reading *reading, const char *what, s
 uint32_t take_place(struct reading *reading);
 uint32_t take_event(struct reading *reading);
 
-/* Refuses an extent that leaves the address space. */
-struct extent checked_extent(struct reading *reading, struct extent extent);
-
 /* ADDRESS SIZE */
 struct extent take_range(struct reading *reading);
 

@@ -21,7 +21,8 @@ bool model_among(struct nodes nodes, cudaGraphNode_t node)
     return false;
 }
 
-void model_remove(struct nodes *nodes, cudaGraphNode_t node)
+/* Removes a node that is there, and keeps the order of the rest. */
+static void model_remove(struct nodes *nodes, cudaGraphNode_t node)
 {
     size_t place = --nodes->count;
 

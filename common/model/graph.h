@@ -53,8 +53,6 @@ struct CUgraphExec_st {
 
 void model_push(struct nodes *nodes, cudaGraphNode_t node);
 bool model_among(struct nodes nodes, cudaGraphNode_t node);
-/* Removes a node that is there, and keeps the order of the rest. */
-void model_remove(struct nodes *nodes, cudaGraphNode_t node);
 /* Whether each of these is a node of the graph, and none is there twice. */
 bool model_nodes_in(cudaGraph_t graph, const cudaGraphNode_t *nodes, size_t count);
 

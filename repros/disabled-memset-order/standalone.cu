@@ -1,6 +1,6 @@
 // produce -> memset -> consume, with the memset node disabled: consume no longer waits for produce,
 // though a disabled node should act as an empty one. Seen on one driver only, 580.178.04.
-// It can also end in an unspecified launch failure, so it needs WRONGROWS_MAY_FAULT=1 to be set.
+// It can also end in an unspecified launch failure, so first: export WRONGROWS_MAY_FAULT=1
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED avoids it
 #include <err.h>
 #include <stdio.h>

@@ -51,7 +51,7 @@ static const struct option_rule own_rules[] = {
     {"csv", "FILE", "save the results", .text = &given.csv},
     {"plot", "FILE.svg|png", "draw the rates with gnuplot", .text = &given.plot},
     {"json", "FILE", "save the findings, and what was and was not seen", .text = &given.json},
-    {"draw", "FILE.svg|png|dot", "draw the operations, their order and the conflicts",
+    {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
      .text = &given.draw},
     {"record", "FILE", "save the recording", .text = &given.record},
     {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &given.from},

@@ -145,7 +145,8 @@ static void print_instrument(struct page *page, const struct run *run, const cha
     page_items(page, lines);
 }
 
-void report_explanations(struct page *page, const struct run *run)
+/* What --explain adds. */
+static void report_explanations(struct page *page, const struct run *run)
 {
     for (size_t i = 0; i < run->outcomes.count; i++) {
         for (int variant = 0; variant < VARIANTS; variant++) {
@@ -174,7 +175,7 @@ void report_details(struct page *page, struct runs runs)
     }
 }
 
-size_t count_verdicts(struct runs runs, enum verdict verdict)
+static size_t count_verdicts(struct runs runs, enum verdict verdict)
 {
     size_t count = 0;
     for (size_t r = 0; r < runs.count; r++)

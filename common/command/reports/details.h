@@ -7,13 +7,8 @@
 /* For each run: counts and verdicts, advice, and what the instruments and --explain said. */
 void report_details(struct page *page, struct runs runs);
 
-/* The part of those details that --explain adds. */
-void report_explanations(struct page *page, const struct run *run);
-
 /* How many cases got each verdict, and what the clean trials on GPUs rule out. */
 void report_summary(struct page *page, struct runs runs);
-
-size_t count_verdicts(struct runs runs, enum verdict verdict);
 
 /* "13 14 15 18" as "13-15, 18", cut short after about `width` characters. */
 const char *row_ranges(const char *rows, size_t width);

@@ -64,6 +64,15 @@ static void add_rates(struct grid *grid, const struct result *result, const char
         grid_cell(grid, PLAIN, ran ? "padding rows only" : result->note);
 }
 
+/* A record that says where the sweep ran. */
+static const struct result *sweep_sample(const struct sweep *sweep)
+{
+    for (size_t i = 0; i < sweep->results.count; i++)
+        if (is_ok(&sweep->results.items[i]))
+            return &sweep->results.items[i];
+    return sweep->results.items;
+}
+
 void sweep_print(struct page *page, const struct sweep *sweep)
 {
     struct grid grid = grid_with(text_of("%s|Direct calls wrong|Replays wrong", sweep->key));
@@ -88,14 +97,6 @@ void sweep_print(struct page *page, const struct sweep *sweep)
     page_item(page, provenance(machine_name(first), first));
     if (*other_settings(first, sweep->key))
         page_item(page, text_of("Other settings: %s.", other_settings(first, sweep->key)));
-}
-
-const struct result *sweep_sample(const struct sweep *sweep)
-{
-    for (size_t i = 0; i < sweep->results.count; i++)
-        if (is_ok(&sweep->results.items[i]))
-            return &sweep->results.items[i];
-    return sweep->results.items;
 }
 
 const char *sweep_title(const struct sweep *sweep)

@@ -17,9 +17,6 @@ struct sweep sweep_of(struct results results, const char *key);
 
 void sweep_print(struct page *page, const struct sweep *sweep);
 
-/* A record that says where the sweep ran. */
-const struct result *sweep_sample(const struct sweep *sweep);
-
 /* The bug and the machine. */
 const char *sweep_title(const struct sweep *sweep);
 

@@ -18,8 +18,8 @@ silent() {
 }
 
 # Each of these runs "$@" in front of the case in hand.
-buggy() { "$@" "$build/gpu/repros/$bug" --case "$case" ${size:+--set "$size"} >/dev/null 2>&1; }
-fixed() { "$@" "$build/gpu/fixed/$bug" --case "$case" ${size:+--set "$size"} >/dev/null 2>&1; }
+buggy() { timeout 60 "$@" "$build/gpu/repros/$bug" --case "$case" ${size:+--set "$size"} >/dev/null 2>&1; }
+fixed() { timeout 60 "$@" "$build/gpu/fixed/$bug" --case "$case" ${size:+--set "$size"} >/dev/null 2>&1; }
 
 eager() {
     "$build/gpu/repros/$bug" --case "$case" --direct 33 --replays 0 >/dev/null

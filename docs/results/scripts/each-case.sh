@@ -4,7 +4,7 @@
 #   alone   whether $bug must have the GPU to itself; the others run JOBS at a time
 build=$1
 shift
-# A disabled memset node can make the driver fault, so it is not put under tools that rework graphs.
+# A disabled memset node can fault the GPU, so it is left out even with WRONGROWS_MAY_FAULT=1.
 bugs=${*:-$("$build/wrongrows" list | awk '/^  [a-z0-9]/ && $1 != "disabled-memset-order" { print $1 }')}
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
