@@ -48,14 +48,14 @@ on_gpu() {
         sample empty "$build/tests/floor"
         sample table "$wrongrows" run in-place-gather --backend gpu
         sample empty "$build/tests/floor"
+        sample bare "$build/tests/floor" $replays
+        sample checked "$build/gpu/fixed/stale-address" --replays $replays
     done
     # The floor is the same number of empty processes, one after another like the programs.
     programs=$(($(find "$build/gpu/repros" "$build/gpu/fixed" -type f | wc -l) + 2))
     # shellcheck disable=SC2016 # the inner shell expands them
     sample empties sh -c 'for _ in $(seq "$1"); do "$0" || exit 2; done' "$build/tests/floor" "$programs"
     sample catalogue "$wrongrows" run --backend gpu
-    sample bare "$build/tests/floor" $replays
-    sample checked "$build/gpu/fixed/stale-address" --replays $replays
     empty=$(median empty)
     row "the gather's table, 4 programs" '%.2f s' "$(median table)" "4 * $empty" 'ratio at most 1.5, under 2 s'
     row "every bug, $programs programs" '%.1f s' "$(median catalogue)" "$(median empties)" 'ratio at most 1.15'
