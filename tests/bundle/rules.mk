@@ -4,12 +4,12 @@ standalones = $(foreach variant,repros fixed,$(STANDALONE_BUGS:%=$(BUILD)/tests/
 standalone_source = repros/$(notdir $*)/standalone.cu
 is_fixed = $(filter fixed/%,$*)
 
-# One that uses CUDA which the model lacks becomes a script that skips.
+# One that uses CUDA which the model lacks becomes a script that skips. No test reads their lines.
 $(call standalones,model): $(BUILD)/tests/standalone/model/%: $$(standalone_source) \
     $(model_compiler_files) $(TOOLKIT)/libmodel.a
-	mkdir -p $(@D); $(model_compile) $@.o $< $(model_cu_flags) $(if $(is_fixed),-DFIXED) 2>$@.said; \
+	mkdir -p $(@D); $(model_compile) $@.o $< $(model_cu_flags) -O1 -g0 $(if $(is_fixed),-DFIXED) 2>$@.said; \
 	case $$? in \
-	0) cat $@.said >&2; $(model_compile) --link $@ $@.o ;; \
+	0) cat $@.said >&2; $(model_compile) --link $@ $@.o -s ;; \
 	3) printf '#!/bin/sh\nexit 77\n' >$@ && chmod +x $@ ;; \
 	*) cat $@.said >&2; exit 1 ;; \
 	esac
@@ -23,6 +23,6 @@ $(call standalones,ptx): $(BUILD)/tests/standalone/ptx/%: $$(standalone_source) 
 	mkdir -p $(@D); $(NVCC) -ptx $(LEAN) $(NVCCFLAGS) $(if $(is_fixed),-arch=sm_90 -DFIXED,-arch=sm_75) $< -o $@
 
 .PHONY: standalones nvcc-standalones
-standalones: $(call standalones,model) nvcc-standalones
+standalones: $(call standalones,model) $(if $(GPU_HERE),nvcc-standalones)
 nvcc-standalones: $(if $(NVCC),$(call standalones,$(if $(GPU_HERE),gpu,ptx)))
 test: $(if $(filter tests/bundle/test_standalones,$(TESTS)),standalones)
