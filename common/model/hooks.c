@@ -10,12 +10,25 @@
 
 #define CALLER ((uintptr_t)__builtin_return_address(0))
 
+/* It is model_windows[caller / 4 % WINDOWS], in a form that compiles to one mask. */
+static inline struct window *window_of(uintptr_t caller)
+{
+    const size_t offset = (caller & (4 * WINDOWS - 4)) * (sizeof *model_windows / 4);
+
+    return (void *)((char *)model_windows + offset);
+}
+
+/* Apart, so that the usual path keeps nothing for it. */
+__attribute__((noinline, cold)) static void check(const void *pointer, size_t size, unsigned how,
+                                                  uintptr_t caller)
+{
+    model_check_access((uintptr_t)pointer, size, how, window_of(caller));
+}
+
 static inline void plain(const void *pointer, size_t size, unsigned how, uintptr_t caller)
 {
-    struct window *window = &model_windows[caller / 4 % WINDOWS];
-
-    if (__builtin_expect(!window_holds(*window, (uintptr_t)pointer, size), 0))
-        model_check_access((uintptr_t)pointer, size, how, window);
+    if (!window_holds(*window_of(caller), (uintptr_t)pointer, size))
+        check(pointer, size, how, caller);
 }
 
 /* Only the compiler's code calls these, so each is its own prototype. */
