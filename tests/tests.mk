@@ -41,7 +41,8 @@ gpu-test-programs: $(if $(NVCC),gpu $(GPU_HELPERS) $(GPU_TESTS))
 # The catalogue's steps give the same code with LEAN. A user's own may not compile with it.
 test: STEP_FLAGS = $(if $(wildcard repros/$(*F)/standalone.cu),$(LEAN))
 
-# A step cannot have AddressSanitizer, since the model checks its accesses, so one object serves both.
+# A step can have only UBSan, since the model checks its accesses. To save time, the sanitized
+# programs take the plain steps, except with STRICT.
 ifdef PLAIN
 $(STEPS:%=$(OBJ)/model/%/step.o): $(OBJ)/%: $(PLAIN)/%
 	mkdir -p $(@D); cp $< $@
@@ -55,7 +56,7 @@ SLOW_TESTS := $(filter tests/make/% tests/notebooks/% tests/bundle/% tests/progr
 test: cmocka all gpu-test-programs $(TEST_PROGRAMS)
 	flags='$(SANITIZE)'; echo 'int main(void) { return 0; }' | \
 	    $(CC) $$flags -x c - -o $(OBJ)/empty 2>/dev/null && $(OBJ)/empty 2>/dev/null || flags=-O1; \
-	$(MAKE) test-programs BUILD=$(SANITIZED) PLAIN=$(OBJ) CMOCKA=$(CMOCKA) NVCC= CFLAGS="$$flags" CXXFLAGS="$$flags"
+	$(MAKE) test-programs BUILD=$(SANITIZED) PLAIN=$(if $(STRICT),,$(OBJ)) CMOCKA=$(CMOCKA) NVCC= CFLAGS="$$flags" CXXFLAGS="$$flags"
 	CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' GPU_HERE='$(GPU_HERE)' sh tests/run.sh $(BUILD) \
 	    $(addprefix $(SANITIZED)/,$(SLOW_TESTS) $(filter-out $(SLOW_TESTS),$(TESTS))) $(if $(NVCC),$(GPU_TESTS))
 
