@@ -31,13 +31,18 @@ static struct results parsed(struct ran ran)
     return results;
 }
 
+static struct ran run_promise(bool may_fault, const char *fault, const char *name,
+                              const char *options)
+{
+    return shell("survey=$BUILD/tests/stand-ins/survey\n"
+                 "n=$(\"$survey\" --describe | grep ^case | grep -nF '%s')\n"
+                 "WRONGROWS_MAY_FAULT=%d FAULT=%s \"$survey\" --csv --case \"${n%%%%:*}\" %s",
+                 name, may_fault, fault, options);
+}
+
 static struct result one_promise(const char *fault, const char *name, const char *options)
 {
-    const struct ran ran =
-        shell("survey=$BUILD/tests/stand-ins/survey\n"
-              "n=$(\"$survey\" --describe | grep ^case | grep -nF '%s')\n"
-              "WRONGROWS_MAY_FAULT=1 FAULT=%s \"$survey\" --csv --case \"${n%%%%:*}\" %s",
-              name, fault, options);
+    const struct ran ran = run_promise(true, fault, name, options);
     const struct result result = parsed(ran).items[0];
     assert_string_equal(result.case_name, name);
     assert_true(is_ok(&result));
@@ -80,10 +85,7 @@ static void an_honest_driver_keeps_every_promise(void **state)
 static void what_can_fault_a_gpu_runs_only_on_request(void **state)
 {
     (void)state;
-    const struct ran ran =
-        shell("survey=$BUILD/model/survey\n"
-              "n=$(\"$survey\" --describe | grep ^case | grep -n 'memset keeps the order')\n"
-              "WRONGROWS_MAY_FAULT=0 \"$survey\" --csv --case \"${n%%%%:*}\"");
+    const struct ran ran = run_promise(false, "none", "disabled: memset keeps the order", "");
     assert_status(ran, 77);
     assert_contains(parsed(ran).items[0].note, "WRONGROWS_MAY_FAULT=1");
     one_promise("none", "disabled: memset keeps the order", "");
