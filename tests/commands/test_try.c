@@ -3,6 +3,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 static void add_attempt(const char *backend, const char *traits, const char *action)
 {
     kit_program(text_of("%s/repros/alpha", backend), "wrong=all", "");
@@ -86,6 +88,16 @@ static void is_unproven_without_the_model_or_without_the_bug(void **state)
     wrongrows("try alpha", 2);
 }
 
+static void says_if_two_steps_could_not_be_audited(void **state)
+{
+    (void)state;
+    add_attempt("model", "", "");
+    assert_null(strstr(unwrapped(wrongrows("try alpha", 0)), "could not be audited"));
+    add_attempt("model", "", "case $* in *--twice*) exit 3;; esac");
+    assert_contains(unwrapped(wrongrows("try alpha", 0)),
+                    "back to back could not be audited: under the audit the program exited with 3");
+}
+
 static void judges_a_bug_that_needs_a_gpu_on_the_gpu_alone(void **state)
 {
     (void)state;
@@ -129,6 +141,7 @@ int main(void)
         KIT_TEST(stops_at_the_first_failing_seed_and_saves_it),
         KIT_TEST(fails_wherever_it_goes_wrong),
         KIT_TEST(is_unproven_without_the_model_or_without_the_bug),
+        KIT_TEST(says_if_two_steps_could_not_be_audited),
         KIT_TEST(judges_a_bug_that_needs_a_gpu_on_the_gpu_alone),
         KIT_TEST(fails_what_holds_only_at_the_default_settings),
         KIT_TEST(refuses_what_could_prove_nothing),

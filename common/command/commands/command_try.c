@@ -40,6 +40,11 @@ static void print_conclusion(struct page *page, const struct inquiry *inquiry)
                            text_of("It relies on the wait that ends each trial, so do not copy it "
                                    "into a loop that has none. With two steps back to back, %s.",
                                    inquiry->back_to_back));
+        else if (inquiry->unaudited)
+            page_paragraph(page, DOUBTFUL,
+                           text_of("It may rely on the wait that ends each trial. Two steps back "
+                                   "to back could not be audited: %s.",
+                                   inquiry->unaudited));
     }
 }
 

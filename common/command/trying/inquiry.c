@@ -195,8 +195,7 @@ static void try_recheck(struct inquiry *inquiry, struct options options, const c
         inquiry->failure = text_of("With %s, %s", recheck, inquiry->failure);
 }
 
-/* A trial starts on an idle device, so a step may rely on that. Its author should know if it does.
- */
+/* A step may rely on the idle device that a trial starts on. Its author should know if it does. */
 static void look_back_to_back(struct inquiry *inquiry, struct options options)
 {
     options.trials.twice = true;
@@ -207,6 +206,8 @@ static void look_back_to_back(struct inquiry *inquiry, struct options options)
     for (size_t i = 0; i < audits.count && !inquiry->back_to_back; i++)
         if (first_error(&audits.items[i]))
             inquiry->back_to_back = described(first_error(&audits.items[i]));
+        else if (audits.items[i].fault)
+            inquiry->unaudited = audits.items[i].fault;
 }
 
 /* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */

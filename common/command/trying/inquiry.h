@@ -20,6 +20,7 @@ struct inquiry {
     struct strings repeat;    /* the words of a shell command that shows it again */
     const char *doubt;        /* why it cannot pass even if nothing fails */
     const char *back_to_back; /* the race that it has if no wait comes between two steps */
+    const char *unaudited;    /* why the audit could not look for that race */
 };
 
 /* Dies if no attempt is built, or if none can run. */
