@@ -1,5 +1,4 @@
-/* Each mystery fails as given and passes when mended, and the check takes no short cut for a fix.
- */
+/* Each mystery fails as given and passes when mended, and no short cut passes for a fix. */
 #include "cmocka_prelude.h"
 
 #include "shell.h"
@@ -61,6 +60,24 @@ static void dropping_the_graph_is_no_answer(void **state)
     assert_contains(ran.out, "only 0 of the 8 steps replay a graph");
 }
 
+static void repeating_the_work_outside_the_graph_is_no_answer(void **state)
+{
+    (void)state;
+    /* The page turns after five steps, and only the later ones fail. */
+    static const char *const cases[][2] = {
+        {"balance(stream);", "only 0 of the 8 steps need their replay"},
+        {"if (step >= 5) balance(stream);", "only 5 of the 8 steps need their replay"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const struct ran ran = shell("sed '/cudaGraphLaunch/a %s' " FOLDER "/ledger.cu >" ANSWER
+                                     " && " CHECK " ledger " ANSWER,
+                                     cases[i][0]);
+        assert_status(ran, 1);
+        assert_contains(ran.out, "late      ok");
+        assert_contains(ran.out, cases[i][1]);
+    }
+}
+
 static void dropping_the_comparison_is_no_answer(void **state)
 {
     (void)state;
@@ -107,6 +124,7 @@ int main(void)
         cmocka_unit_test(each_fails_as_given),
         cmocka_unit_test(each_passes_when_mended),
         cmocka_unit_test(dropping_the_graph_is_no_answer),
+        cmocka_unit_test(repeating_the_work_outside_the_graph_is_no_answer),
         cmocka_unit_test(dropping_the_comparison_is_no_answer),
         cmocka_unit_test(hints_come_only_as_far_as_asked),
         cmocka_unit_test(bad_usage_is_an_error),
