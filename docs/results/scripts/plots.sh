@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: plots.sh BUILD
 # Redraws docs/pictures/: the plots from the runs saved in docs/results/, and the races from audits
-# on the CPU model.
+# on the CPU model. It runs nothing on a GPU.
 set -eu
 if ! command -v gnuplot >/dev/null || ! command -v dot >/dev/null; then
     echo "The pictures need gnuplot and dot: install the packages gnuplot-nox and graphviz." >&2
@@ -29,18 +29,32 @@ for picture in gather-map gather-origins; do
 done
 
 build=$1
-# race BUG [OPTION...]. A place loses its folders, which differ between checkouts.
+# race BUG MACHINE PATTERN ARGUMENT...: the picture from `audit ARGUMENT...`, whose report must
+# match the pattern. A place loses its folders, which differ between checkouts.
 race() {
+    bug=$1 machine=$2 pattern=$3
+    shift 3
+    "$build/wrongrows" audit --draw "$work/$bug.dot" "$@" >"$work/log" 2>&1 || :
+    grep -Eq "^wrongrows: $pattern" "$work/log" || { cat "$work/log" >&2; exit 2; }
+    sed 's|\\n[^\\]*/|\\n|' "$work/$bug.dot" >"$work/picture.dot"
+    dot -Tsvg -Glabel="$bug, audited on $machine" -o "$pictures/race-$bug.svg" "$work/picture.dot"
+}
+
+# on_model BUG [OPTION...]
+on_model() {
     bug=$1
     shift
-    "$build/wrongrows" audit --backend model --draw "$work/$bug.dot" "$build/model/repros/$bug" \
-        --case 1 --direct 0 --replays 2 "$@" >"$work/log" 2>&1 || :
-    grep -q '^wrongrows: error: ' "$work/log" || { cat "$work/log" >&2; exit 2; }
-    sed 's|\\n[^\\]*/|\\n|' "$work/$bug.dot" >"$work/picture.dot"
-    dot -Tsvg -Glabel="$bug, audited on the CPU model" -o "$pictures/race-$bug.svg" "$work/picture.dot"
+    race "$bug" 'the CPU model' 'error: ' --backend model "$build/model/repros/$bug" \
+        --case 1 --direct 0 --replays 2 "$@"
 }
-race in-place-gather --set columns=64
+on_model in-place-gather --set columns=64
 for bug in cache-onload-race early-fork legacy-stream-race pdl-load-before-wait pinned-staging-reuse \
     shared-scratch side-stream-pool-alias; do
-    race $bug
+    on_model $bug
 done
+
+# A driver's fault leaves the audit no finding, so this is the graph that the driver was given.
+# The copy of the standalone does not skip on the model.
+sed 's/ifdef CUDA_MODEL/if 0/' repros/disabled-memset-order/standalone.cu >"$work/standalone.cu"
+export WRONGROWS_MAY_FAULT=1
+race disabled-memset-order 'the CPU model' '0 errors.* of 1 graph' --backend model "$work/standalone.cu"
