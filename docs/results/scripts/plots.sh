@@ -53,8 +53,16 @@ for bug in cache-onload-race early-fork legacy-stream-race pdl-load-before-wait 
     on_model $bug
 done
 
+# on_copy BUG CHANGE PATTERN SCRIPT: a standalone that the model skips, once sed has edited it.
+# CHANGE says how, in the caption.
+on_copy() {
+    sed "s/ifdef CUDA_MODEL/if 0/; $4" "repros/$1/standalone.cu" >"$work/standalone.cu"
+    race "$1" "the CPU model$2" "$3" --backend model "$work/standalone.cu" 2
+}
+on_copy pdl-restrict-hoist ',\nwith the load written where nvcc moves it' 'error: early-load' \
+    's/= bias\[threadIdx.x]/= early/; s/for (.*row < rows/float early = bias[threadIdx.x]; &/'
+on_copy stale-ready-flag ',\nwith a constant for the grid id' 'possible: blocks' 's/asm volatile.*/id = 0;/'
+
 # A driver's fault leaves the audit no finding, so this is the graph that the driver was given.
-# The copy of the standalone does not skip on the model.
-sed 's/ifdef CUDA_MODEL/if 0/' repros/disabled-memset-order/standalone.cu >"$work/standalone.cu"
 export WRONGROWS_MAY_FAULT=1
-race disabled-memset-order 'the CPU model' '0 errors.* of 1 graph' --backend model "$work/standalone.cu"
+on_copy disabled-memset-order '' '0 errors.* of 1 graph' ''

@@ -5,7 +5,7 @@
 set -eu
 build=$(cd "$1" && pwd)
 PATH=$build:$PATH
-mkdir -p "$2/runs" "$2/sweeps" "$2/recordings"
+mkdir -p "$2/runs" "$2/sweeps"
 wrongrows run frozen-scalar --backend gpu >/dev/null # there is a GPU, so nothing below falls back
 machine=$(nvidia-smi --query-gpu=name,driver_version --format=csv,noheader | sed 's/, /, driver /; q')
 machine="$machine, $(wrongrows --version | sed 's/.*(//; s/)//')"
@@ -25,13 +25,6 @@ out=$2
 sweep side-stream-pool-alias terms=1,2,4,8,16,32,64,96,128,256,512
 sweep pdl-load-before-wait terms=1,2,4,6,8,12,16,24,32,64,128
 sweep cache-onload-race kib=8,16,32,64,96,128,192,256,512,1024
-
-# The races that the model cannot run. A place loses the folders above the project's own.
-for bug in pdl-restrict-hoist stale-ready-flag; do
-    wrongrows audit --record "$out/recordings/$bug.rec" -- "$build/gpu/repros/$bug" \
-        --direct 0 --replays 2 >/dev/null 2>&1 || [ $? -eq 1 ]
-    sed -i -E 's#^(text [0-9]+ )/.*/(common|repros)/#\1\2/#' "$out/recordings/$bug.rec"
-done
 
 "$build/gpu/repros/in-place-gather" --case 1 --trace "$2/gather-trace.csv" >"$2/gather-trace.txt" ||
     [ $? -eq 1 ]
