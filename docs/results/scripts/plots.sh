@@ -29,35 +29,34 @@ for picture in gather-map gather-origins; do
 done
 
 build=$1
-# race BUG MACHINE PATTERN ARGUMENT...: the picture from `audit ARGUMENT...`, whose report must
-# match the pattern. A place loses its folders, which differ between checkouts.
+# race BUG CHANGE PATTERN PROGRAM [ARGUMENT...]: the picture from the model's audit, whose report must
+# match the pattern. CHANGE ends the caption. A place loses its folders, which differ between checkouts.
 race() {
-    bug=$1 machine=$2 pattern=$3
+    bug=$1 change=$2 pattern=$3
     shift 3
-    "$build/wrongrows" audit --draw "$work/$bug.dot" "$@" >"$work/log" 2>&1 || :
+    "$build/wrongrows" audit --backend model --draw "$work/$bug.dot" "$@" >"$work/log" 2>&1 || :
     grep -Eq "^wrongrows: $pattern" "$work/log" || { cat "$work/log" >&2; exit 2; }
     sed 's|\\n[^\\]*/|\\n|' "$work/$bug.dot" >"$work/picture.dot"
-    dot -Tsvg -Glabel="$bug, audited on $machine" -o "$pictures/race-$bug.svg" "$work/picture.dot"
+    dot -Tsvg -Glabel="$bug, audited on the CPU model$change" -o "$pictures/race-$bug.svg" "$work/picture.dot"
 }
 
-# on_model BUG [OPTION...]
-on_model() {
+# as_built BUG [OPTION...]
+as_built() {
     bug=$1
     shift
-    race "$bug" 'the CPU model' 'error: ' --backend model "$build/model/repros/$bug" \
-        --case 1 --direct 0 --replays 2 "$@"
+    race "$bug" '' 'error: ' "$build/model/repros/$bug" --case 1 --direct 0 --replays 2 "$@"
 }
-on_model in-place-gather --set columns=64
+as_built in-place-gather --set columns=64
 for bug in cache-onload-race early-fork legacy-stream-race pdl-load-before-wait pinned-staging-reuse \
     shared-scratch side-stream-pool-alias; do
-    on_model $bug
+    as_built $bug
 done
 
 # on_copy BUG CHANGE PATTERN SCRIPT: a standalone that the model skips, once sed has edited it.
-# CHANGE says how, in the caption.
+# CHANGE says how.
 on_copy() {
     sed "s/ifdef CUDA_MODEL/if 0/; $4" "repros/$1/standalone.cu" >"$work/standalone.cu"
-    race "$1" "the CPU model$2" "$3" --backend model "$work/standalone.cu" 2
+    race "$1" "$2" "$3" "$work/standalone.cu" 2
 }
 on_copy pdl-restrict-hoist ',\nwith the load written where nvcc moves it' 'error: early-load' \
     's/= bias\[threadIdx.x]/= early/; s/for (.*row < rows/float early = bias[threadIdx.x]; &/'
