@@ -1,7 +1,7 @@
 # wrongrows. `make help` lists the targets and variables.
 VERSION := 0.1.0
-TOP_LEVEL := Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore mypy.ini ruff.toml \
-             common repros fixed tests docs notebooks-as-text
+TOP_LEVEL := Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore pyproject.toml \
+             common tools repros fixed tests docs notebooks-as-text
 BUILD ?= build
 PREFIX ?= /usr/local
 COMMIT ?= $(shell cat .commit 2>/dev/null || { test -e .git && git rev-parse --short HEAD && \
@@ -21,30 +21,15 @@ ifndef V
 .SILENT:
 endif
 
-include common/compilers.mk
-
-# A folder under common/ or tests/ with rules of its own keeps them in a .mk file there, and adds
-# to these lists with +=. All three are installed, at the same path as under $(BUILD).
+# The other makefiles add to these lists. All three are installed, at the same path as under $(BUILD).
 #   KIT       files under $(BUILD) that every build makes
 #   GPU_KIT   files under $(BUILD) that a build for the GPU makes
 #   SOURCES   files of this tree that the command reads, from their copies under $(BUILD)/src
-KIT := $(BUILD)/wrongrows
+KIT :=
 GPU_KIT :=
-SOURCES := $(shell find -L repros fixed -mindepth 2 -maxdepth 2 -type f | grep -E '^[-+./[:alnum:]_]*$$') \
-           $(wildcard common/*.[ch] common/base/exit_codes.h common/bundle/*.c)
-include $(sort $(wildcard common/*/*.mk common/*/*/*.mk))
-include common/programs.mk
+SOURCES := $(shell find -L repros fixed -mindepth 2 -maxdepth 2 -type f | grep -E '^[-+./[:alnum:]_]*$$')
 
-# ---- The command
-
-COMMAND_OBJECTS := $(call objects,host,$(wildcard $(addprefix common/,base/*.c audit/*.c audit/report/*.c audit/against/*.c command/*.c command/*/*.c)))
-$(BUILD)/wrongrows: $(COMMAND_OBJECTS)
-	$(announce)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -lm -o $@.new && mv $@.new $@
-
-$(OBJ)/version.flags: export TEXT = $(VERSION) $(COMMIT)
-$(OBJ)/host/common/command/system/version.o: $(OBJ)/version.flags
-$(OBJ)/host/common/command/system/version.o: EXTRA = -DVERSION='"$(VERSION)"' -DCOMMIT='"$(or $(COMMIT),unknown)"'
+include common/compilers.mk common/programs.mk tools/tools.mk
 
 COPIES := $(addprefix $(BUILD)/src/,$(sort $(SOURCES)))
 $(BUILD)/src/%: %
@@ -115,6 +100,25 @@ top-level:
 clean:
 	rm -rf $(BUILD)
 
+# ---- The course
+
+COURSE := notebooks-as-text
+JUPYTEXT ?= jupytext
+.PHONY: exercise ipynb
+
+exercise:
+	test -f "repros/$$BUG_NAME/step.cu" || { echo "make exercise: BUG= takes one of: $(BUGS)" >&2; exit 2; }
+	test ! -e "my_$$BUG_NAME.cu" || { echo "make exercise: my_$$BUG_NAME.cu exists; remove it to start again" >&2; exit 2; }
+	sed -f $(COURSE)/exercises/start.sed "repros/$$BUG_NAME/step.cu" >"my_$$BUG_NAME.cu"
+	echo "Wrote my_$$BUG_NAME.cu."
+
+# Beside the pages, so that their links and pictures work.
+ipynb: $(patsubst %.md,%.ipynb,$(wildcard $(COURSE)/[0-9]*.md))
+$(COURSE)/%.ipynb: $(COURSE)/%.md $(COURSE)/cells.awk
+	awk -f $(COURSE)/cells.awk $< | $(JUPYTEXT) --quiet --from md --to ipynb --output $@
+
+# ---- Help
+
 define HELP
 make                         build $(BUILD)/wrongrows and every program (for the GPU too, with nvcc)
 make run [ARGS='...']        build, run every bug and print the table; see `wrongrows run --help`
@@ -136,7 +140,7 @@ help: export TEXT = $(HELP)
 help:
 	printf '%s\n' "$$TEXT"
 
--include docs/results/scripts/rules.mk notebooks-as-text/course.mk tests/tests.mk
+-include tests/tests.mk
 # `make try` reads these only once it has its lock: another try may be writing them.
 ifneq ($(MAKECMDGOALS),try)
 -include $(shell find $(OBJ) -name '*.d' 2>/dev/null)

@@ -16,7 +16,7 @@ STRICT_WARNINGS := -Werror -Wpedantic -Wformat=2 -Wundef -Wvla
 C_WARNINGS := -Wstrict-prototypes -Wmissing-prototypes
 endif
 WARNINGS := -Wall -Wextra -Wshadow -Wno-unknown-pragmas $(STRICT_WARNINGS)
-INCLUDES := -Icommon
+INCLUDES := -Icommon -Itools
 C_FLAGS := -std=c11 -D_XOPEN_SOURCE=700 $(WARNINGS) $(C_WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS)
 C11 := $(CC) $(C_FLAGS)
 # OpenMP helps the host keep up with a GPU. It is linked statically or not at all, so that an
@@ -34,8 +34,10 @@ BACKENDS := model
 model_cc := $(C11) -Icommon/model
 model_cu_flags := $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS)
 model_compiler := $(shell $(CXX) --version | sed q)
-# The objects that every program on the model links.
-model_runtime := $(call objects,model,$(wildcard common/model/*.c))
+# What every program on the model links. The audit's collector is idle unless it is asked for.
+model_runtime := $(call objects,model,$(wildcard common/model/*.c $(addprefix tools/audit/,\
+    collect/*.c collect/model/*.c reorder/chain.c)))
+model_libs := -lm -ldl -lpthread
 
 GPU_HERE := $(wildcard /dev/nvidiactl /dev/dxg)
 ifneq ($(NVCC),)
@@ -84,3 +86,23 @@ $(OBJ)/gpu/%.o: %.c $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cc) $(EXTRA) $(TRACK) -c $< -o $@
 $(OBJ)/gpu/%.o: %.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) $(TRACK) -c $< -o $@
+
+# ---- The folder that compiles CUDA for the CPU model. It can be moved, and is installed as it is.
+
+TOOLKIT := $(BUILD)/toolkit
+model_compile := $(TOOLKIT)/compile
+model_compiler_files := $(model_compile) $(TOOLKIT)/rewrite $(TOOLKIT)/lacking.txt \
+    $(patsubst common/model/%,$(TOOLKIT)/include/%,$(wildcard common/model/*.h common/model/cooperative_groups/*.h))
+KIT += $(model_compiler_files) $(TOOLKIT)/libmodel.a
+
+$(TOOLKIT)/include/%.h: common/model/%.h
+	mkdir -p $(@D); cp $< $@
+$(TOOLKIT)/lacking.txt: common/model/compiler/lacking.txt
+	mkdir -p $(@D); cp $< $@
+# A library that was built with sanitizers has to be linked with them.
+$(model_compile): common/model/compiler/compile.sh $(OBJ)/model.flags
+	mkdir -p $(@D); sed 's/@SANITIZERS@/$(filter -fsanitize=%,$(CFLAGS))/' $< >$@; chmod +x $@
+$(TOOLKIT)/rewrite: $(call objects,host,$(wildcard common/model/compiler/*.c))
+	mkdir -p $(@D); $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+$(TOOLKIT)/libmodel.a: $(model_runtime)
+	mkdir -p $(@D); rm -f $@; $(AR) qcs $@ $^

@@ -6,7 +6,7 @@ model_programs := $(STEPS:%=$(BUILD)/model/%)
 gpu_programs := $(if $(NVCC),$(STEPS:%=$(BUILD)/gpu/%))
 
 HARNESS := $(filter-out %/variant.c %/no_step.c,$(wildcard common/*.c common/harness/*.c common/harness/*.cu)) \
-    $(addprefix common/base/,arena.c arguments.c csv.c parse.c result.c text.c trial_options.c)
+    $(wildcard common/base/*.c)
 model_harness := $(call objects,model,$(HARNESS)) $(model_runtime)
 gpu_harness := $(call objects,gpu,$(HARNESS))
 

@@ -1,8 +1,8 @@
 # The tests and the checks on the tree itself. The Makefile includes this.
 #
 # Each tests/FOLDER/test_*.c is a cmocka program, linked with the folder's other sources, with
-# tests/support, and with the command's objects. A folder that needs something else has a .mk file,
-# which may add to these lists with +=:
+# tests/support, and with the command's objects. A folder that needs something else has a section
+# below, which may add to these lists with +=:
 #   TEST_PROGRAMS   what tests start; built both plain and with the sanitizers
 #   GPU_HELPERS     the same, where there is nvcc; built plain
 #   GPU_TESTS       more cmocka programs, to build and run where there is nvcc
@@ -14,8 +14,9 @@ LEAN := -D_GLIBCXX_BITS_SPECFUN_H
 TEST_FLAGS = -Itests -Itests/support -isystem $(CMOCKA)/include
 TEST_LIBS = -L$(CMOCKA)/lib -lcmocka -lm
 
+TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests -name 'test_*.c'))))
 # ONLY=text keeps the tests whose path holds that text.
-TESTS := $(basename $(foreach test,$(wildcard tests/*/test_*.c),$(if $(findstring $(ONLY),$(test))$(if $(ONLY),,all),$(test))))
+TESTS := $(basename $(foreach test,$(wildcard $(TEST_FOLDERS:=/test_*.c)),$(if $(findstring $(ONLY),$(test))$(if $(ONLY),,all),$(test))))
 
 # $(call helpers,TREE,FOLDER): the objects of the folder's sources that are not tests themselves.
 helpers = $(call objects,$1,$(filter-out $2/test_%,$(wildcard $2/*.c $2/*.cu)))
@@ -23,17 +24,172 @@ link_test = mkdir -p $(@D); $(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $1 -o $@
 SUPPORT := $(call helpers,host,tests/support)
 
 $(BUILD)/tests/%: $(OBJ)/host/tests/%.o $$(call helpers,host,tests/$$(*D)) $(SUPPORT) \
-    $(filter-out %/command/main.o,$(COMMAND_OBJECTS))
+    $(filter-out %/wrongrows/main.o,$(COMMAND_OBJECTS))
 	$(call link_test,$(TEST_LIBS) $(COMMAND_LIBS))
 
 .PHONY: test test-programs gpu-test-programs cmocka lint linters notebooks
 cmocka:
 	CC='$(CC)' sh tests/get-cmocka.sh $(CMOCKA)
-TEST_OBJECTS := $(foreach tree,host $(BACKENDS),$(call objects,$(tree),$(wildcard tests/*/*.c)))
+TEST_OBJECTS := $(foreach tree,host $(BACKENDS),$(call objects,$(tree),$(wildcard tests/support/*.c $(TEST_FOLDERS:=/*.c))))
 $(TEST_OBJECTS): EXTRA = $(TEST_FLAGS)
 $(TEST_OBJECTS): | cmocka
 
-include $(wildcard tests/*/*.mk)
+# ---- tests/harness
+
+# The row check is tested as a GPU's programs have it, with threads.
+ROW_CHECK := $(OBJ)/host/common/tally.o $(OBJ)/host/common/rows.o
+$(ROW_CHECK): EXTRA = $(OPENMP)
+$(BUILD)/tests/harness/test_tally: $(OBJ)/host/tests/harness/test_tally.o $(ROW_CHECK)
+	$(call link_test,$(TEST_LIBS) $(OPENMP_LIBS))
+
+# ---- tests/model
+
+# These tests link the model in place of the command. The conformance tests also run on a GPU.
+$(BUILD)/tests/model/%: $(OBJ)/model/tests/model/%.o $(call helpers,model,tests/model) $(model_runtime) $(SUPPORT)
+	$(call link_test,$(TEST_LIBS) $(model_libs))
+
+GPU_TESTS += $(patsubst tests/model/%,$(BUILD)/tests/gpu/%,$(filter tests/model/test_conformance%,$(TESTS)))
+$(BUILD)/tests/gpu/%: $(OBJ)/gpu/tests/model/%.o $(call helpers,gpu,tests/model)
+	$(call link_test,$(TEST_LIBS) $(gpu_libs))
+
+$(BUILD)/tests/model/test_kernel_rewrite: $(call objects,host,$(filter-out %/main.c,$(wildcard common/model/compiler/*.c)))
+
+# ---- tests/programs
+
+# Programs whose step commits whichever fault a test asks for.
+TEST_PROGRAMS += $(BUILD)/tests/probe-model $(BUILD)/tests/floats-model
+GPU_HELPERS += $(BUILD)/tests/probe-gpu $(BUILD)/tests/floats-gpu
+probe = $(addprefix $(OBJ)/$1/,tests/programs/$*/main.o tests/programs/$*/faults.o repros.variant.o) $($1_harness)
+$(BUILD)/tests/probe-model $(BUILD)/tests/floats-model: $(BUILD)/tests/%-model: $$(call probe,model)
+	$(call link_test,$(model_libs))
+$(BUILD)/tests/probe-gpu $(BUILD)/tests/floats-gpu: $(BUILD)/tests/%-gpu: $$(call probe,gpu)
+	$(call link_test,$(gpu_libs))
+
+# attempts/BUG.cu holds several steps for one bug, so that they cost one compilation.
+TRIED := $(basename $(notdir $(wildcard tests/programs/attempts/*.cu)))
+$(OBJ)/model/tests/programs/attempts/%.o: tests/programs/attempts/%.cu $(MODEL_TOOLS)
+	mkdir -p $(@D); $(model_compile) $@ $< $(model_cu_flags) -Irepros/$* $(TRACK)
+$(TRIED:%=$(BUILD)/tests/attempts/%): $(BUILD)/tests/attempts/%: $(OBJ)/model/tests/programs/attempts/%.o \
+    $(OBJ)/model/repros/%/main.o $(OBJ)/model/attempt.variant.o $(model_harness)
+	$(call link_test,$(model_libs))
+
+# A step in a loop that never waits for the device. A user's own bug need not link with it.
+WRAPPED := cudaDeviceSynchronize cudaMemcpy cudaMemcpyAsync cudaMemset download_rows
+back_to_back = $(OBJ)/model/repros/$(*F)/main.o $(OBJ)/model/tests/programs/back-to-back/main.o \
+    $(call objects,model,$(wildcard common/*.c)) $(model_runtime)
+link_back_to_back = $(call link_test,$(WRAPPED:%=-Xlinker --wrap=%) $(model_libs))
+$(BUILD)/tests/back-to-back/fixed/%: $(OBJ)/model/fixed/%/step.o $$(back_to_back)
+	-rm -f $@; $(link_back_to_back)
+$(BUILD)/tests/back-to-back/attempts/%: $(OBJ)/model/tests/programs/attempts/%.o $$(back_to_back)
+	$(link_back_to_back)
+
+# These are run many times, and so are built without the sanitizers alone.
+.PHONY: verdict-programs
+verdict-programs: $(TRIED:%=$(BUILD)/tests/attempts/%) $(BUILD)/tests/back-to-back/attempts/cache-onload-race \
+    $(addprefix $(BUILD)/tests/back-to-back/,$(filter fixed/%,$(STEPS)))
+test: verdict-programs
+
+# ---- tests/wrongrows
+
+# The program that stands in for every bug's.
+TEST_PROGRAMS += $(BUILD)/tests/stand-ins/program
+$(BUILD)/tests/stand-ins/program: $(call objects,host,tests/wrongrows/stand-ins/program.c \
+    common/base/result.c common/base/csv.c common/base/parse.c)
+	$(link_test)
+
+# The survey on the CPU model, behind a layer that makes it the faulty driver which a test asks for.
+TEST_PROGRAMS += $(BUILD)/tests/stand-ins/survey
+DRIVER_CALLS := $(shell grep ^WRAP tests/wrongrows/stand-ins/driver.c | cut -c6- | cut -d, -f1)
+$(BUILD)/tests/stand-ins/survey: $(OBJ)/model/tests/wrongrows/stand-ins/driver.o $$(call survey_parts,model)
+	$(call link_test,$(DRIVER_CALLS:%=-Xlinker --wrap=%) $(model_libs))
+
+# ---- tests/wrongrows/bundle
+
+# Both variants of each standalone.cu, as $(BUILD)/tests/standalone/BACKEND/VARIANT/BUG.
+STANDALONE_BUGS := $(patsubst repros/%/standalone.cu,%,$(wildcard repros/*/standalone.cu))
+standalones = $(foreach variant,repros fixed,$(STANDALONE_BUGS:%=$(BUILD)/tests/standalone/$1/$(variant)/%))
+standalone_source = repros/$(notdir $*)/standalone.cu
+is_fixed = $(filter fixed/%,$*)
+
+# One that uses CUDA which the model lacks becomes a script that skips. No test reads their lines.
+$(call standalones,model): $(BUILD)/tests/standalone/model/%: $$(standalone_source) \
+    $(model_compiler_files) $(TOOLKIT)/libmodel.a
+	mkdir -p $(@D); $(model_compile) $@.o $< $(model_cu_flags) -O1 -g0 $(if $(is_fixed),-DFIXED) 2>$@.said; \
+	case $$? in \
+	0) cat $@.said >&2; $(model_compile) --link $@ $@.o -s ;; \
+	3) printf '#!/bin/sh\nexit 77\n' >$@ && chmod +x $@ ;; \
+	*) cat $@.said >&2; exit 1 ;; \
+	esac
+
+$(call standalones,gpu): $(BUILD)/tests/standalone/gpu/%: $$(standalone_source) $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(NVCC) -O2 -arch=native $(NVCCFLAGS) $(if $(is_fixed),-DFIXED) $< -o $@
+
+# With no GPU to run on, nvcc stops at PTX, for a quarter of the time. The variants take targets
+# either side of sm_90.
+$(call standalones,ptx): $(BUILD)/tests/standalone/ptx/%: $$(standalone_source) $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(NVCC) -ptx $(LEAN) $(NVCCFLAGS) $(if $(is_fixed),-arch=sm_90 -DFIXED,-arch=sm_75) $< -o $@
+
+.PHONY: standalones nvcc-standalones
+standalones: $(call standalones,model) $(if $(GPU_HERE),nvcc-standalones)
+nvcc-standalones: $(if $(NVCC),$(call standalones,$(if $(GPU_HERE),gpu,ptx)))
+test: $(if $(filter tests/wrongrows/bundle/test_standalones,$(TESTS)),standalones)
+
+# ---- tests/audit
+
+# The collectors' code is not part of the command, which is all that a test links otherwise.
+$(BUILD)/tests/audit/test_chain: $(OBJ)/host/tools/audit/collect/chain.o
+
+TEST_PROGRAMS += $(BUILD)/tests/loops
+$(OBJ)/model/tests/audit/loops/loops.o: EXTRA = -g
+$(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
+	$(call link_test,$(model_libs))
+
+# ---- tests/audit/collect
+
+$(BUILD)/tests/audit/collect/test_collect: $(call objects,host,$(wildcard tools/audit/collect/*.c))
+$(BUILD)/tests/audit/collect/test_machine_code: $(call objects,host,tools/audit/collect/gpu/machine_code.c)
+
+# The scenes run on the CPU model too.
+TEST_PROGRAMS += $(BUILD)/tests/model-scenes
+$(BUILD)/tests/model-scenes: $(call objects,model,$(wildcard tests/audit/collect/scenes/*.cu)) $(model_runtime)
+	$(call link_test,$(model_libs))
+
+ifdef COLLECTOR
+# One cubin for each generation of GPU that the toolkit knows.
+GENERATIONS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
+GPU_HELPERS += $(BUILD)/tests/scenes $(GENERATIONS:%=$(BUILD)/tests/machine-code/%.cubin) \
+    $(BUILD)/tests/machine-code/separate/sm_90.cubin
+
+$(BUILD)/tests/machine-code/%.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(NVCC) -cubin -arch=$* $(NVCCFLAGS) $< -o $@
+$(BUILD)/tests/machine-code/separate/sm_90.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -rdc=true $(NVCCFLAGS) $< -o $@
+$(BUILD)/tests/scenes: $(wildcard tests/audit/collect/scenes/*) $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(gpu_cu) -g $(filter %.cu,$^) -o $@
+endif
+
+# ---- tests/audit/extract
+
+# Mocks of the driver, and of a program under the GPU's collector. The first needs cuda.h,
+# from CUDA 12.4 or later.
+ifneq ($(NEW_ENOUGH),)
+GPU_HELPERS += $(BUILD)/tests/mock/libcuda.so.1 $(BUILD)/tests/mock/program
+endif
+
+$(BUILD)/tests/mock/libcuda.so.1: tests/audit/extract/mock/libcuda.c tests/audit/extract/mock/kernels.h
+	mkdir -p $(@D); $(filter-out $(OPENMP),$(gpu_cc)) -shared -fPIC -Wl,-soname,$(@F) $< -o $@
+	ln -sfn $(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda.h))) /usr/include) $(@D)/include
+$(BUILD)/tests/mock/program: tests/audit/extract/mock/program.c tests/audit/extract/mock/kernels.h \
+    tools/audit/extract/saving.h $(call objects,host,$(addprefix tools/audit/collect/,recorder.c containers.c))
+	mkdir -p $(@D); $(C11) $(LDFLAGS) $(filter-out %.h,$^) -ldl -lpthread -o $@
+
+ifdef COLLECTOR
+GPU_HELPERS += $(BUILD)/tests/state
+$(BUILD)/tests/state: tests/audit/extract/scenes/state.cu $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(gpu_cu) $< -o $@
+endif
+
+# ---- Running them
 
 test-programs: model $(TESTS:%=$(BUILD)/%) $(TEST_PROGRAMS)
 gpu-test-programs: $(if $(NVCC),gpu $(GPU_HELPERS) $(GPU_TESTS))
@@ -49,7 +205,7 @@ $(STEPS:%=$(OBJ)/model/%/step.o): $(OBJ)/%: $(PLAIN)/%
 endif
 
 # The slowest go first, so that no core is left waiting for one at the end.
-SLOW_TESTS := $(filter tests/make/% tests/notebooks/% tests/bundle/% tests/programs/%,$(TESTS))
+SLOW_TESTS := $(filter tests/make/% tests/notebooks/% tests/wrongrows/bundle/% tests/programs/%,$(TESTS))
 
 # The tests themselves, the runner and a second copy of the model's programs are built with the
 # sanitizers, where the compiler has them.

@@ -33,8 +33,8 @@ tidy() {
 }
 
 case $1 in
-common/bundle/replay/* | tests/cutting/mock/libcuda.c) ;; # these call the driver
-common/audit/gpu/*)
+tools/audit/extract/replay/* | tests/audit/extract/mock/libcuda.c) ;; # these call the driver
+tools/audit/collect/gpu/*)
     [ -n "${SANITIZER_HOME:-}" ] || { echo "$1: not read by clang-tidy: no Sanitizer API"; exit; }
     ;;
 *)

@@ -1,6 +1,6 @@
 #include "recordings.h"
 
-#include "audit/reader.h"
+#include "audit/recording/reader.h"
 #include "cmocka_prelude.h"
 
 #include <fnmatch.h>

@@ -2,7 +2,7 @@
 #ifndef WRONGROWS_TESTS_RECORDINGS_H
 #define WRONGROWS_TESTS_RECORDINGS_H
 
-#include "audit/analysis.h"
+#include "audit/checks/analysis.h"
 
 /* The lines, between a first line and a seal. */
 const char *sealed_lines(const char *lines);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "audit/against/against.h"
-#include "audit/reader.h"
+#include "audit/recording/reader.h"
 #include "recordings.h"
 #include "shell.h"
 

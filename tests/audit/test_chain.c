@@ -1,7 +1,7 @@
 /* The orders of `reorder`, against a brute-force closure of seeded random graphs. */
 #include "cmocka_prelude.h"
 
-#include "audit/collect/chain.h"
+#include "audit/reorder/chain.h"
 #include "base/arena.h"
 #include "recordings.h"
 

@@ -1,5 +1,5 @@
 /* The arithmetic on strided bytes, against a map with one entry for each byte. */
-#include "audit/extent.h"
+#include "audit/memory/extent.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
 

@@ -1,8 +1,9 @@
 /*
- * Recordings of tests/collector/scenes from an H100, with each call stack replaced by "place N".
- * The sizes follow from the scenes: a buffer has 2048 bytes, and one block of a kernel covers 256.
+ * Recordings of tests/audit/collect/scenes from an H100, with each call stack replaced by "place
+ * N". The sizes follow from the scenes: a buffer has 2048 bytes, and one block of a kernel covers
+ * 256.
  */
-#include "audit/reader.h"
+#include "audit/recording/reader.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "audit/names.h"
+#include "audit/recording/names.h"
 #include "recordings.h"
 
 /* Those in at::native are PyTorch 2.11's. */

@@ -2,7 +2,7 @@
  * Seeded random programs against an oracle that shares no code with the analysis: it draws an arrow
  * for each of CUDA's rules between every two things that the rule names, and follows the arrows.
  */
-#include "audit/order.h"
+#include "audit/order/order.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
 

@@ -1,5 +1,5 @@
 /* Reading a recording, refusing a bad one, and joining the collectors' parts. */
-#include "audit/reader.h"
+#include "audit/recording/reader.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
 #include "shell.h"

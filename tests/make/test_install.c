@@ -30,7 +30,7 @@ static void assert_every_command_works(const char *commit)
         {"model \"$SCRATCH/fork.cu\" -DFIXED -- 2", "0 of 2 replays wrong"},
         {"bundle frozen-scalar -o out", "repro.cu"},
     };
-    assert_status(shell("cp tests/commands/fixtures/fork.cu \"$SCRATCH\""), 0);
+    assert_status(shell("cp tests/wrongrows/fixtures/fork.cu \"$SCRATCH\""), 0);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
         const struct ran ran = shell(ELSEWHERE "wrongrows %s", commands[i][0]);
         assert_status(ran, 0);

@@ -116,8 +116,7 @@ static void every_picture_is_redrawn(void **state)
     (void)state;
     if (shell("command -v gnuplot && command -v dot").status != 0)
         skip();
-    assert_status(shell("PICTURES=\"$SCRATCH/drawn\" sh docs/results/scripts/plots.sh \"$BUILD\""),
-                  0);
+    assert_status(shell("PICTURES=\"$SCRATCH/drawn\" sh tools/measure/plots.sh \"$BUILD\""), 0);
     /* The bytes differ between versions, so compare a race's words, and find a plot's GPU. */
     const struct ran ran =
         shell("words() { sed -n 's/^<text[^>]*>//p' \"$1\" | sort; };"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "command/results/results_reader.h"
+#include "wrongrows/results/results_reader.h"
 
 bool is_gpu(const char *backend)
 {

@@ -7,8 +7,8 @@
 #include <stdbool.h>
 
 #include "base/text.h"
-#include "command/results/results.h"
 #include "shell.h"
+#include "wrongrows/results/results.h"
 
 /* The model's tests use the sanitizer build. A GPU test skips where there is no GPU. */
 #define ON(backend, test)                                                                          \

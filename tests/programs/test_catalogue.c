@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command/running/catalogue.h"
+#include "wrongrows/run/catalogue.h"
 
 enum { SEEDS = 25, MAX_BUGS = 500, MAX_CHANGED_LINES = 16 };
 

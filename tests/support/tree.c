@@ -8,7 +8,8 @@ int tree_borrow_objects(const char *tree)
     return shell("built=$BUILD && cd %s && unset BUILD && " MAKE
                  "build/obj/host.flags build/obj/model.flags && "
                  "for kind in host model; do mkdir -p build/obj/$kind && "
-                 "cp -R \"$built/obj/$kind/common\" build/obj/$kind || exit; done",
+                 "cp -R \"$built/obj/$kind/common\" \"$built/obj/$kind/tools\" build/obj/$kind || "
+                 "exit; done",
                  tree)
         .status;
 }

@@ -15,7 +15,7 @@
 /* A cmocka set-up. The copy has two bugs, frozen-scalar and cache-onload-race, and no program. */
 int tree_create(void **state);
 
-/* Gives a copy the real build's objects for common/, which take most of a build's time. 0 if done.
+/* Gives a copy the real build's objects for common/ and tools/, to save time. 0 if done.
  */
 int tree_borrow_objects(const char *tree);
 

@@ -1,2 +1,0 @@
-# For __cxa_demangle, in audit/names.c.
-COMMAND_LIBS += -lstdc++

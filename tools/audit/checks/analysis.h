@@ -1,0 +1,80 @@
+/* What is wrong in a recording, and how much of the program it shows. All of it is in the arena. */
+#ifndef WRONGROWS_AUDIT_ANALYSIS_H
+#define WRONGROWS_AUDIT_ANALYSIS_H
+
+#include "audit/recording/process.h"
+
+#define FINDING_WORDS "unordered", "blocks", "early-load", "escaped", "host", "dead", "frozen"
+enum finding_kind {
+    FINDING_UNORDERED,  /* two parties, in the order of their issue */
+    FINDING_BLOCKS,     /* the kernel or the copy */
+    FINDING_EARLY_LOAD, /* the kernel that loads early, then its producer */
+    FINDING_ESCAPED,    /* the work that ran at once, then any node that shares bytes with it */
+    FINDING_HOST,       /* the copy */
+    FINDING_DEAD,       /* the node, then the release */
+    FINDING_FROZEN,     /* needs a second recording, so analyse() gives none */
+    FINDING_KINDS
+};
+
+#define LEVEL_WORDS "error", "possible"
+enum level { LEVEL_ERROR, LEVEL_POSSIBLE };
+
+#define ROLE_WORDS "reads", "writes", "updates", "may touch", "frees", "runs"
+enum role {
+    ROLE_READS,
+    ROLE_WRITES,
+    ROLE_UPDATES,   /* atomically */
+    ROLE_MAY_TOUCH, /* a guess from its arguments */
+    ROLE_FREES,
+    ROLE_RUNS /* no bytes of its are concerned */
+};
+
+/* An operation that a finding names. */
+struct party {
+    enum role role;
+    enum task_kind kind;
+    const char *name;  /* a kernel's symbol as recorded, or else the task's word, such as "copy" */
+    const char *place; /* where it was issued or captured, or "" */
+    uint32_t graph;    /* its number, or 0 for a direct operation */
+    struct step step;  /* op 0 for a `freed` line, which is no operation */
+};
+
+/* One stands for all of the same kind, names and places. It shows the first of the worst level. */
+struct finding {
+    enum finding_kind kind;
+    enum level level;
+    const char *doubt; /* why it is only possible, as a clause in lower case; NULL for an error */
+    const struct process *process;
+    uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
+    uint64_t address; /* of the first of them, or 0 */
+    uint64_t count;   /* of the steps that ran into it */
+    struct party parties[2];
+    size_t party_count;
+};
+
+/* Summed over the processes. */
+struct coverage {
+    uint64_t graphs, graphs_seen;     /* that were launched; with a launch that was seen */
+    uint64_t launches, launches_seen; /* seen: looked at, and every kernel of it was reported */
+    uint64_t direct_kernels, direct_kernels_seen;
+    uint64_t direct_transfers; /* copies and memsets, which are always seen */
+    uint64_t kernels_in_part;  /* direct kernels, and nodes once each however often launched */
+    uint64_t opaque;           /* likewise */
+    bool nothing_audited;      /* no kernel was seen, and there were kernels or no transfers */
+    bool lost;                 /* some note is of that kind */
+    bool complete; /* something was audited, and nothing above or in a note was missed */
+};
+
+struct analysis {
+    LIST_OF(struct finding) findings; /* errors first, and always in the same order */
+    LIST_OF(struct note) notes;       /* the recording's, and what the analysis had to leave out */
+    struct coverage coverage;
+    uint64_t effort; /* the steps that it took, which unlike its time are the same in every run */
+};
+
+struct analysis analyse(const struct recording *recording);
+
+/* The step, as a finding names it. */
+struct party party_of(const struct process *process, struct step step, enum role role);
+
+#endif

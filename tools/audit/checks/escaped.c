@@ -1,0 +1,225 @@
+/*
+ * `escaped`: the capturing thread's work ran at once, and is not in the graph. Setting something up
+ * on first use looks the same, so it is an error only if the work would have to run again: it reads
+ * what the graph writes, or the graph reads what it made from an input that is then replaced.
+ */
+#include "audit/memory/address_map.h"
+#include "ledger.h"
+#include "uses.h"
+
+/* An input that is not replaced shortly before one of the first launches counts as constant. */
+enum { LAUNCHES_WATCHED = 8, OPERATIONS_WATCHED = 1024 };
+
+/* The graph that one capture became. */
+struct outcome {
+    bool made;
+    uint32_t shown; /* the launch that shows its footprint */
+    uint32_t launches[LAUNCHES_WATCHED], count;
+};
+
+struct escape {
+    struct audit *audit;
+    const struct capture_span *capture;
+    const struct outcome *outcome;
+    struct area graph_reads, graph_writes;
+    struct address_map own;   /* what escaped work wrote so far */
+    struct address_map stale; /* the same, from replaced inputs */
+
+    /* From the capture's end to the last launch watched, once they are needed. */
+    bool watched;
+    struct area rewritten;
+    struct address_map reallocated;
+    struct table redone;
+};
+
+/* The first fact after the line. */
+static size_t fact_after(const struct process *process, uint32_t line)
+{
+    size_t low = 0, high = process->facts.count;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (process->facts.items[middle].line <= line)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static bool overlaps(const struct address_map *map, const struct use *use)
+{
+    return mapping_in(map, use->extent.address, extent_end(use->extent)) != NULL;
+}
+
+static void cover(struct address_map *map, struct extent extent)
+{
+    map_put(map, (struct mapping){.low = extent.address, .high = extent_end(extent)});
+}
+
+static uint64_t work_key(const struct audit *audit, const struct use *write)
+{
+    const struct task *task = task_of(audit->process, write->step);
+    return key_with(site_key(audit, write->step) + task->from.address, write->extent.address);
+}
+
+static void watch_later_work(struct escape *escape)
+{
+    struct audit *audit = escape->audit;
+    const struct process *process = audit->process;
+    const struct outcome *outcome = escape->outcome;
+    escape->watched = true;
+    for (size_t i = fact_after(process, escape->capture->ended), next = 0;
+         i < process->facts.count && next < outcome->count && afford(audit, 1); i++) {
+        const struct fact *fact = &process->facts.items[i];
+        if (fact->kind == FACT_MEMORY)
+            map_follow_fact(&escape->reallocated, process, fact);
+        if (fact->kind != FACT_OPERATION)
+            continue;
+        const struct task *task = process->operations.items[fact->number]->task;
+        if (task && task->kind == TASK_ALLOC)
+            map_follow_task(&escape->reallocated, task, (struct step){fact->number, 0});
+        next += fact->number >= outcome->launches[next];
+        if (next < outcome->count && fact->number + OPERATIONS_WATCHED >= outcome->launches[next])
+            area_add_operation(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);
+    }
+    for (size_t i = 0; i < escape->rewritten.uses.count; i++)
+        table_put(&escape->redone, work_key(audit, &escape->rewritten.uses.items[i]), escape);
+}
+
+static bool is_replaced(struct escape *escape, const struct use *input)
+{
+    if (overlaps(&escape->own, input))
+        return overlaps(&escape->stale, input);
+    if (!escape->watched)
+        watch_later_work(escape);
+    return !overlaps(&escape->reallocated, input) &&
+           area_meets_use(escape->audit, &escape->rewritten, input).shared.bytes;
+}
+
+struct verdict {
+    struct overlap needs_graph; /* `ours` is the graph's use in each */
+    bool stale, redone;
+};
+
+static struct verdict weigh(struct escape *escape, struct step step)
+{
+    struct audit *audit = escape->audit;
+    struct verdict verdict = {0};
+    struct area area = {0};
+    area_add(audit, &area, step, READING | WRITING | ONLY_EXACT);
+    for (size_t i = 0; i < area.uses.count; i++) {
+        const struct use *use = &area.uses.items[i];
+        if (use->role == ROLE_WRITES)
+            continue;
+        if (!verdict.needs_graph.shared.bytes && !overlaps(&escape->own, use))
+            verdict.needs_graph = area_meets_use(audit, &escape->graph_writes, use);
+        verdict.stale = verdict.stale || is_replaced(escape, use);
+    }
+    for (size_t i = 0; i < area.uses.count; i++) {
+        const struct use *use = &area.uses.items[i];
+        if (changes(use->role) && table_get(&escape->redone, work_key(audit, use)))
+            verdict.redone = true;
+        if (changes(use->role))
+            cover(&escape->own, use->extent);
+        if (changes(use->role) && verdict.stale && !verdict.redone)
+            cover(&escape->stale, use->extent);
+    }
+    area_free(&area);
+    return verdict;
+}
+
+static void check_step(struct escape *escape, struct step step)
+{
+    struct audit *audit = escape->audit;
+    const struct verdict verdict = weigh(escape, step);
+    struct overlap overlap = verdict.needs_graph;
+    if (!overlap.shared.bytes)
+        overlap = area_meets_step(audit, &escape->graph_reads, step, WRITING | ONLY_EXACT);
+    const char *doubt = NULL;
+    if (!overlap.shared.bytes)
+        doubt = "the graph was not seen to depend on it";
+    else if (verdict.redone)
+        doubt = "the program does the same work again outside the graph";
+    else if (!verdict.needs_graph.shared.bytes && !verdict.stale)
+        doubt = "its inputs were not seen to change, so it may be set-up that is needed only once";
+    struct finding *finding =
+        ledger_enter(audit, (struct occurrence){FINDING_ESCAPED, step, 0, false}, doubt);
+    if (!finding)
+        return;
+    finding_add_party(finding, step, overlap.shared.bytes ? overlap.theirs.role : ROLE_RUNS);
+    if (!overlap.shared.bytes)
+        return;
+    finding_add_party(finding, overlap.ours.step, overlap.ours.role);
+    overlap = steps_share(audit, step, ROLE_BIT(overlap.theirs.role) | ONLY_EXACT,
+                          overlap.ours.step, ROLE_BIT(overlap.ours.role) | ONLY_EXACT);
+    finding->bytes = overlap.shared.bytes;
+    finding->address = overlap.shared.address;
+}
+
+static void check_operation(struct escape *escape, uint32_t op)
+{
+    const struct nodes nodes = nodes_of(escape->audit, op);
+    for (size_t i = 0; i < nodes.count && afford(escape->audit, 1); i++) {
+        const struct step step = {op, nodes.items[i]};
+        const enum task_kind kind = task_of(escape->audit->process, step)->kind;
+        if (kind == TASK_KERNEL || kind == TASK_COPY || kind == TASK_MEMSET || kind == TASK_HOST)
+            check_step(escape, step);
+    }
+}
+
+static void check_capture(struct escape *escape)
+{
+    struct audit *audit = escape->audit;
+    const struct process *process = audit->process;
+    bool first = true;
+    for (size_t i = fact_after(process, escape->capture->begun);
+         i < process->facts.count && process->facts.items[i].line < escape->capture->ended &&
+         afford(audit, 1);
+         i++) {
+        const struct fact *fact = &process->facts.items[i];
+        if (fact->kind != FACT_OPERATION ||
+            process->operations.items[fact->number]->thread != escape->capture->thread)
+            continue;
+        if (first && escape->outcome->shown) {
+            area_add_operation(audit, &escape->graph_reads, escape->outcome->shown,
+                               READING | ONLY_EXACT);
+            area_add_operation(audit, &escape->graph_writes, escape->outcome->shown,
+                               WRITING | ONLY_EXACT);
+        }
+        first = false;
+        check_operation(escape, fact->number);
+    }
+    area_free(&escape->graph_reads);
+    area_free(&escape->graph_writes);
+    area_free(&escape->rewritten);
+    map_clear(&escape->own);
+    map_clear(&escape->stale);
+    map_clear(&escape->reallocated);
+}
+
+static const struct outcome *find_outcomes(const struct process *process)
+{
+    struct outcome *outcomes = allocate(process->captures.count, sizeof *outcomes);
+    for (size_t i = 0; i < process->graphs.count; i++)
+        outcomes[process->graphs.items[i]->capture].made = true;
+    for (uint32_t op = 1; op < process->operations.count; op++) {
+        const struct operation *operation = process->operations.items[op];
+        struct outcome *outcome = &outcomes[operation->graph ? operation->graph->capture : 0];
+        if (!outcome->shown ||
+            (operation->looked && !process->operations.items[outcome->shown]->looked))
+            outcome->shown = op;
+        if (outcome->count < LAUNCHES_WATCHED)
+            outcome->launches[outcome->count++] = op;
+    }
+    return outcomes;
+}
+
+void check_escaped(struct audit *audit)
+{
+    const struct process *process = audit->process;
+    const struct outcome *outcomes = find_outcomes(process);
+    for (size_t i = 1; i < process->captures.count && afford(audit, 1); i++)
+        if (outcomes[i].made)
+            check_capture(&(struct escape){
+                .audit = audit, .capture = &process->captures.items[i], .outcome = &outcomes[i]});
+}

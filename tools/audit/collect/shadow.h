@@ -1,0 +1,207 @@
+/*
+ * Where kernels' accesses are noted as they happen. The same code runs in every thread of a GPU,
+ * and on the CPU model, where it is tested.
+ *
+ * A hash table leads from a launch and a megabyte of addresses to a chunk. A chunk leads to a
+ * shadow page for each 4 KiB, which has a word for each 4 bytes. A word says which of its bytes
+ * were read, written and updated by the first block to touch it, and which by all the others.
+ * Once room runs short, a page that no kernel has written is only marked as read somewhere: so
+ * gigabytes of weights cost little.
+ */
+#ifndef WRONGROWS_AUDIT_SHADOW_H
+#define WRONGROWS_AUDIT_SHADOW_H
+
+#include "audit/recording/recording.h"
+
+#ifdef __CUDA_ARCH__
+#define SHADOW_FUNCTION static __device__ __forceinline__
+#define SHADOW_ADD atomicAdd
+#define SHADOW_OR atomicOr
+#define SHADOW_SWAP_IF atomicCAS
+#else
+#define SHADOW_FUNCTION static inline
+#define SHADOW_ADD __sync_fetch_and_add
+#define SHADOW_OR __sync_fetch_and_or
+#define SHADOW_SWAP_IF __sync_val_compare_and_swap
+#endif
+
+/* atomicCAS takes this type, which is not uint64_t. */
+typedef unsigned long long shadow_slot;
+
+enum {
+    SHADOW_LAUNCHES = 1 << 16, /* whose accesses can be in it at once */
+    SHADOW_PAGE = 4096,
+    PAGE_WORDS = SHADOW_PAGE / 4,
+    CHUNK_PAGES = 256,
+    WRITTEN_WORDS = 1 << 19
+};
+
+/* A chunk's key is its launch, whether it holds early reads, and its megabyte's number. */
+enum { KEY_EARLY_SHIFT = 28, KEY_LAUNCH_SHIFT = 29 };
+
+/* A slot is a key and then its chunk's number, from 1; or one of these in place of the number. */
+enum { SLOT_SHIFT = 19, SLOT_FULL = (1 << SLOT_SHIFT) - 1, SLOT_CLAIMED = SLOT_FULL - 1 };
+
+/* A chunk's entry for a page is the shadow page's number, from 1, and these. */
+enum {
+    PAGE_NUMBER = (1 << 24) - 1,
+    PAGE_CLAIMED = 1 << 24,
+    PAGE_FULL = 1 << 25,
+    PAGE_NEAR_READ = 1 << 26,
+    PAGE_NEAR_WRITE = 1 << 27
+};
+
+/*
+ * A word has the first block's marks, the other blocks' marks, and the first block's tag. Marks are
+ * a bit for each byte read and each byte written, and one for each half that is updated atomically.
+ */
+enum { WRITE_SHIFT = 4, ATOMIC_SHIFT = 8, OTHERS_SHIFT = 10, TAG_SHIFT = 20, TAGS = 4093 };
+
+struct shadow_chunk {
+    shadow_slot key;
+    uint32_t pages[CHUNK_PAGES];
+};
+
+struct shadow_launch {
+    uint64_t early_begin, early_end;  /* on a GPU, the instructions that come before its wait */
+    uint64_t read_write, write_write; /* where its blocks clashed, or 0 */
+    uint64_t overflowed;
+};
+
+struct shadow {
+    struct shadow_counts {
+        uint32_t chunks, pages;
+    } used, room;
+    shadow_slot *slots; /* four for each chunk */
+    struct shadow_chunk *chunks;
+    uint32_t *pages;
+    struct shadow_launch *launches;
+    uint32_t *written; /* a bit for each page that a kernel has written; it outlasts a harvest */
+};
+
+SHADOW_FUNCTION struct shadow_chunk *shadow_chunk(struct shadow *shadow, shadow_slot key)
+{
+    const uint32_t last = 4 * shadow->room.chunks - 1;
+    uint32_t at = (uint32_t)(key * 0x9e3779b97f4a7c15 >> 40);
+    for (int misses = 0; misses < 256;) {
+        volatile shadow_slot *slot = &shadow->slots[at & last];
+        shadow_slot found = *slot;
+        if (!found && !SHADOW_SWAP_IF((shadow_slot *)slot, 0, key << SLOT_SHIFT | SLOT_CLAIMED)) {
+            const uint32_t index = SHADOW_ADD(&shadow->used.chunks, 1);
+            if (index < shadow->room.chunks)
+                shadow->chunks[index].key = key;
+            *slot = key << SLOT_SHIFT | (index < shadow->room.chunks ? index + 1 : +SLOT_FULL);
+        }
+        const uint32_t number = found & SLOT_FULL;
+        if (found && found >> SLOT_SHIFT != key)
+            at++, misses++;
+        else if (found && number != SLOT_CLAIMED)
+            return number == SLOT_FULL ? NULL : &shadow->chunks[number - 1];
+    }
+    return NULL;
+}
+
+/* Notes a write, and says whether this access is worth one of the shadow pages that are left. */
+SHADOW_FUNCTION bool shadow_deserves_page(struct shadow *shadow, uint64_t page, bool writes)
+{
+    uint32_t *written = &shadow->written[page / 32 % WRITTEN_WORDS];
+    const uint32_t bit = 1U << page % 32, used = *(volatile uint32_t *)&shadow->used.pages;
+    if (writes && !(*written & bit))
+        SHADOW_OR(written, bit);
+    return writes || used < shadow->room.pages / 4 * (*written & bit ? 3 : 1);
+}
+
+/* The page's words, or NULL if it is only marked as touched somewhere. */
+SHADOW_FUNCTION uint32_t *shadow_page(struct shadow *shadow, uint32_t *entry, uint64_t page,
+                                      bool writes)
+{
+    const uint32_t near = writes ? PAGE_NEAR_WRITE : PAGE_NEAR_READ;
+    for (;;) {
+        const uint32_t found = *(volatile uint32_t *)entry;
+        if (found & PAGE_NUMBER)
+            return &shadow->pages[(size_t)((found & PAGE_NUMBER) - 1) * PAGE_WORDS];
+        if (found & near)
+            return NULL;
+        if (found & PAGE_FULL || !shadow_deserves_page(shadow, page, writes)) {
+            SHADOW_OR(entry, near);
+        } else if (!(found & PAGE_CLAIMED) && !(SHADOW_OR(entry, +PAGE_CLAIMED) & PAGE_CLAIMED)) {
+            const uint32_t index = SHADOW_ADD(&shadow->used.pages, 1);
+            SHADOW_OR(entry, index < shadow->room.pages ? index + 1 : +PAGE_FULL);
+        }
+    }
+}
+
+/* The bytes of a word, as 4 bits, that its marks show as accessed in that way. */
+SHADOW_FUNCTION uint32_t shadow_bytes(uint32_t marks, enum access access)
+{
+    if (access == ACCESS_ATOMIC)
+        return (marks >> ATOMIC_SHIFT & 1) * 3 | (marks >> ATOMIC_SHIFT & 2) * 6;
+    return marks >> (access == ACCESS_WRITE ? WRITE_SHIFT : 0) & 15;
+}
+
+SHADOW_FUNCTION uint32_t shadow_marks(uint32_t bytes, enum access access)
+{
+    if (access == ACCESS_ATOMIC)
+        return ((bytes & 3 ? 1U : 0) | (bytes & 12 ? 2U : 0)) << ATOMIC_SHIFT;
+    return bytes << (access == ACCESS_WRITE ? WRITE_SHIFT : 0);
+}
+
+/* Adds the marks, and returns those that other blocks are sure to have made. */
+SHADOW_FUNCTION uint32_t shadow_mark(uint32_t *word, uint32_t marks, uint32_t tag)
+{
+    uint32_t old = *(volatile uint32_t *)word;
+    if (!old)
+        old = SHADOW_SWAP_IF(word, 0, tag << TAG_SHIFT | marks);
+    const bool first = old >> TAG_SHIFT == tag;
+    marks <<= first ? 0 : OTHERS_SHIFT;
+    if (!old ||
+        (old & marks) == marks) /* whoever clashes with these marks has seen them, or will */
+        return 0;
+    return SHADOW_OR(word, marks) >> (first ? OTHERS_SHIFT : 0);
+}
+
+SHADOW_FUNCTION void shadow_touch_page(struct shadow *shadow, uint32_t launch, uint64_t block,
+                                       enum access access, uint64_t begin, uint64_t end)
+{
+    struct shadow_launch *record = &shadow->launches[launch];
+    const uint64_t page = begin / SHADOW_PAGE;
+    const bool writes = access == ACCESS_WRITE || access == ACCESS_ATOMIC;
+    struct shadow_chunk *chunk =
+        shadow_chunk(shadow, (shadow_slot)launch << KEY_LAUNCH_SHIFT |
+                                 (shadow_slot)(access == ACCESS_EARLY_READ) << KEY_EARLY_SHIFT |
+                                 page / CHUNK_PAGES % (1 << KEY_EARLY_SHIFT));
+    if (!chunk) {
+        record->overflowed = true;
+        return;
+    }
+    uint32_t *words = shadow_page(shadow, &chunk->pages[page % CHUNK_PAGES], page, writes);
+    const uint32_t tag = (uint32_t)block % TAGS + 1;
+    for (uint64_t at = begin; words && at < end; at = (at | 3) + 1) {
+        const uint32_t bytes = (end - at < 4 ? (1U << (end - at)) - 1 : 15) << at % 4 & 15;
+        const uint32_t theirs =
+            shadow_mark(&words[at / 4 % PAGE_WORDS], shadow_marks(bytes, access), tag);
+        const uint32_t changed =
+            shadow_bytes(theirs, ACCESS_WRITE) |
+            (access == ACCESS_ATOMIC ? 0 : shadow_bytes(theirs, ACCESS_ATOMIC));
+        if (bytes & (writes ? shadow_bytes(theirs, ACCESS_READ) : changed) && !record->read_write)
+            record->read_write = at;
+        if (writes && bytes & changed && !record->write_write)
+            record->write_write = at;
+    }
+}
+
+/*
+ * Notes that a block of a launch, which is below SHADOW_LAUNCHES, read, wrote or atomically updated
+ * these bytes. A load before the programmatic wait is noted twice: as a read, and as an early one.
+ */
+SHADOW_FUNCTION void shadow_touch(struct shadow *shadow, uint32_t launch, uint64_t block,
+                                  enum access access, uint64_t address, uint64_t size)
+{
+    for (const uint64_t end = address + size; address < end;) {
+        const uint64_t page_end = (address | (SHADOW_PAGE - 1)) + 1;
+        shadow_touch_page(shadow, launch, block, access, address, end < page_end ? end : page_end);
+        address = page_end;
+    }
+}
+
+#endif

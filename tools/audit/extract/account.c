@@ -1,0 +1,149 @@
+#include "account.h"
+
+#include "audit/recording/names.h"
+#include "system/page.h"
+#include "system/version.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <time.h>
+
+static void print_finding(struct page *page, const struct cut *cut, bool has_picture)
+{
+    const struct finding *finding = &cut->reported->finding;
+    page_paragraph(page, PLAIN,
+                   text_of("The audit of wrongrows found this in launch %" PRIu64
+                           " of a graph of %s (%s: %s).",
+                           cut->launch.earlier + 1, counted(cut->launch.graph->node_count, "node"),
+                           level_word(finding->level), kind_word(finding->kind)));
+    struct grid grid = grid_with("Access|Operation|Node|Origin");
+    for (const struct party *party = finding->parties;
+         party < finding->parties + finding->party_count; party++) {
+        grid_row(&grid, PLAIN, role_word(party->role));
+        grid_cell(&grid, PLAIN, short_name(party->name));
+        grid_cell(&grid, PLAIN, party_position(finding->process, party));
+        grid_cell(&grid, PLAIN, party_origin(party));
+    }
+    page_grid(page, &grid);
+    if (finding->doubt)
+        page_paragraph(page, PLAIN, text_of("It was only possible: %s.", finding->doubt));
+    if (has_picture)
+        fputs("\n![The nodes and their conflict](" PICTURE_NAME ")\n", page->out);
+}
+
+static const char *expectation(const struct cut *cut)
+{
+    if (!cut->reported)
+        return "Every trial leaves the bytes that the program's own launch left. Memory that "
+               "differs between plain replays, as sums by float atomics do, is noise and is not "
+               "judged.";
+    if (!has_fix(cut))
+        return "The same memory gives the same result in every trial. No result is known to be "
+               "right, so each is held against a first run.";
+    return text_of(
+        "The result is that of node %u and then node %u, the order of capture, which "
+        "the direct calls take. %s",
+        cut->earlier, cut->later,
+        cut->reported->finding.kind == FINDING_UNORDERED
+            ? "The program's graph allows the other order too, and the replays force "
+              "it. -DFIXED adds the missing edge instead."
+            : "The replays keep the programmatic edge, and -DFIXED makes it a full one.");
+}
+
+static const char *purpose(const struct pack *pack, const char *name)
+{
+    if (same(name, "replay.c"))
+        return text_of("the program, with a table of %s", counted((long)pack->nodes.count, "node"));
+    if (same(name, "memory.bin"))
+        return pack->snapshot->cut.reported
+                   ? "the kernels' arguments, and the memory just before the nodes"
+                   : "the kernels' arguments, and the memory before and after the launch";
+    return same(name, PICTURE_NAME) ? "the picture" : "the machine code of a whole module";
+}
+
+static void print_contents(struct page *page, const struct pack *pack, struct strings names)
+{
+    const struct launch *launch = &pack->snapshot->cut.launch;
+    struct grid grid = grid_with("File|Bytes|Holds");
+    for (size_t i = 0, size; i < names.count; i++) {
+        mapped_file(joined(pack->folder, "/", names.items[i]), &size);
+        grid_row(&grid, PLAIN, names.items[i]);
+        grid_cell(&grid, PLAIN, text_of("%zu", size));
+        grid_cell(&grid, PLAIN, purpose(pack, names.items[i]));
+    }
+    page_grid(page, &grid);
+    long in_part = 0;
+    for (size_t i = 0; i < pack->nodes.count; i++) {
+        const struct step step = {launch->op, pack->nodes.items[i]};
+        in_part += task_of(launch->process, step)->kind == TASK_KERNEL &&
+                   observed_of(launch->process, step)->sight != SEEN_WHOLE;
+    }
+    page_paragraph(
+        page, PLAIN,
+        "Check before you share this folder. memory.bin is your data, such as inputs and "
+        "weights. A cubin is compiled code that may be other people's, under their "
+        "licence, and it may hold the paths that it was built from.");
+    if (in_part)
+        page_paragraph(page, PLAIN,
+                       text_of("The audit saw %s only in part. So memory.bin has each whole "
+                               "allocation that the arguments point into, with whatever else was "
+                               "there.",
+                               counted(in_part, "kernel")));
+}
+
+static void print_environment(struct page *page, const struct pack *pack)
+{
+    const struct launch *launch = &pack->snapshot->cut.launch;
+    const struct process *process = launch->process;
+    const uint32_t stream = process->operations.items[launch->op]->stream;
+    page_item(page,
+              text_of("GPU: %s", process->devices.items[process->streams.items[stream].device]));
+    struct utsname system; /* not its release: a home-built kernel's can name its builder */
+    if (uname(&system) >= 0)
+        page_item(page, text_of("System: %s %s", system.sysname, system.machine));
+    char date[16];
+    const time_t now = time(NULL);
+    strftime(date, sizeof date, "%Y-%m-%d", gmtime(&now));
+    page_item(page, text_of("Date: %s", date));
+    page_item(page, text_of("Made by: wrongrows %s (commit %s). %s", kit_version, kit_commit,
+                            pack->snapshot->cut.reported
+                                ? "One run of the program was audited, and a later one saved."
+                                : "The launch was saved under the audit."));
+}
+
+const char *account_text(const struct pack *pack, const struct tryout *tryout, struct strings names)
+{
+    const struct cut *cut = &pack->snapshot->cut;
+    struct capture capture;
+    struct page page = {.out = capture_begin(&capture), .markdown = true, .started = true};
+    if (cut->reported) {
+        fprintf(page.out, "# In a CUDA graph, %s\n", cut->reported->message);
+        page_section(&page, "Finding");
+        print_finding(&page, cut, contains(names, PICTURE_NAME));
+    } else {
+        fprintf(page.out, "# Launch %" PRIu64 " of CUDA graph %u, with its results\n",
+                cut->launch.earlier + 1, cut->launch.graph->number);
+    }
+    page_section(&page, "To reproduce");
+    page_paragraph(
+        &page, PLAIN,
+        text_of("replay.c needs a C compiler, cuda.h from CUDA 12.4 or later, the driver "
+                "and %s. In its folder:",
+                pack->snapshot->sm ? text_of("an SM%u GPU", pack->snapshot->sm) : "a GPU"));
+    page_verbatim(&page, all_commands(cut));
+    page_paragraph(&page, PLAIN,
+                   "It makes 3 direct calls and 30 graph replays, or as many as its argument says, "
+                   "each from the saved memory. It exits with 1 if any byte is wrong, 2 on an "
+                   "error, and 77 if it cannot tell.");
+    page_section(&page, "Expected");
+    page_paragraph(&page, PLAIN, expectation(cut));
+    page_section(&page, "Observed");
+    page_paragraph(&page, PLAIN, tryout->verdict);
+    page_verbatim(&page, tryout->transcript);
+    page_section(&page, "Contents");
+    print_contents(&page, pack, names);
+    page_section(&page, "Environment");
+    print_environment(&page, pack);
+    return capture_end(&capture);
+}

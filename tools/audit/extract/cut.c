@@ -1,0 +1,96 @@
+#include "cut.h"
+
+#include "account.h"
+#include "audit/report/graphviz.h"
+#include "publish.h"
+#include "system/files.h"
+#include "system/page.h"
+#include "wrongrows/run/execute.h"
+
+#include <string.h>
+
+static void check_usage(const struct options *options)
+{
+    const char *ending = strrchr(options->command.items[0], '.');
+    if (options->finding && options->graph)
+        die("give --finding or --graph, and not both");
+    if (options->graph && options->launches)
+        die("--graph saves one launch, so it takes no --launches; --skip chooses which");
+    if (options->trials.settings.count || options->standalone)
+        die("--set and --standalone go with a bug, not with -- COMMAND");
+    if (options->device)
+        die("with a COMMAND, choose the GPU by CUDA_VISIBLE_DEVICES and not by --device");
+    if (same(options->backend, "model") || (ending && same(ending, ".cu") && !gpu_is_present()))
+        die("a bundle is cut from a program on a GPU, since the CPU model has no machine code");
+}
+
+static struct snapshot snapshot_of_finding(const struct subject *subject,
+                                           const struct options *options, struct report *report)
+{
+    const struct recording *recording = record_subject(subject, collector_to_audit(options, false));
+    *report = report_of(recording, NULL, (struct ignores){0});
+    report_print(report, stderr);
+    struct cut cut = cut_finding(report, options->finding);
+    complain(text_of("running the command again, to save launch %ld of graph %u",
+                     (long)cut.launch.earlier + 1, cut.launch.graph->number));
+    const struct snapshot snapshot = take_snapshot(subject, options, &cut);
+    launch_free(&cut.launch);
+    return snapshot;
+}
+
+static struct pack pack_kept(const struct snapshot *snapshot, const struct options *options)
+{
+    const struct spans spans = cut_memory(&snapshot->cut, KEPT);
+    if (!cut_memory(&snapshot->cut, LEADS_UP).count)
+        return pack_write(snapshot, KEPT, &snapshot->before, spans);
+    struct image advanced = advance(snapshot, options);
+    const struct pack pack = pack_write(snapshot, KEPT, &advanced, spans);
+    image_free(&advanced);
+    return pack;
+}
+
+/* Of that finding alone. A bundle is whole without it. */
+static bool draw(struct report report, struct reported reported, const char *folder)
+{
+    report.findings.items = &reported;
+    report.findings.count = 1;
+    report.errors = report.possible = 0;
+    return find_program("dot") && !draw_report(&report, joined(folder, "/", PICTURE_NAME));
+}
+
+int cut_bundle(const struct options *options)
+{
+    check_usage(options);
+    require_output(options);
+    require_compiler();
+    const struct subject subject = subject_prepare(options, AUDIT_SCHEDULE);
+    struct report report = {0};
+    struct snapshot snapshot = options->graph ? take_snapshot(&subject, options, NULL)
+                                              : snapshot_of_finding(&subject, options, &report);
+    const struct pack pack = pack_kept(&snapshot, options);
+    const struct tryout tryout = try_out(&pack, options);
+
+    struct strings names = {0};
+    APPEND(names, "replay.c");
+    for (size_t i = 0; i < pack.files.count; i++)
+        APPEND(names, pack.files.items[i].name);
+    if (snapshot.cut.reported && draw(report, *snapshot.cut.reported, pack.folder))
+        APPEND(names, PICTURE_NAME);
+    const char *account = account_text(&pack, &tryout, names);
+    write_in(pack.folder, "report.md", account, strlen(account));
+    APPEND(names, "report.md");
+    publish(pack.folder, names, options);
+
+    struct page page = page_on(stdout, false);
+    page_verbatim(&page, tryout.transcript);
+    page_paragraph(&page, PLAIN, tryout.verdict);
+    page_paragraph(&page, PLAIN,
+                   text_of("Wrote %s, with %s. It holds your data and compiled kernels: read its "
+                           "report.md before you share it. To build and run it, in that folder:",
+                           options->output, counted((long)pack.nodes.count, "node")));
+    page_verbatim(&page, all_commands(&snapshot.cut));
+    snapshot_free(&snapshot);
+    if (tryout.failed)
+        die("the run for the report failed");
+    return EXIT_CLEAN;
+}

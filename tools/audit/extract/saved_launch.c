@@ -1,0 +1,125 @@
+#include "saved_launch.h"
+
+#include "audit/checks/analysis.h"
+#include "audit/memory/extent.h"
+#include "audit/recording/lines.h"
+#include "audit/recording/names.h"
+
+#include <string.h>
+
+enum { MOST_GAP = 32 }; /* between rows that are kept as one span */
+
+struct launch launch_at(const struct process *process, uint32_t op)
+{
+    struct launch launch = {process, process->operations.items[op]->graph, op, 0, {0}};
+    const struct fact *fact = process->facts.items;
+    for (; fact->kind != FACT_OPERATION || fact->number != op; fact++) {
+        if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
+            map_follow_fact(&launch.memory, process, fact);
+        if (fact->kind != FACT_OPERATION)
+            continue;
+        const struct operation *operation = process->operations.items[fact->number];
+        if (operation->task)
+            map_follow_task(&launch.memory, operation->task, (struct step){fact->number, 0});
+        else
+            launch.earlier += operation->graph->number == launch.graph->number;
+    }
+    return launch;
+}
+
+void launch_free(struct launch *launch)
+{
+    map_clear(&launch->memory);
+}
+
+const struct task *launch_task(const struct launch *launch, uint32_t node)
+{
+    return task_of(launch->process, (struct step){launch->op, node});
+}
+
+bool does_work(const struct task *task)
+{
+    return task->kind == TASK_KERNEL || task->kind == TASK_COPY || task->kind == TASK_MEMSET;
+}
+
+const char *node_title(const struct launch *launch, uint32_t node)
+{
+    const struct party party =
+        party_of(launch->process, (struct step){launch->op, node}, ROLE_RUNS);
+    return text_of("node %u (%s)", node, printable(short_name(party.name)));
+}
+
+unsigned char *next_argument(const char **hexadecimal, size_t *size)
+{
+    const char *digits = *hexadecimal;
+    *size = strcspn(digits, ",") / 2;
+    unsigned char *bytes = allocate(*size + 1, 1);
+    for (size_t i = 0; i < *size; i++, digits += 2)
+        bytes[i] = (unsigned char)(16 * digit_value(digits[0]) + digit_value(digits[1]));
+    *hexadecimal = digits + (*digits == ',');
+    return bytes;
+}
+
+static void add_extent(const struct launch *launch, struct extent extent, struct spans *spans)
+{
+    extent = extent_normal(extent);
+    if (!extent.width)
+        return;
+    const struct mapping *home = mapping_in(&launch->memory, extent.address, extent.address + 1);
+    if (home && extent_end(extent) <= home->high && extent.pitch <= extent.width + MOST_GAP)
+        extent = (struct extent){extent.address, extent_end(extent) - extent.address, 1, 0};
+    for (uint64_t row = 0, low = extent.address; row < extent.rows; row++, low += extent.pitch)
+        APPEND(*spans, ((struct span){low, low + extent.width}));
+}
+
+/* A page of which only some bytes were touched may reach beyond any allocation. */
+static void add_pages(const struct launch *launch, struct extent extent, struct spans *spans)
+{
+    struct spans pages = {0};
+    add_extent(launch, extent, &pages);
+    for (const struct span *page = pages.items; page < pages.items + pages.count; page++)
+        for (const struct mapping *mapping = mapping_in(&launch->memory, page->low, page->high);
+             mapping; mapping = mapping_in(&launch->memory, mapping->high, page->high))
+            if (!mapping->freed)
+                APPEND(*spans,
+                       ((struct span){mapping->low > page->low ? mapping->low : page->low,
+                                      mapping->high < page->high ? mapping->high : page->high}));
+}
+
+static void add_pointed(const struct launch *launch, const char *arguments, struct spans *spans)
+{
+    while (arguments && *arguments) {
+        size_t size;
+        const unsigned char *bytes = next_argument(&arguments, &size);
+        for (uint64_t at = 0, word; at + sizeof word <= size; at += sizeof word) {
+            memcpy(&word, bytes + at, sizeof word);
+            const struct mapping *mapping = mapping_in(&launch->memory, word, word + 1);
+            if (mapping && !mapping->freed)
+                APPEND(*spans, ((struct span){mapping->low, mapping->high}));
+        }
+    }
+}
+
+struct spans footprint(const struct launch *launch, uint32_t node, bool only_changed)
+{
+    const struct task *task = launch_task(launch, node);
+    const struct observed *observed = observed_of(launch->process, (struct step){launch->op, node});
+    struct spans spans = {0};
+    add_extent(launch, task->to, &spans);
+    if (!only_changed)
+        add_extent(launch, task->from, &spans);
+    if (task->kind == TASK_KERNEL && observed->sight != SEEN_WHOLE)
+        add_pointed(launch, task->arguments, &spans);
+    for (const struct touch *touch = observed->touches; touch; touch = touch->next) {
+        const enum access access = touch->access;
+        if (only_changed && access != ACCESS_WRITE && access != ACCESS_ATOMIC &&
+            access != ACCESS_NEAR_WRITE)
+            continue;
+        if (access == ACCESS_NEAR_READ || access == ACCESS_NEAR_WRITE)
+            add_pages(launch, touch->extent, &spans);
+        else
+            add_extent(launch, touch->extent, &spans);
+    }
+    spans_tidy(&spans);
+    return spans;
+}

@@ -1,0 +1,149 @@
+#include "tryout.h"
+
+#include "system/build.h"
+#include "system/child.h"
+#include "system/files.h"
+#include "system/temporary.h"
+
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATIENCE_SECONDS = 600 };
+
+static struct child run_in(const char *folder, const char *command, struct strings environment,
+                           double seconds)
+{
+    struct child child = {.environment = environment,
+                          .total_seconds = seconds > 0 ? seconds : PATIENCE_SECONDS};
+    APPEND(child.command, "/bin/sh");
+    APPEND(child.command, "-c");
+    APPEND(child.command, text_of("cd %s && exec %s 2>&1", shell_quoted(folder), command));
+    children_run(&child, 1, 1);
+    return child;
+}
+
+static void build_in(const char *folder, bool fixed)
+{
+    const struct child cc = run_in(folder, build_command(fixed), (struct strings){0}, 0);
+    if (!cc.failure && !cc.exit_code)
+        return;
+    fputs(cc.out, stderr);
+    die("cannot build a replayer, with CUDA_HOME=%s: %s. It needs a C compiler, and cuda.h from "
+        "CUDA 12.4 or later",
+        getenv("CUDA_HOME"), build_command(fixed));
+}
+
+void require_compiler(void)
+{
+    static const char probe[] =
+        "#include <cuda.h>\n_Static_assert(CUDA_VERSION >= 12040, \"cuda.h is too old\");\n"
+        "int main(void) { return cuInit(0); }\n";
+    const char *home = getenv("CUDA_HOME"), *nvcc = find_nvcc();
+    if (!home || !*home)
+        home = nvcc && find_program(nvcc)
+                   ? dirname(dirname(text_of("%s", absolute_path(find_program(nvcc)))))
+                   : "/usr/local/cuda";
+    setenv("CUDA_HOME", text_of("%s", absolute_path(home)), 1);
+    const char *folder = temporary_folder();
+    write_in(folder, "replay.c", probe, strlen(probe));
+    build_in(folder, false);
+}
+
+struct image advance(const struct snapshot *snapshot, const struct options *options)
+{
+    const struct pack pack = pack_write(snapshot, LEADS_UP, &snapshot->before,
+                                        cut_memory(&snapshot->cut, LEADS_UP | KEPT));
+    build_in(pack.folder, false);
+    const struct child run =
+        run_in(pack.folder, "./replay advanced", (struct strings){0}, options->timeout);
+    if (run.failure || run.exit_code) {
+        fputs(run.out, stderr);
+        cannot_bundle("the run of the nodes that lead up to the finding %s", child_ending(&run));
+    }
+    return image_open(joined(pack.folder, "/", "advanced"), pack.pages);
+}
+
+static void add_lines(struct tryout *tryout, const char *text)
+{
+    const struct strings lines = split(text, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        APPEND(tryout->transcript, printable(lines.items[i]));
+}
+
+static int run_variant(struct tryout *tryout, const struct pack *pack, bool fixed, double seconds)
+{
+    build_in(pack->folder, fixed);
+    const struct child run =
+        run_in(pack->folder, run_command_line(fixed), (struct strings){0}, seconds);
+    add_lines(tryout,
+              text_of("$ %s\n%s(%s)", run_command_line(fixed), run.out, child_ending(&run)));
+    const bool failed =
+        run.failure || (run.exit_code > EXIT_WRONG && run.exit_code != EXIT_SKIPPED);
+    tryout->failed |= failed;
+    return failed ? EXIT_ERROR : run.exit_code;
+}
+
+/* Only the audit can show a race within one node whatever the timing. */
+static bool audit_names_it(const struct pack *pack, const struct options *options)
+{
+    const struct options usual = options_default();
+    const struct collector collector = collector_to_audit(&usual, false);
+    run_in(pack->folder, "./replay 1", collector.environment, options->timeout);
+    struct recording *recording = allocate(1, sizeof *recording);
+    if (collector_finish(&collector, recording))
+        return false;
+    const struct analysis analysis = analyse(recording);
+    const struct finding *wanted = &pack->snapshot->cut.reported->finding;
+    for (size_t i = 0; i < analysis.findings.count; i++)
+        if (analysis.findings.items[i].kind == wanted->kind &&
+            same(analysis.findings.items[i].parties[0].name, wanted->parties[0].name))
+            return true;
+    return false;
+}
+
+static const char *race_verdict(int status, int fixed_status)
+{
+    if (status == EXIT_WRONG && fixed_status == EXIT_CLEAN)
+        return "It reproduced: it went wrong in a fresh process, and was clean with the fix.";
+    if (status == EXIT_WRONG)
+        return "It went wrong in a fresh process, but it was NOT shown to be clean with the fix.";
+    return status == EXIT_CLEAN
+               ? "It did NOT reproduce: in a fresh process, the saved memory gave no wrong byte."
+               : "It did NOT reproduce: a fresh process gave no result.";
+}
+
+static const char *node_verdict(int status, bool named)
+{
+    const char *audit = named ? "The audit of ./replay names the finding again."
+                              : "The audit of ./replay did NOT name the finding again.";
+    return joined(status == EXIT_WRONG
+                      ? "It reproduced: in a fresh process, the same memory gave different results."
+                      : "It did NOT show different results in a fresh process.",
+                  " ", audit);
+}
+
+static const char *whole_verdict(int status)
+{
+    if (status == EXIT_CLEAN)
+        return "It reproduced: in a fresh process, all but the noise matched the program's own "
+               "result bit for bit.";
+    return status == EXIT_WRONG
+               ? "It did NOT reproduce the program's own result, even on the machine that saved "
+                 "it. A wrong result elsewhere therefore says nothing about that machine."
+               : "It did NOT reproduce: a fresh process gave no result.";
+}
+
+struct tryout try_out(const struct pack *pack, const struct options *options)
+{
+    const struct cut *cut = &pack->snapshot->cut;
+    struct tryout tryout = {0};
+    const int status = run_variant(&tryout, pack, false, options->timeout);
+    if (!cut->reported)
+        tryout.verdict = whole_verdict(status);
+    else if (has_fix(cut))
+        tryout.verdict = race_verdict(status, run_variant(&tryout, pack, true, options->timeout));
+    else
+        tryout.verdict = node_verdict(status, audit_names_it(pack, options));
+    return tryout;
+}

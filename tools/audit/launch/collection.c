@@ -1,0 +1,111 @@
+#include "collection.h"
+
+#include "audit/recording/reader.h"
+#include "audit/recording/source_lines.h"
+#include "base/result.h"
+#include "system/files.h"
+#include "system/temporary.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* The driver loads the library that this names into every process that starts CUDA. */
+#define INJECTION "CUDA_INJECTION64_PATH"
+
+static const char *gpu_collector(void)
+{
+    return absolute_path(home_path("audit/libwrongrows-audit.so"));
+}
+
+const char *why_no_gpu_collector(void)
+{
+    const char *attached = getenv(INJECTION);
+    if (!file_exists(gpu_collector()))
+        return "the GPU's collector is not built. It needs nvcc and NVIDIA's Sanitizer API, which "
+               "comes with a full CUDA toolkit from 12.4 on, with pip's nvidia-cuda-sanitizer-api "
+               "and with conda's cuda-sanitizer-api. Install one, and run `make "
+               "SANITIZER_HOME=DIR`";
+    if (attached && *attached && !same(absolute_path(attached), gpu_collector()))
+        return INJECTION " is set, and CUDA loads only one such tool. Clear it, or run outside the "
+                         "profiler or sanitizer that set it";
+    return NULL;
+}
+
+/* A number that was not given clears the variable, so that none is inherited by chance. */
+static const char *variable(const char *name, long value, long not_given)
+{
+    return value == not_given ? name : text_of("%s=%ld", name, value);
+}
+
+static struct collector collector_for(const struct options *options, bool values, long order)
+{
+    const char *folder = temporary_folder();
+    struct collector collector = {.folder = folder, .recording = text_of("%s.recording", folder)};
+    APPEND(collector.environment, text_of(AUDIT_FOLDER "=%s", folder));
+    APPEND(collector.environment, variable(AUDIT_LAUNCHES, options->launches, 0));
+    APPEND(collector.environment, variable(AUDIT_SKIP, options->skip, NO_NUMBER));
+    APPEND(collector.environment, variable(AUDIT_VALUES, values, false));
+    APPEND(collector.environment, variable(AUDIT_ORDER, order, 0));
+    if (!same(options->backend, "model") && !why_no_gpu_collector())
+        APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector()));
+    return collector;
+}
+
+struct collector collector_to_audit(const struct options *options, bool values)
+{
+    return collector_for(options, values, 0);
+}
+
+struct collector collector_to_reorder(const struct options *options, long order)
+{
+    return collector_for(options, false, order);
+}
+
+static int is_part(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static void name_all_places(const char *folder)
+{
+    struct dirent **parts = NULL;
+    const int count = scandir(folder, &parts, is_part, NULL);
+    for (int i = 0; i < count; i++) {
+        name_places(joined(folder, "/", parts[i]->d_name));
+        free(parts[i]);
+    }
+    free(parts);
+}
+
+const char *collector_finish(const struct collector *collector, struct recording *recording)
+{
+    name_all_places(collector->folder);
+    FILE *file = fopen(collector->recording, "w+");
+    if (!file)
+        return text_of("cannot write %s: %s", collector->recording, strerror(errno));
+    const char *fault = recording_join(collector->folder, file);
+    if (!fault && fseek(file, 0, SEEK_SET))
+        fault = text_of("cannot read %s: %s", collector->recording, strerror(errno));
+    if (!fault)
+        fault = recording_parse(file, "the recording", recording);
+    fclose(file);
+    return fault;
+}
+
+const char *collector_save(const struct collector *collector, const char *path)
+{
+    const int file = open(collector->recording, O_RDONLY);
+    const size_t size = file < 0 ? 0 : (size_t)lseek(file, 0, SEEK_END);
+    char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (bytes == MAP_FAILED)
+        return text_of("cannot write %s: there is no recording to save", path);
+    const char *fault = file_write(path, bytes, size);
+    munmap(bytes, size);
+    return fault;
+}

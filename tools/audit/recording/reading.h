@@ -1,0 +1,59 @@
+/* What the parts of the reader share. Each read_ function takes a line after its first word. */
+#ifndef WRONGROWS_AUDIT_READING_H
+#define WRONGROWS_AUDIT_READING_H
+
+#include "audit/order/order.h"
+#include "lines.h"
+
+/* A graph as its lines so far have left it. */
+struct growing_graph {
+    struct graph graph;
+    uint32_t kernels, revision, launched_revision;
+};
+
+struct reading {
+    struct fields fields;
+    uint32_t line;
+    struct recording *recording;
+    struct slab slab;
+    struct table notes;
+    struct order_allowance allowance;
+
+    struct process *process; /* the one being read, and its: */
+    struct table tasks;      /* by their text, so that one that repeats is stored once */
+    LIST_OF(struct growing_graph *) graphs;
+};
+
+/* Any line between the first and the last. */
+void read_fact(struct reading *reading, const char *word);
+void finish_process(struct reading *reading);
+
+/* The number of something defined, given the count of a list whose item 0 is a blank. */
+static inline uint32_t take_defined(struct reading *reading, const char *what, size_t count)
+{
+    return (uint32_t)take_number(&reading->fields, what, 1, count - 1);
+}
+
+uint32_t take_place(struct reading *reading);
+uint32_t take_event(struct reading *reading);
+
+/* ADDRESS SIZE */
+struct extent take_range(struct reading *reading);
+
+/* PLACE TASK, which ends the line. */
+const struct task *take_task(struct reading *reading);
+
+void read_graph(struct reading *reading);
+void read_node(struct reading *reading);
+void read_edge(struct reading *reading);
+
+/* GRAPH, for a launch: one that is whole and has no cycle, or NULL. */
+struct growing_graph *take_launched_graph(struct reading *reading);
+
+void read_touch(struct reading *reading);
+void read_clash(struct reading *reading);
+void read_seen(struct reading *reading);
+void read_changed(struct reading *reading);
+void read_data(struct reading *reading);
+
+#endif

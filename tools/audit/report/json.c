@@ -1,0 +1,138 @@
+/* The report as JSON. */
+#include "audit/recording/names.h"
+#include "report.h"
+#include "system/markup.h"
+
+#include <inttypes.h>
+
+enum { JSON_FORMAT = 1 };
+
+static const char *number_or_null(uint64_t number)
+{
+    return number ? text_of("%" PRIu64, number) : "null";
+}
+
+static const char *truth(bool value)
+{
+    return value ? "true" : "false";
+}
+
+/* One item a line. */
+static const char *array(struct strings items, int indent)
+{
+    if (items.count == 0)
+        return "[]";
+    return text_of("[\n%*s%s\n%*s]", indent + 2, "", join(items, text_of(",\n%*s", indent + 2, "")),
+                   indent, "");
+}
+
+static const char *operation_json(const struct process *process, const struct party *party)
+{
+    static const char *const tasks[] = {TASK_WORDS};
+    const uint32_t stream = party->step.op ? process->operations.items[party->step.op]->stream : 0;
+    return text_of(
+        "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
+        "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s}",
+        json_quoted(short_name(party->name)), role_word(party->role), tasks[party->kind],
+        json_quoted(*party->place ? party->place : NULL), number_or_null(party->graph),
+        number_or_null(party->step.node), number_or_null(stream), number_or_null(party->step.op),
+        json_quoted(full_name(party->name)), json_quoted(party->name));
+}
+
+static const char *finding_json(const struct report *report, size_t index)
+{
+    const struct reported *reported = &report->findings.items[index];
+    const struct finding *finding = &reported->finding;
+    struct strings operations = {0};
+    for (size_t i = 0; i < finding->party_count; i++)
+        APPEND(operations, operation_json(finding->process, &finding->parties[i]));
+    return text_of("{\"number\": %zu, \"kind\": \"%s\", \"level\": \"%s\",\n"
+                   "     \"message\": %s,\n"
+                   "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
+                   "     \"process\": %zu, \"bytes\": %s, \"address\": %s, \"count\": %" PRIu64
+                   ",\n"
+                   "     \"operations\": %s}",
+                   index + 1, kind_word(finding->kind), level_word(finding->level),
+                   json_quoted(reported->message), json_quoted(reported->effect),
+                   json_quoted(finding->doubt), json_quoted(reported->bug),
+                   process_number(report, finding->process), number_or_null(finding->bytes),
+                   finding->address ? text_of("\"0x%" PRIx64 "\"", finding->address) : "null",
+                   finding->count, array(operations, 5));
+}
+
+static const char *findings_json(const struct report *report, bool ignored)
+{
+    struct strings findings = {0};
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (report->findings.items[i].ignored == ignored)
+            APPEND(findings, finding_json(report, i));
+    return array(findings, 2);
+}
+
+static const char *texts_json(struct strings texts, size_t first)
+{
+    struct strings items = {0};
+    for (size_t i = first; i < texts.count; i++)
+        APPEND(items, json_quoted(texts.items[i]));
+    return text_of("[%s]", join(items, ", "));
+}
+
+static const char *processes_json(const struct recording *recording)
+{
+    struct strings processes = {0};
+    for (size_t i = 0; i < recording->processes.count; i++) {
+        const struct process *process = recording->processes.items[i];
+        APPEND(processes, text_of("{\"name\": %s, \"backend\": \"%s\", \"devices\": %s}",
+                                  json_quoted(process->name), process->on_model ? "model" : "gpu",
+                                  texts_json(process->devices, 1)));
+    }
+    return array(processes, 2);
+}
+
+static const char *seen_json(const struct coverage *seen)
+{
+    return text_of("{\"complete\": %s, \"nothing_audited\": %s,\n"
+                   "    \"graphs\": %" PRIu64 ", \"graphs_seen\": %" PRIu64
+                   ", \"launches\": %" PRIu64 ", \"launches_seen\": %" PRIu64 ",\n"
+                   "    \"direct_kernels\": %" PRIu64 ", \"direct_kernels_seen\": %" PRIu64
+                   ", \"direct_transfers\": %" PRIu64 ",\n"
+                   "    \"kernels_in_part\": %" PRIu64 ", \"opaque_operations\": %" PRIu64 "}",
+                   truth(seen->complete), truth(seen->nothing_audited), seen->graphs,
+                   seen->graphs_seen, seen->launches, seen->launches_seen, seen->direct_kernels,
+                   seen->direct_kernels_seen, seen->direct_transfers, seen->kernels_in_part,
+                   seen->opaque);
+}
+
+static const char *gaps_json(const struct analysis *analysis)
+{
+    static const char *const kinds[] = {NOTE_WORDS};
+    struct strings gaps = {0};
+    for (size_t i = 0; i < analysis->notes.count; i++) {
+        const struct note *note = &analysis->notes.items[i];
+        APPEND(gaps, text_of("{\"kind\": \"%s\", \"text\": %s, \"count\": %" PRIu64 "}",
+                             kinds[note->kind], json_quoted(note->text), note->count));
+    }
+    return array(gaps, 2);
+}
+
+static const char *against_json(const struct comparison *comparison)
+{
+    if (!comparison)
+        return "null";
+    return text_of(
+        "{\"refusal\": %s, \"operations\": %" PRIu64 ", \"operations_paired\": %" PRIu64 ",\n"
+        "    \"read_backs\": %" PRIu64 ", \"read_backs_differing\": %" PRIu64 ", \"notes\": %s}",
+        json_quoted(comparison->refusal), comparison->nodes, comparison->nodes_paired,
+        comparison->read_backs, comparison->read_backs_differing, texts_json(comparison->notes, 0));
+}
+
+const char *report_json(const struct report *report)
+{
+    return text_of("{\n  \"format\": %d, \"errors\": %ld, \"possible\": %ld,\n"
+                   "  \"findings\": %s,\n  \"ignored\": %s,\n  \"processes\": %s,\n"
+                   "  \"seen\": %s,\n  \"not_seen\": %s,\n  \"against\": %s\n}\n",
+                   JSON_FORMAT, report->errors, report->possible, findings_json(report, false),
+                   findings_json(report, true), processes_json(report->recording),
+                   seen_json(&report->analysis.coverage), gaps_json(&report->analysis),
+                   against_json(report->comparison));
+}

@@ -1,0 +1,159 @@
+/* The report on a terminal. */
+#include "audit/recording/names.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { MAX_SHOWN = 10, MAX_POSSIBLE_SHOWN = 5, MAX_NOTES = 10, MAX_ALIGNED = 60 };
+
+static void say(FILE *out, const char *lead, const char *text)
+{
+    fprintf(out, "%s%s\n", lead, printable(text));
+}
+
+static void print_parties(const struct finding *finding, FILE *out)
+{
+    enum { COLUMNS = 4 };
+    const char *cells[LENGTH(finding->parties)][COLUMNS];
+    size_t widths[COLUMNS] = {0};
+    for (size_t i = 0; i < finding->party_count; i++) {
+        const struct party *party = &finding->parties[i];
+        const char *const row[COLUMNS] = {role_word(party->role), short_name(party->name),
+                                          party_position(finding->process, party),
+                                          party_origin(party)};
+        for (size_t j = 0; j < COLUMNS; j++) {
+            const size_t width = text_width(cells[i][j] = printable(row[j]));
+            if (width > widths[j] && width <= MAX_ALIGNED)
+                widths[j] = width;
+        }
+    }
+    for (size_t i = 0; i < finding->party_count; i++) {
+        size_t gap = 2;
+        for (size_t j = 0; j < COLUMNS; j++) {
+            const size_t width = text_width(cells[i][j]);
+            if (width) {
+                fprintf(out, "%*s%s", (int)gap, "", cells[i][j]);
+                gap = 0;
+            }
+            if (width || widths[j])
+                gap += 2 + (widths[j] > width ? widths[j] - width : 0);
+        }
+        fputc('\n', out);
+    }
+}
+
+static void print_finding(const struct report *report, size_t index, struct strings *bugs,
+                          FILE *out)
+{
+    const struct reported *reported = &report->findings.items[index];
+    const struct finding *finding = &reported->finding;
+    const char *number = report->findings.count > 1 ? text_of(" (finding %zu)", index + 1) : "";
+    say(out, "wrongrows: ",
+        text_of("%s: %s: %s%s", level_word(finding->level), kind_word(finding->kind),
+                reported->message, number));
+    print_parties(finding, out);
+    if (report->recording->processes.count > 1)
+        say(out, "  ",
+            text_of("In process %zu, %s.", process_number(report, finding->process),
+                    finding->process->name));
+    if (reported->effect)
+        say(out, "  ", reported->effect);
+    if (finding->doubt)
+        say(out, "  ", text_of("Only possible: %s.", finding->doubt));
+    if (reported->bug && !contains(*bugs, reported->bug)) {
+        APPEND(*bugs, reported->bug);
+        fprintf(out, "  A mistake of this kind, and its fix: wrongrows show %s --fix\n",
+                reported->bug);
+    }
+}
+
+static void print_findings(const struct report *report, FILE *out)
+{
+    struct strings bugs = {0};
+    long shown = 0, possible = 0;
+    for (size_t i = 0;
+         i < report->findings.count && shown < MAX_SHOWN && possible < MAX_POSSIBLE_SHOWN; i++) {
+        if (report->findings.items[i].ignored)
+            continue;
+        print_finding(report, i, &bugs, out);
+        shown++;
+        possible += report->findings.items[i].finding.level == LEVEL_POSSIBLE;
+    }
+    if (shown < report->errors + report->possible)
+        fprintf(out, "wrongrows: %ld more not shown; --json FILE lists them all\n",
+                report->errors + report->possible - shown);
+}
+
+/* Lost data decides the exit code, so it is never crowded out. */
+static void print_notes(const struct analysis *analysis, FILE *out)
+{
+    static const char *const leads[] = {[NOTE_UNSEEN] = "wrongrows: not seen: ",
+                                        [NOTE_UNFOLLOWED] = "wrongrows: not followed: ",
+                                        [NOTE_LOST] = "wrongrows: lost: "};
+    size_t shown = 0;
+    for (int kind = NOTE_LOST; kind >= NOTE_UNSEEN; kind--)
+        for (size_t i = 0; i < analysis->notes.count && shown < MAX_NOTES; i++)
+            if ((int)analysis->notes.items[i].kind == kind) {
+                say(out, leads[kind], analysis->notes.items[i].text);
+                shown++;
+            }
+    if (shown < analysis->notes.count)
+        fprintf(out, "wrongrows: %zu more such gaps; --json FILE lists them all\n",
+                analysis->notes.count - shown);
+}
+
+static void print_comparison(const struct comparison *comparison, FILE *out)
+{
+    for (size_t i = 0; i < comparison->notes.count; i++)
+        say(out, "wrongrows: --against: ", comparison->notes.items[i]);
+    if (comparison->refusal)
+        say(out, "wrongrows: --against compared nothing: ", comparison->refusal);
+    else
+        fprintf(out,
+                "wrongrows: --against paired %" PRIu64 " of %s with the direct run's; %" PRIu64
+                " of %s differed.\n",
+                comparison->nodes_paired, counted((long)comparison->nodes, "replayed operation"),
+                comparison->read_backs_differing,
+                counted((long)comparison->read_backs, "read-back"));
+}
+
+static const char *what_was_seen(const struct report *report)
+{
+    const struct coverage *coverage = &report->analysis.coverage;
+    if (report->recording->processes.count == 0)
+        return "Saw no process use CUDA";
+    const char *seen = "no launch of a graph";
+    if (coverage->launches)
+        seen = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_seen,
+                       coverage->launches, coverage->launches == 1 ? "" : "es",
+                       counted((long)coverage->graphs, "graph"));
+    if (coverage->graphs_seen < coverage->graphs && coverage->graphs_seen)
+        seen = text_of("%s, with %s never seen", seen,
+                       counted((long)(coverage->graphs - coverage->graphs_seen), "graph"));
+    if (coverage->direct_kernels)
+        seen = text_of("%s, and %" PRIu64 " of %s", seen, coverage->direct_kernels_seen,
+                       counted((long)coverage->direct_kernels, "direct kernel"));
+    seen = text_of("Saw %s; %s only in part", seen,
+                   counted((long)coverage->kernels_in_part, "kernel"));
+    return coverage->opaque ? text_of("%s, and %s not at all", seen,
+                                      counted((long)coverage->opaque, "operation"))
+                            : seen;
+}
+
+void report_print(const struct report *report, FILE *out)
+{
+    print_findings(report, out);
+    print_notes(&report->analysis, out);
+    if (report->comparison)
+        print_comparison(report->comparison, out);
+    const char *counts =
+        text_of("%s, %ld possible", counted(report->errors, "error"), report->possible);
+    if (report->ignored)
+        counts = text_of("%s, %ld ignored", counts, report->ignored);
+    if (report->findings.count == 0 && report->analysis.coverage.nothing_audited)
+        counts = "nothing was audited";
+    else if (report->findings.count == 0 && !report->analysis.coverage.complete)
+        counts = text_of("%s in what was seen", counts);
+    fprintf(out, "wrongrows: %s. %s.\n", counts, what_was_seen(report));
+}

@@ -1,0 +1,169 @@
+#include "report.h"
+
+#include "audit/recording/names.h"
+
+const char *kind_word(enum finding_kind kind)
+{
+    return (const char *const[]){FINDING_WORDS}[kind];
+}
+
+const char *level_word(enum level level)
+{
+    return (const char *const[]){LEVEL_WORDS}[level];
+}
+
+const char *role_word(enum role role)
+{
+    return (const char *const[]){ROLE_WORDS}[role];
+}
+
+size_t process_number(const struct report *report, const struct process *process)
+{
+    size_t index = 0;
+    while (report->recording->processes.items[index] != process)
+        index++;
+    return index + 1;
+}
+
+const char *party_position(const struct process *process, const struct party *party)
+{
+    if (party->graph && party->step.node)
+        return text_of("graph %u, node %u", party->graph, party->step.node);
+    if (!party->step.op)
+        return "";
+    const uint32_t stream = process->operations.items[party->step.op]->stream;
+    return process->streams.items[stream].kind == STREAM_LEGACY ? "legacy stream"
+                                                                : text_of("stream %u", stream);
+}
+
+const char *party_origin(const struct party *party)
+{
+    if (!*party->place)
+        return "";
+    return text_of("%s at %s", party->step.node ? "captured" : "called", short_place(party->place));
+}
+
+static const char *noun_for(const struct party *party)
+{
+    switch (party->kind) {
+    case TASK_KERNEL:
+        return "a kernel";
+    case TASK_COPY:
+        return "a copy";
+    case TASK_MEMSET:
+        return "a memset";
+    case TASK_ALLOC:
+        return "an allocation";
+    case TASK_FREE:
+        return "a free";
+    default:
+        return "an operation";
+    }
+}
+
+static const char *both_nouns(const struct party *a, const struct party *b)
+{
+    if (a->kind != b->kind)
+        return text_of("%s and %s", noun_for(a), noun_for(b));
+    return a->kind == TASK_KERNEL ? "two kernels"
+           : a->kind == TASK_COPY ? "two copies"
+                                  : "two operations";
+}
+
+static const char *message_for(const struct finding *finding)
+{
+    const struct party *first = &finding->parties[0], *second = &finding->parties[1];
+    const char *bytes = finding->bytes ? counted((long)finding->bytes, "byte") : "memory";
+    switch (finding->kind) {
+    case FINDING_UNORDERED:
+        return text_of("nothing orders %s that share %s", both_nouns(first, second), bytes);
+    case FINDING_BLOCKS:
+        if (first->kind == TASK_COPY)
+            return text_of("a copy's source and target share %s", bytes);
+        return "two blocks of one launch touch the same bytes, and one writes them";
+    case FINDING_EARLY_LOAD:
+        return text_of("before its wait, a kernel loads %s that its producer writes", bytes);
+    case FINDING_ESCAPED:
+        return text_of("%s ran at once during a capture, and is not in the graph", noun_for(first));
+    case FINDING_HOST:
+        return "the host changed a copy's source, and did not know the copy to be complete";
+    default:
+        return text_of("a replay touches %s that the program has freed", bytes);
+    }
+}
+
+static const char *bug_like(const struct finding *finding)
+{
+    const struct party *first = &finding->parties[0], *second = &finding->parties[1];
+    switch (finding->kind) {
+    case FINDING_UNORDERED:
+        if (first->step.op == second->step.op)
+            return "side-stream-pool-alias";
+        return "cache-onload-race";
+    case FINDING_BLOCKS:
+        return "in-place-gather";
+    case FINDING_EARLY_LOAD:
+        return "pdl-load-before-wait";
+    case FINDING_ESCAPED:
+        return "uncaptured-stream";
+    case FINDING_HOST:
+        return "pinned-staging-reuse";
+    default:
+        return NULL;
+    }
+}
+
+static void add(struct report *report, struct reported reported, struct ignores ignores)
+{
+    reported.ignored = is_ignored(ignores, &reported.finding);
+    report->ignored += reported.ignored;
+    report->errors += !reported.ignored && reported.finding.level == LEVEL_ERROR;
+    report->possible += !reported.ignored && reported.finding.level == LEVEL_POSSIBLE;
+    APPEND(report->findings, reported);
+}
+
+static void add_level(struct report *report, enum level level, struct ignores ignores)
+{
+    static const char *const lessons[] = {
+        [FROZEN_ARGUMENT] = "frozen-scalar",       [FROZEN_GRID] = "frozen-grid",
+        [FROZEN_PADDING] = "padding-in-reduction", [FROZEN_ADDRESS] = "stale-address",
+        [FROZEN_OUTPUT] = "output-overwritten",    [FROZEN_UPLOAD] = "dead-host-source",
+        [FROZEN_BRANCH] = "frozen-branch",         [FROZEN_OMISSION] = "cached-plan"};
+    for (size_t i = 0; i < report->analysis.findings.count; i++) {
+        const struct finding *finding = &report->analysis.findings.items[i];
+        if (finding->level == level)
+            add(report, (struct reported){*finding, message_for(finding), .bug = bug_like(finding)},
+                ignores);
+    }
+    for (size_t i = 0; report->comparison && i < report->comparison->findings.count; i++) {
+        const struct frozen *frozen = &report->comparison->findings.items[i];
+        if (frozen->finding.level == level)
+            add(report,
+                (struct reported){frozen->finding, frozen->message, frozen->effect,
+                                  .bug = lessons[frozen->what]},
+                ignores);
+    }
+}
+
+struct report report_of(const struct recording *recording, const struct recording *direct,
+                        struct ignores ignores)
+{
+    struct report report = {.recording = recording, .analysis = analyse(recording)};
+    if (direct) {
+        struct comparison *comparison = allocate(1, sizeof *comparison);
+        *comparison = hold_against(recording, direct);
+        report.comparison = comparison;
+    }
+    add_level(&report, LEVEL_ERROR, ignores);
+    add_level(&report, LEVEL_POSSIBLE, ignores);
+    return report;
+}
+
+int report_exit_code(const struct report *report)
+{
+    const struct coverage *coverage = &report->analysis.coverage;
+    if (report->errors)
+        return EXIT_WRONG;
+    const bool refused = report->comparison && report->comparison->refusal;
+    return coverage->nothing_audited || coverage->lost || refused ? EXIT_ERROR : EXIT_CLEAN;
+}

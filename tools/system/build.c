@@ -1,0 +1,140 @@
+#include "build.h"
+
+#include "base/result.h"
+#include "child.h"
+#include "files.h"
+#include "temporary.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { PATIENCE_SECONDS = 3600, TOOLKIT_LACKS_CUDA = 3 };
+
+static struct child tool(const char *const *words, size_t count)
+{
+    struct child child = {.total_seconds = PATIENCE_SECONDS};
+    for (size_t i = 0; i < count; i++)
+        APPEND(child.command, words[i]);
+    /* A compiler that is killed leaves its own temporary files behind. */
+    APPEND(child.environment, text_of("TMPDIR=%s", temporary_folder()));
+    return child;
+}
+
+/* Runs the tools side by side, and adds what they say to the build. */
+static void run_tools(struct build *build, struct child *tools, size_t count)
+{
+    children_run(tools, count, core_count());
+    for (const struct child *child = tools; child < tools + count; child++) {
+        build->messages = text_of("%s%s%s", build->messages, child->out, child->err);
+        if (child->failure)
+            build->messages =
+                text_of("%s%s %s\n", build->messages, child->command.items[0], child->failure);
+        if (child->failure || (child->exit_code && child->exit_code != TOOLKIT_LACKS_CUDA))
+            build->status = BUILD_FAILED;
+        else if (child->exit_code && build->status == BUILD_DONE)
+            build->status = BUILD_LACKS_CUDA;
+    }
+}
+
+struct build build_for_model(struct recipe recipe)
+{
+    const char *compile = home_path("toolkit/compile"), *folder = temporary_folder();
+    if (!file_exists(compile))
+        die("the CPU model is not built: there is no %s; run `make`", compile);
+    struct child *compilers = allocate(recipe.sources.count, sizeof *compilers);
+    struct child linker = tool((const char *[]){compile, "--link", recipe.program}, 3);
+    for (size_t i = 0; i < recipe.sources.count; i++) {
+        const char *object = text_of("%s/%zu.o", folder, i);
+        compilers[i] = tool((const char *[]){compile, object, recipe.sources.items[i], "-g"}, 4);
+        extend(&compilers[i].command, recipe.flags);
+        APPEND(linker.command, object);
+    }
+    extend(&linker.command, recipe.libraries);
+    struct build build = {BUILD_DONE, ""};
+    run_tools(&build, compilers, recipe.sources.count);
+    if (build.status == BUILD_DONE)
+        run_tools(&build, &linker, 1);
+    return build;
+}
+
+const char *find_nvcc(void)
+{
+    const char *named = getenv("NVCC"), *home = getenv("CUDA_HOME");
+    if (named)
+        return *named ? named : NULL;
+    if (home && *home)
+        return find_program(text_of("%s/bin/nvcc", home));
+    const char *found = find_program("nvcc");
+    return found ? found : find_program("/usr/local/cuda/bin/nvcc");
+}
+
+static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
+{
+    /* The audit finds the line that launched a kernel on the stack, where a tail call leaves none.
+     * With DWARF 5, addr2line can lose that line's file. */
+    const char *words[] = {nvcc, "-arch=native", "-O2",
+                           "-g", "-lineinfo",    "-Xcompiler=-fno-optimize-sibling-calls,-gdwarf-4",
+                           "-o", recipe.program};
+    struct child compiler = tool(words, LENGTH(words));
+    extend(&compiler.command, recipe.flags);
+    extend(&compiler.command, recipe.sources);
+    extend(&compiler.command, recipe.libraries);
+    struct build build = {BUILD_DONE, ""};
+    run_tools(&build, &compiler, 1);
+    return build;
+}
+
+static struct strings words_of_variable(const char *name)
+{
+    const struct strings pieces = split(getenv(name) ? getenv(name) : "", ' ');
+    struct strings words = {0};
+    for (size_t i = 0; i < pieces.count; i++)
+        if (*pieces.items[i])
+            APPEND(words, pieces.items[i]);
+    return words;
+}
+
+static void require_source(const char *path)
+{
+    const char *ending = strrchr(path, '.');
+    if (!ending || !is_one_of(ending, ".cu .c .cc .cpp .cxx"))
+        die("%s is not a .cu, .c or .cpp file; a program's arguments go after --", path);
+    if (access(path, R_OK))
+        die("cannot read %s: %s", path, strerror(errno));
+}
+
+const char *build_or_die(struct strings sources, const struct options *options, const char *nvcc)
+{
+    struct recipe recipe = {.sources = sources, .libraries = words_of_variable("LDLIBS")};
+    for (size_t i = 0; i < sources.count; i++)
+        require_source(sources.items[i]);
+    for (size_t i = 0; i < options->defines.count; i++)
+        APPEND(recipe.flags, text_of("-D%s", options->defines.items[i]));
+    for (size_t i = 0; i < options->include_folders.count; i++)
+        APPEND(recipe.flags, text_of("-I%s", options->include_folders.items[i]));
+    const char *name = basename(text_of("%s", sources.items[0]));
+    const int length = (int)strcspn(name + 1, ".") + 1;
+    recipe.program = text_of("%s/%.*s", temporary_folder(), length, name);
+
+    const struct build build = nvcc ? build_with_nvcc(recipe, nvcc) : build_for_model(recipe);
+    fputs(build.messages, stderr);
+    if (build.status == BUILD_LACKS_CUDA && !nvcc)
+        exit(EXIT_ERROR); /* its one line has said all that there is to say */
+    if (build.status != BUILD_DONE)
+        die("%s did not build %s", join(sources, " "), nvcc ? "with nvcc" : "for the CPU model");
+    return recipe.program;
+}
+
+struct strings schedule_environment(const struct trial_options *trials)
+{
+    struct strings changes = {0};
+    if (!trials->schedule)
+        return changes;
+    APPEND(changes, text_of("WRONGROWS_SCHEDULE=%s", trials->schedule));
+    APPEND(changes, trials->seed == NO_NUMBER ? "WRONGROWS_SEED"
+                                              : text_of("WRONGROWS_SEED=%ld", trials->seed));
+    return changes;
+}

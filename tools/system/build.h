@@ -1,0 +1,36 @@
+/* Building a user's own program, for the CPU model or with nvcc. */
+#ifndef WRONGROWS_BUILD_H
+#define WRONGROWS_BUILD_H
+
+#include "wrongrows/cli/options.h"
+
+struct recipe {
+    struct strings sources;   /* .cu, .c or C++ files */
+    struct strings flags;     /* for the compiler, such as -DFIXED */
+    struct strings libraries; /* for the linker, such as -lz */
+    const char *program;      /* the path to write */
+};
+
+enum build_status { BUILD_DONE, BUILD_FAILED, BUILD_LACKS_CUDA /* which the model lacks */ };
+
+struct build {
+    enum build_status status;
+    const char *messages; /* the compiler's, which have not been printed */
+};
+
+struct build build_for_model(struct recipe recipe);
+
+/* The nvcc that make would take: NVCC, CUDA_HOME's, PATH's or /usr/local/cuda's; or NULL. */
+const char *find_nvcc(void);
+
+/*
+ * Builds the sources with the options' -D and -I, and LDLIBS from the environment, into a temporary
+ * folder: with `nvcc` for this machine's GPU, or for the model if that is NULL. Prints what the
+ * compiler says, and returns the program's path or dies.
+ */
+const char *build_or_die(struct strings sources, const struct options *options, const char *nvcc);
+
+/* The changes to the environment that give a program on the model the options' schedule. */
+struct strings schedule_environment(const struct trial_options *trials);
+
+#endif

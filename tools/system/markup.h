@@ -1,0 +1,14 @@
+/* Any bytes as JSON or XML text. What the format cannot hold becomes U+FFFD. */
+#ifndef WRONGROWS_MARKUP_H
+#define WRONGROWS_MARKUP_H
+
+#include "base/text.h"
+
+/* A JSON string, with its quotes. For NULL, json_quoted gives null. */
+void json_write(FILE *out, const char *text);
+const char *json_quoted(const char *text);
+
+/* For an element's text, or an attribute's between double quotes. */
+void xml_write(FILE *out, const char *text);
+
+#endif

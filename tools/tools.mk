@@ -1,0 +1,82 @@
+# The tools: the command, the audit's collector for a GPU, the survey, and the measurements.
+
+# ---- The command, which never links CUDA
+
+COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wrongrows/,bundle cli compare reports results run try) \
+    $(addprefix tools/audit/,against checks extract launch memory order recording reorder report)
+COMMAND_OBJECTS := $(call objects,host,$(wildcard $(COMMAND_FOLDERS:=/*.c)))
+# The C++ library demangles kernels' names.
+COMMAND_LIBS := -lstdc++ -lm
+KIT += $(BUILD)/wrongrows
+$(BUILD)/wrongrows: $(COMMAND_OBJECTS)
+	$(announce)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@.new && mv $@.new $@
+
+$(OBJ)/version.flags: export TEXT = $(VERSION) $(COMMIT)
+$(OBJ)/host/tools/system/version.o: $(OBJ)/version.flags
+$(OBJ)/host/tools/system/version.o: EXTRA = -DVERSION='"$(VERSION)"' -DCOMMIT='"$(or $(COMMIT),unknown)"'
+
+# What `wrongrows bundle` makes its bundles from.
+SOURCES += $(wildcard common/*.[ch] common/base/exit_codes.h tools/wrongrows/bundle/template/*.c \
+    tools/audit/extract/replay/*.[ch])
+
+# ---- The collector
+
+# The library that `audit` and `reorder` inject into a program on a GPU. It is built where the
+# toolkit is 12.4 or later and NVIDIA's Sanitizer API is found: in the toolkit, in the Python
+# package nvidia-cuda-sanitizer-api, or under SANITIZER_HOME.
+ifneq ($(NVCC),)
+SANITIZER_PLACES = $(CUDA_HOME)/compute-sanitizer $(CUDA_DIRS) /usr/lib/nvidia-cuda-toolkit/compute-sanitizer \
+    $(wildcard $(shell python3 -c 'import nvidia; print(*(p + "/*" for p in nvidia.__path__))' 2>/dev/null))
+SANITIZER_HOME ?= $(firstword $(patsubst %/include/sanitizer.h,%,$(wildcard $(SANITIZER_PLACES:=/include/sanitizer.h))))
+SANITIZER_HOME := $(SANITIZER_HOME)
+NEW_ENOUGH := $(shell $(NVCC) --version | grep -E 'release (12\.[4-9]|1[3-9]|[2-9][0-9])')
+endif
+
+ifneq ($(and $(SANITIZER_HOME),$(NEW_ENOUGH)),)
+COLLECTOR := $(BUILD)/audit/libwrongrows-audit.so
+GPU_KIT += $(COLLECTOR)
+COLLECTOR_OBJECTS := $(call objects,gpu,$(wildcard tools/audit/collect/gpu/*.c tools/audit/collect/*.c) tools/audit/reorder/chain.c)
+PATCHES := $(OBJ)/gpu/tools/audit/collect/gpu/patches.fatbin
+
+$(PATCHES): tools/audit/collect/gpu/patches.cu tools/audit/collect/shadow.h tools/audit/recording/recording.h $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(gpu_cu) -isystem $(SANITIZER_HOME)/include --fatbin --compile-as-tools-patch $< -o $@
+$(OBJ)/gpu/tools/audit/collect/gpu/modules.o: $(PATCHES)
+$(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize -isystem $(SANITIZER_HOME)/include -Wa,-I$(dir $(PATCHES))
+
+# The run path is where it looks for the Sanitizer API, after LD_LIBRARY_PATH.
+$(COLLECTOR): $(COLLECTOR_OBJECTS)
+	$(announce)
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -ldl -lpthread -o $@ \
+	    -Wl,--enable-new-dtags,-rpath,$(abspath $(SANITIZER_HOME)):$(abspath $(SANITIZER_HOME))/lib:/usr/local/cuda/compute-sanitizer
+endif
+
+# ---- The survey
+
+# The program behind `wrongrows survey`, $(BUILD)/BACKEND/survey. It has a main() of its own, and
+# takes from an archive of the harness only what it calls: the options, the platform and the output.
+model: $(BUILD)/model/survey
+GPU_KIT += $(BUILD)/gpu/survey
+
+survey_parts = $(call objects,$1,$(wildcard tools/survey/*.c tools/survey/*.cu)) $(OBJ)/$1/harness.a $($1_runtime)
+$(OBJ)/%/harness.a: $$(call objects,$$*,$$(HARNESS))
+	rm -f $@; $(AR) qcs $@ $^
+$(BACKENDS:%=$(BUILD)/%/survey): $(BUILD)/%/survey: $$(call survey_parts,$$*)
+	$(announce); rm -f $@
+	$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $($*_libs) -o $@
+
+# ---- `make bench` and `make plots`
+
+SCRIPTS := tools/measure
+.PHONY: bench plots
+
+plots: model
+	sh $(SCRIPTS)/plots.sh $(BUILD)
+
+bench: $(RUNNABLE) $(BUILD)/tests/timed $(if $(filter gpu,$(RUNNABLE)),$(BUILD)/tests/floor $(BUILD)/tests/large)
+	sh $(SCRIPTS)/bench.sh $(BUILD) $(ARGS)
+
+$(BUILD)/tests/timed: $(OBJ)/host/$(SCRIPTS)/timed.o
+	mkdir -p $(@D); $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
+$(BUILD)/tests/floor $(BUILD)/tests/large: $(BUILD)/tests/%: $(OBJ)/gpu/$(SCRIPTS)/%.o
+	mkdir -p $(@D); $(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $(gpu_libs) -o $@

@@ -1,0 +1,101 @@
+#include "audit/launch/subject.h"
+#include "audit/recording/reader.h"
+#include "audit/report/graphviz.h"
+#include "base/result.h"
+#include "system/files.h"
+#include "wrongrows/cli/command.h"
+
+#include <string.h>
+
+static void check_usage(const struct options *options)
+{
+    if (!options->from && !options->command.count)
+        die("usage: wrongrows audit [OPTION...] COMMAND [ARG...], or wrongrows audit --from FILE");
+    if (options->from && (options->command.count || options->record || options->launches ||
+                          options->skip != NO_NUMBER || options->defines.count ||
+                          options->include_folders.count || !same(options->backend, "auto")))
+        die("--from runs nothing, so it takes no command, and only --against, --ignore, --json and "
+            "--draw");
+    if (options->draw)
+        draw_require_format(options->draw);
+    options_require_outputs(options);
+}
+
+static const struct recording *load(const char *path)
+{
+    struct recording *recording = allocate(1, sizeof *recording);
+    const char *fault = recording_read(path, recording);
+    if (fault)
+        die("%s", fault);
+    return recording;
+}
+
+static void note_fault(struct strings *faults, const char *fault)
+{
+    if (fault)
+        APPEND(*faults, fault);
+}
+
+/* A command that fails, or is interrupted as a server has to be, is still audited. */
+static const struct recording *record(const struct options *options, struct strings *faults)
+{
+    const struct subject subject = subject_prepare(options, AUDIT_SCHEDULE);
+    const struct collector collector =
+        collector_to_audit(options, options->record || options->against);
+    const struct ending ending = subject_run(&subject, &collector);
+    if (ending.status)
+        APPEND(*faults, text_of("the command %s", ending.how));
+    struct recording *recording = allocate(1, sizeof *recording);
+    const char *fault = collector_finish(&collector, recording);
+    if (options->record)
+        note_fault(faults, collector_save(&collector, options->record));
+    if (fault)
+        die("%s", joined(join(*faults, "; "), "; ", fault));
+    return recording;
+}
+
+static int audit(const struct options *options)
+{
+    check_usage(options);
+    const struct ignores ignores =
+        options->ignore ? ignores_read(options->ignore) : (struct ignores){0};
+    const struct recording *direct = options->against ? load(options->against) : NULL;
+    struct strings faults = {0};
+    const struct recording *recording =
+        options->from ? load(options->from) : record(options, &faults);
+    const struct report report = report_of(recording, direct, ignores);
+
+    /* Saved first, so that a closed pipe cannot cost them. */
+    const char *json = options->json ? report_json(&report) : NULL;
+    if (json)
+        note_fault(&faults, file_write(options->json, json, strlen(json)));
+    if (options->draw)
+        note_fault(&faults, draw_report(&report, options->draw));
+    for (size_t i = 0; i < faults.count; i++)
+        complain(faults.items[i]);
+    report_print(&report, stderr);
+    const int status = report_exit_code(&report);
+    return status == EXIT_CLEAN && faults.count ? EXIT_ERROR : status;
+}
+
+const struct command audit_command = {
+    .name = "audit",
+    .arguments = "COMMAND [ARG...]",
+    .summary = "find these bugs in a program of your own",
+    .passing = PASSES_AFTER_OPTIONS,
+    .options = SUBJECT_OPTIONS "launches skip against ignore json draw record from",
+    .help =
+        "Runs the command unchanged, and names the operations that race, or that use memory which\n"
+        "they should not. A .cu file is built first. Findings go to standard error. Exits with 1 "
+        "on\n"
+        "an error finding; otherwise with 2 if the command failed, nothing was audited or data "
+        "was\n"
+        "lost.\n"
+        "\n"
+        "  wrongrows audit -- python serve.py\n"
+        "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
+        "  wrongrows audit --record eager.rec python serve.py --no-graphs\n"
+        "  wrongrows audit --against eager.rec python serve.py\n"
+        "  wrongrows audit --from saved.rec --json findings.json\n",
+    .main = audit,
+};

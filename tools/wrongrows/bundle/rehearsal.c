@@ -1,0 +1,128 @@
+#include "rehearsal.h"
+
+#include "source.h"
+#include "system/build.h"
+#include "system/child.h"
+#include "system/files.h"
+#include "system/temporary.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { PATIENCE_SECONDS = 600, MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
+
+/* Adds the first lines of what a program said. `folder`, here and below, ends in a slash. */
+static void add_lines(struct strings *lines, const char *said, const char *folder, size_t most)
+{
+    const struct strings all = split(replaced(said, folder, ""), '\n');
+    for (size_t i = 0; i < all.count && i <= most; i++)
+        APPEND(*lines, i < most ? printable(all.items[i]) : "...");
+}
+
+static struct child shell_command(const char *command, double seconds)
+{
+    struct child child = {.total_seconds = seconds};
+    APPEND(child.command, "sh");
+    APPEND(child.command, "-c");
+    APPEND(child.command, text_of("exec %s 2>&1", command));
+    return child;
+}
+
+/* By the bundle's own build line. With no GPU for -arch=native to ask, sm_90 stands in. */
+static struct build build_with_nvcc(const struct bundle *bundle, bool fixed, const char *folder,
+                                    bool on_gpu)
+{
+    const char *arguments =
+        bundle_nvcc_arguments(bundle, fixed, on_gpu ? "native" : "sm_90", shell_quoted(folder));
+    struct child nvcc =
+        shell_command(joined(shell_quoted(find_nvcc()), " ", arguments), PATIENCE_SECONDS);
+    APPEND(nvcc.environment, text_of("TMPDIR=%s", folder));
+    children_run(&nvcc, 1, 1);
+    return (struct build){nvcc.failure || nvcc.exit_code ? BUILD_FAILED : BUILD_DONE,
+                          nvcc.failure ? joined("nvcc", " ", nvcc.failure) : nvcc.out};
+}
+
+static struct build build_without_nvcc(const struct bundle *bundle, bool fixed, const char *folder)
+{
+    struct recipe recipe = {.program = joined(folder, "", bundle_program(fixed))};
+    APPEND(recipe.sources, joined(folder, "", "repro.cu"));
+    if (fixed)
+        APPEND(recipe.flags, "-DFIXED");
+    const struct strings words = split(bundle->libraries, ' ');
+    for (size_t i = 0; i < words.count; i++)
+        if (*words.items[i])
+            APPEND(recipe.libraries, words.items[i]);
+    return build_for_model(recipe);
+}
+
+static struct rehearsal build_variants(const struct bundle *bundle, const char *folder, bool on_gpu)
+{
+    const bool has_nvcc = find_nvcc() != NULL;
+    struct rehearsal rehearsal = {.builder = has_nvcc ? BY_NVCC : FOR_MODEL};
+    for (int fixed = 0; fixed <= bundle->has_fix && !rehearsal.errors.count; fixed++) {
+        const struct build build = has_nvcc ? build_with_nvcc(bundle, fixed, folder, on_gpu)
+                                            : build_without_nvcc(bundle, fixed, folder);
+        if (build.status != BUILD_DONE)
+            rehearsal.builder = NOT_BUILT;
+        if (build.status != BUILD_FAILED)
+            continue;
+        APPEND(rehearsal.errors, text_of("Compiling repro.cu%s %s:", fixed ? " -DFIXED" : "",
+                                         has_nvcc ? "with nvcc" : "for the CPU model"));
+        add_lines(&rehearsal.errors, build.messages, folder, MAX_ERROR_LINES);
+    }
+    return rehearsal;
+}
+
+/* A bundle uses the first visible GPU, and --device counts among the visible ones. */
+static const char *visible_device(long device)
+{
+    const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+    const struct strings devices = split(visible ? visible : "", ',');
+    return (size_t)device < devices.count ? devices.items[device] : text_of("%ld", device);
+}
+
+static void run_variant(struct rehearsal *rehearsal, const char *program, const char *folder,
+                        const struct options *options)
+{
+    struct child run = shell_command(shell_quoted(joined(folder, "", program)),
+                                     options->timeout > 0 ? options->timeout : PATIENCE_SECONDS);
+    APPEND(run.environment, text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device)));
+    children_run(&run, 1, 1);
+    APPEND(rehearsal->transcript, text_of("$ ./%s", program));
+    add_lines(&rehearsal->transcript, run.out, folder, MAX_OUTPUT_LINES);
+    APPEND(rehearsal->transcript, text_of("(%s)", child_ending(&run)));
+    if (run.failure || (run.exit_code > EXIT_WRONG_ROWS && run.exit_code != EXIT_SKIPPED))
+        rehearsal->failure = text_of("./%s %s", program, child_ending(&run));
+}
+
+struct rehearsal rehearse(const struct bundle *bundle, struct results results,
+                          const struct options *options)
+{
+    const char *folder = text_of("%s/", temporary_folder());
+    const char *failure =
+        file_write(joined(folder, "", "repro.cu"), bundle->source, strlen(bundle->source));
+    if (failure)
+        die("%s", failure);
+    const bool on_gpu = !any_result(results, on_model);
+    struct rehearsal rehearsal = build_variants(bundle, folder, on_gpu);
+    /* Only its descriptor knows that a bug needs a GPU, so where the pair did not run, nor does it.
+     */
+    if (rehearsal.builder == (on_gpu ? BY_NVCC : FOR_MODEL) && any_result(results, is_ok) &&
+        options->device != ALL_DEVICES)
+        for (int fixed = 0; fixed <= bundle->has_fix; fixed++)
+            run_variant(&rehearsal, bundle_program(fixed), folder, options);
+    return rehearsal;
+}
+
+const char *rehearsal_summary(const struct rehearsal *rehearsal)
+{
+    const bool ran = rehearsal->transcript.count > 0;
+    if (rehearsal->builder == BY_NVCC)
+        return ran ? "repro.cu was compiled with nvcc, and run on the GPU."
+                   : "repro.cu was compiled with nvcc, but not run.";
+    if (rehearsal->builder == FOR_MODEL)
+        return ran ? "With no nvcc here, repro.cu was compiled for the CPU model, and run on that."
+                   : "With no nvcc here, repro.cu was compiled for the CPU model, but not run.";
+    return "repro.cu has NOT been compiled: there is no nvcc here, and it uses CUDA that the CPU "
+           "model lacks.";
+}

@@ -1,0 +1,164 @@
+#include "wrongrows/cli/command.h"
+#include "wrongrows/compare/digest.h"
+#include "wrongrows/reports/driver.h"
+#include "wrongrows/reports/sign_off.h"
+#include "wrongrows/results/results_reader.h"
+#include "wrongrows/results/salvage.h"
+
+struct fleet {
+    const struct options *options;
+    const struct exporter *exporter; /* or NULL */
+    struct runs baseline;
+    struct digest digest;
+    const char *first_fault;
+    long faulty_files;
+};
+
+/* The runs of a file that have a baseline. Returns NULL, or why these are not all of the file. */
+static const char *read_runs(const struct fleet *fleet, const char *path, struct runs *runs)
+{
+    const struct salvaged reading = results_read(path);
+    struct runs all = {0};
+    const char *excess = gather_runs(reading.results, &all), *fault = reading.fault;
+    if (excess)
+        return fault ? fault : excess;
+    for (size_t r = 0; r < all.count; r++) {
+        if (baseline_for(fleet->baseline, &all.items[r]))
+            APPEND(*runs, all.items[r]);
+        else if (!fault)
+            fault = text_of("%s was run on a GPU and %s on the CPU model, which says nothing about "
+                            "hardware",
+                            on_model(all.items[r].first) ? "the baseline" : "this",
+                            on_model(all.items[r].first) ? "this" : "the baseline");
+    }
+    return fault;
+}
+
+static const struct place *whole_node(const struct fleet_node *node)
+{
+    struct place *place = allocate(1, sizeof *place);
+    *place = (struct place){node, NO_NUMBER, ""};
+    return place;
+}
+
+static void add_fault(struct fleet *fleet, const char *path, const char *fault)
+{
+    struct fleet_node *file = allocate(1, sizeof *file);
+    file->name = path;
+    digest_add(&fleet->digest, (struct change){NOT_COMPARED, "", fault, 0, 0}, whole_node(file));
+    if (!fleet->faulty_files++)
+        fleet->first_fault = text_of("%s: %s", path, fault);
+}
+
+static void compare_gpu(struct fleet *fleet, const struct run *run, const struct place *place,
+                        bool alone)
+{
+    const void *before = arena_mark();
+    const struct run *old = baseline_for(fleet->baseline, run);
+    struct fleet_comparison comparison = compare_runs(old, run, fleet->exporter != NULL);
+    const char *mismatch = driver_mismatch(run->first->driver, fleet->options->required_driver);
+    if (mismatch)
+        APPEND(comparison.changes, ((struct change){WRONG_DRIVER, "", mismatch, 0, 0}));
+    if (alone)
+        add_identity_changes(&comparison.changes, old, run);
+    if (fleet->exporter)
+        fleet->exporter->gpu(place_name(place), run, comparison.cases, fleet->digest.gpus == 0);
+    const void *compared = arena_mark();
+    fleet->digest.gpus++;
+    for (size_t i = 0; i < comparison.changes.count; i++)
+        digest_add(&fleet->digest, comparison.changes.items[i], place);
+    arena_free_between(before, compared);
+}
+
+/* The node whose first run is `first`. */
+static void compare_node(struct fleet *fleet, struct runs runs, const struct place *places,
+                         size_t first)
+{
+    const struct fleet_node *node = places[first].node;
+    struct runs own = {0};
+    for (size_t r = first; r < runs.count; r++) {
+        if (places[r].node != node)
+            continue;
+        APPEND(own, runs.items[r]);
+        compare_gpu(fleet, &runs.items[r], &places[r],
+                    runs.count == 1 && fleet->options->arguments.count == 2);
+    }
+    fleet->digest.nodes++;
+    const char *lost = lost_gpus(fleet->baseline, own);
+    if (lost)
+        digest_add(&fleet->digest, (struct change){GPU_LOST, "", lost, 0, 0}, whole_node(node));
+}
+
+/* Only the digest outlives a file, so memory does not grow with the fleet's records. */
+static void compare_file(struct fleet *fleet, const char *path)
+{
+    const void *before = arena_mark();
+    struct runs runs = {0};
+    const char *fault = read_runs(fleet, path, &runs);
+    const void *loaded = arena_mark();
+    const struct place *places = places_of(runs, path);
+    for (size_t r = 0; r < runs.count; r++) {
+        size_t first = 0;
+        while (places[first].node != places[r].node)
+            first++;
+        if (first == r)
+            compare_node(fleet, runs, places, r);
+    }
+    if (fault)
+        add_fault(fleet, path, fault);
+    arena_free_between(before, loaded);
+}
+
+static struct runs load_baseline(const char *path)
+{
+    const struct runs runs = runs_of(results_load(path));
+    for (size_t r = 0; r < runs.count; r++)
+        if (baseline_for(runs, &runs.items[r]) != &runs.items[r])
+            die("%s holds more than one run on the same device; a baseline must hold one", path);
+    return runs;
+}
+
+static int compare(const struct options *options)
+{
+    const struct strings paths = options->arguments;
+    struct fleet fleet = {.options = options,
+                          .exporter = exporter_for(options->export_format),
+                          .baseline = load_baseline(paths.items[0])};
+    if (fleet.exporter)
+        fleet.exporter->begin("compare");
+    for (size_t i = 1; i < paths.count; i++)
+        compare_file(&fleet, paths.items[i]);
+    digest_close(&fleet.digest);
+
+    const int status = fleet.digest.worse.count ? EXIT_WRONG : EXIT_CLEAN;
+    struct page page = page_for(options);
+    if (fleet.exporter)
+        fleet.exporter->end(fleet.digest.problems, fleet.faulty_files ? EXIT_ERROR : status);
+    if (fleet.digest.gpus || paths.count > 2)
+        digest_print(&page, &fleet.digest, paths.items[0], options->all);
+    if (fleet.faulty_files > 1)
+        die("%ld files were not compared; the first is %s", fleet.faulty_files, fleet.first_fault);
+    if (fleet.faulty_files)
+        die("cannot compare %s", fleet.first_fault);
+    return status;
+}
+
+const struct command compare_command = {
+    .name = "compare",
+    .arguments = "OLD NEW...",
+    .summary = "what changed since a saved run",
+    .min_arguments = 2,
+    .max_arguments = ANY_NUMBER,
+    .options = "any-format require-driver all",
+    .help =
+        "Holds each GPU in the new files against the old file. It says each change once, worst\n"
+        "first, with the nodes that have it. Exits with 1 if a fix now fails or fails more often, "
+        "a\n"
+        "platform fault has appeared, or evidence was lost. A new file that is missing or damaged\n"
+        "gives 2, and the others are still compared.\n"
+        "\n"
+        "  wrongrows compare old-driver.csv new-driver.csv\n"
+        "  wrongrows compare baseline.csv nodes/*.csv --require-driver 580.178.04\n"
+        "  wrongrows compare baseline.csv nodes/*.csv --format junit >fleet.xml\n",
+    .main = compare,
+};

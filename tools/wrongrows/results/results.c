@@ -1,0 +1,199 @@
+#include "results.h"
+
+#include "base/parse.h"
+#include "system/files.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+bool is_ok(const struct result *result)
+{
+    return same(result->status, "ok");
+}
+
+bool is_error(const struct result *result)
+{
+    return same(result->status, "error");
+}
+
+bool on_model(const struct result *result)
+{
+    return same(result->backend, "model");
+}
+
+enum jit jit_of(const struct result *result)
+{
+    if (*result->jit)
+        return same(result->jit, "forced") ? JIT_FORCED
+               : same(result->jit, "off")  ? JIT_OFF
+                                           : NO_JIT;
+    /* Without the column, the ending that the harness gives such a case's name is all there is. */
+    const char *ending = strrchr(result->case_name, ',');
+    if (ending && same(ending, ", compile_forward"))
+        return JIT_FORCED;
+    return ending && same(ending, ", aot_forward") ? JIT_OFF : NO_JIT;
+}
+
+bool lacks_jit(const struct result *result)
+{
+    return on_model(result) && same(result->status, "skipped") && jit_of(result) == JIT_FORCED;
+}
+
+/* sm_80's code also runs on sm_86, but on no other generation; sm_90a's runs on sm_90 alone. */
+static bool has_code_for(const char *codes, long sm)
+{
+    for (char *end; (codes = strstr(codes, "sm_")); codes = end) {
+        const long code = strtol(codes + strlen("sm_"), &end, 10);
+        if (code == sm || (*end != 'a' && code / 10 == sm / 10 && code < sm))
+            return true;
+    }
+    return false;
+}
+
+bool lacks_machine_code(const struct result *result)
+{
+    if (jit_of(result) != JIT_OFF || !is_ok(result))
+        return false;
+    return is_one_of("CUDA_FORCE_JIT=1", result->environment) ||
+           (*result->machine_code && !has_code_for(result->machine_code, result->sm));
+}
+
+bool went_wrong(const struct result *result)
+{
+    return is_ok(result) && (result->wrong_rows > 0 || result->wrong_padding_rows > 0);
+}
+
+long trials_of(const struct result *result)
+{
+    return result->direct_trials + result->replay_trials;
+}
+
+long wrong_trials_of(const struct result *result)
+{
+    return result->direct_wrong + result->replay_wrong;
+}
+
+bool any_result(struct results results, bool (*test)(const struct result *))
+{
+    for (size_t i = 0; i < results.count; i++)
+        if (test(&results.items[i]))
+            return true;
+    return false;
+}
+
+void results_extend(struct results *results, struct results more)
+{
+    for (size_t i = 0; i < more.count; i++)
+        APPEND(*results, more.items[i]);
+}
+
+static const char *count_fault(const struct result *result)
+{
+    if (result->direct_trials < 0 || result->direct_wrong < 0 || result->replay_trials < 0 ||
+        result->replay_wrong < 0 || result->wrong_rows < 0 || result->wrong_padding_rows < 0)
+        return "the status is ok but a count is missing";
+    if (result->direct_trials > MAX_TRIALS || result->replay_trials > MAX_TRIALS)
+        return "there are more trials than a program can run";
+    if (trials_of(result) == 0)
+        return "the status is ok but no trial ran";
+    if (result->direct_wrong > result->direct_trials ||
+        result->replay_wrong > result->replay_trials)
+        return "more trials are wrong than were run";
+    const long wrong_trials = wrong_trials_of(result);
+    if (result->wrong_rows < wrong_trials || (result->wrong_rows > 0 && wrong_trials == 0))
+        return "wrong_rows contradicts the number of wrong trials";
+    if (!went_wrong(result) && (*result->rows || result->first_wrong_trial != NO_NUMBER))
+        return "a wrong trial is described but no wrong row is counted";
+    if (result->first_wrong_trial == 0 || result->first_wrong_trial > trials_of(result))
+        return "first_wrong_trial is not one of the trials";
+    if (result->canary_alarms > trials_of(result) || result->differing_replays > trials_of(result))
+        return "an instrument counts more trials than were run";
+    return NULL;
+}
+
+const char *result_fault(const struct result *result)
+{
+    if (result->format != RESULT_FORMAT)
+        return "the format is not given as 1";
+    if (!*result->bug)
+        return "the bug has no name";
+    if (!is_one_of(result->variant, "buggy fixed attempt"))
+        return text_of("the variant is \"%.40s\", not buggy, fixed or attempt", result->variant);
+    if (!is_one_of(result->status, "ok skipped error"))
+        return text_of("the status is \"%.40s\", not ok, skipped or error", result->status);
+    if (!is_one_of(result->backend, "gpu model"))
+        return text_of("the backend is \"%.40s\", not gpu or model", result->backend);
+    if (*result->kind && !is_one_of(result->kind, "bug platform"))
+        return text_of("the kind is \"%.40s\", not bug or platform", result->kind);
+    if (result->rows[strspn(result->rows, "0123456789 ")])
+        return text_of("rows is \"%.40s\", not a list of row numbers", result->rows);
+    const char *fault = is_ok(result) ? count_fault(result) : NULL;
+    return fault ? text_of("impossible counts: %s", fault) : NULL;
+}
+
+static bool saved_together(const struct result *a, const struct result *b)
+{
+    return same(a->date, b->date) && same(a->label, b->label);
+}
+
+/*
+ * Records may have been sorted or removed. But every run ends with one whose `remaining` is 0, so
+ * no other value can be more frequent than 0 among those that were saved together.
+ */
+size_t unfinished_record(struct results results)
+{
+    for (size_t i = results.count; i-- > 0;) {
+        const struct result *result = &results.items[i];
+        if (result->remaining <= 0 ||
+            (i + 1 < results.count && result[1].remaining == result->remaining - 1 &&
+             same(result[1].date, result->date)))
+            continue;
+        long balance = 0;
+        for (size_t j = 0; j < results.count; j++) {
+            const struct result *other = &results.items[j];
+            if ((other->remaining == 0 || other->remaining == result->remaining) &&
+                saved_together(other, result))
+                balance += other->remaining ? 1 : -1;
+        }
+        if (balance > 0)
+            return i;
+    }
+    return results.count;
+}
+
+void result_make_error(struct result *result, const char *note)
+{
+    result->status = "error";
+    result->note = note;
+    result->direct_trials = result->direct_wrong = NO_NUMBER;
+    result->replay_trials = result->replay_wrong = NO_NUMBER;
+    result->wrong_rows = result->wrong_padding_rows = result->first_wrong_trial = NO_NUMBER;
+    result->rows = "";
+}
+
+const char *result_setting(const struct result *result, const char *key)
+{
+    const struct strings settings = split(result->settings, ' ');
+    const char *prefix = text_of("%s=", key);
+    for (size_t i = 0; i < settings.count; i++)
+        if (strncasecmp(settings.items[i], prefix, strlen(prefix)) == 0)
+            return settings.items[i] + strlen(prefix);
+    return NULL;
+}
+
+const char *results_save(struct results results, const char *path)
+{
+    if (!path)
+        return NULL;
+    struct capture capture;
+    FILE *out = capture_begin(&capture);
+    result_write_header(out);
+    for (size_t i = 0; i < results.count; i++) {
+        struct result result = results.items[i];
+        result.remaining = (long)(results.count - 1 - i);
+        result_write(out, result);
+    }
+    const char *text = capture_end(&capture);
+    return file_write(path, text, strlen(text));
+}

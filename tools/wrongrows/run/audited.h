@@ -1,0 +1,33 @@
+/* The audit, turned on the kit's own programs. */
+#ifndef WRONGROWS_AUDITED_H
+#define WRONGROWS_AUDITED_H
+
+#include "audit/launch/collection.h"
+#include "audit/report/report.h"
+#include "job.h"
+#include "wrongrows/reports/runs.h"
+
+/* One case of one program. */
+struct audited {
+    const struct result *result; /* of its plain run */
+    struct strings command;      /* that was audited */
+    struct report report;
+    const char *fault; /* why the report is blank or falls short, or NULL */
+};
+
+struct audits {
+    struct audited *items;
+    size_t count;
+};
+
+/*
+ * Runs the case of each record that is ok once more, under a collector. With `against` that run is
+ * all replays, and it is held against another in which the same trials are direct calls.
+ */
+struct audits audit_results(struct bugs bugs, struct results results, const struct options *options,
+                            bool against);
+
+/* Its first error finding, or NULL. */
+const struct reported *first_error(const struct audited *audited);
+
+#endif
