@@ -93,7 +93,7 @@ struct work {
     bool programmatic; /* may start before the kernel ahead of it in its stream has finished */
 
     struct notes {
-        uint32_t place, operation, node, flags;
+        uint32_t location, operation, node, flags;
     } notes; /* an observer's, which the model only copies */
 };
 

@@ -42,9 +42,9 @@ const char *findings_as_text(const struct analysis *analysis)
     for (size_t i = 0; i < analysis->findings.count; i++) {
         const struct finding *finding = &analysis->findings.items[i];
         fprintf(out, "%s %s:", levels[finding->level], kinds[finding->kind]);
-        for (size_t j = 0; j < finding->party_count; j++)
-            fprintf(out, "%s %s %s", j ? "," : "", finding->parties[j].name,
-                    roles[finding->parties[j].role]);
+        for (size_t j = 0; j < finding->participant_count; j++)
+            fprintf(out, "%s %s %s", j ? "," : "", finding->participants[j].name,
+                    roles[finding->participants[j].role]);
         if (finding->bytes)
             fprintf(out, "; %" PRIu64 " bytes at %" PRIx64, finding->bytes, finding->address);
         if (finding->count != 1)

@@ -197,11 +197,11 @@ static void litter_in_pytorch_is_never_blamed(void **state)
     const struct process *process = replayed->processes.items[0];
     uint64_t parted = 0;
     assert_string_equal(verdict(hold_against(replayed, direct)), "");
-    for (uint32_t op = (uint32_t)process->operations.count - 1; op > 0; op--) {
-        const struct task *task = process->operations.items[op]->task;
+    for (uint32_t op = (uint32_t)process->submissions.count - 1; op > 0; op--) {
+        const struct task *task = process->submissions.items[op]->task;
         if (!task || task->kind != TASK_COPY || task->to_space == SPACE_DEVICE)
             continue;
-        ((struct observed *)observed_of(process, (struct step){op, 0}))->hash++;
+        ((struct observed *)observed_of(process, (struct operation){op, 0}))->hash++;
         const struct comparison comparison = hold_against(replayed, direct);
         assert_int_equal(comparison.read_backs_differing, ++parted);
         assert_string_equal(verdict(comparison), unexplained);

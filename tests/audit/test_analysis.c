@@ -98,7 +98,7 @@ static void a_launch_touches_freed_memory(void **state)
     (void)state;
     assert_findings(GRAPH "freed 1000 6;" LOOKED("1"), "error " DEAD "; 64 bytes at 1000\n");
     assert_string_equal(
-        analysis_of(GRAPH "freed 1000 6;" LOOKED("1")).findings.items[0].parties[1].place,
+        analysis_of(GRAPH "freed 1000 6;" LOOKED("1")).findings.items[0].participants[1].location,
         "two.py:2");
     assert_findings(GRAPH "op 1 1 1 0 free 1000 0;" LOOKED("2"),
                     "error " DEAD "; 64 bytes at 1000\n");
@@ -144,17 +144,11 @@ static void the_summary_counts_what_was_seen(void **state)
         "plain;"
         "op 7 1 1 0 " UPLOAD "unseen a second GPU;unseen a second GPU;");
     const struct coverage *seen = &analysis.coverage;
-    const uint64_t counts[] = {seen->graphs,
-                               seen->graphs_seen,
-                               seen->launches,
-                               seen->launches_seen,
-                               seen->direct_kernels,
-                               seen->direct_kernels_seen,
-                               seen->direct_transfers,
-                               seen->kernels_in_part,
-                               seen->opaque,
-                               analysis.notes.count,
-                               analysis.notes.items[0].count};
+    const uint64_t counts[] = {
+        seen->graphs,           seen->graphs_traced,          seen->launches,
+        seen->launches_traced,  seen->direct_kernels,         seen->direct_kernels_traced,
+        seen->direct_transfers, seen->kernels_partly_traced,  seen->opaque,
+        analysis.notes.count,   analysis.notes.items[0].count};
     assert_memory_equal(counts, ((const uint64_t[]){2, 1, 4, 2, 2, 1, 1, 2, 1, 1, 2}),
                         sizeof counts);
     assert_false(seen->nothing_audited || seen->lost || seen->complete);

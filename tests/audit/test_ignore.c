@@ -9,9 +9,9 @@
 
 static const struct finding race = {
     .kind = FINDING_UNORDERED,
-    .parties = {{.name = "_ZN2at5scaleIfLi4EEEvPT_", .place = "/srv/my app/serve.py:21"},
-                {.name = "copy", .place = ""}},
-    .party_count = 2};
+    .participants = {{.name = "_ZN2at5scaleIfLi4EEEvPT_", .location = "/srv/my app/serve.py:21"},
+                     {.name = "copy", .location = ""}},
+    .participant_count = 2};
 
 static bool ignores_it(const char *text)
 {

@@ -84,10 +84,10 @@ static void places_under_the_current_folder_are_relative(void **state)
 {
     (void)state;
     assert_int_equal(chdir("/usr"), 0);
-    assert_string_equal(short_place("/usr/app/serve.py:21"), "app/serve.py:21");
-    assert_string_equal(short_place("/usr2/serve.py:21"), "/usr2/serve.py:21");
+    assert_string_equal(short_location("/usr/app/serve.py:21"), "app/serve.py:21");
+    assert_string_equal(short_location("/usr2/serve.py:21"), "/usr2/serve.py:21");
     assert_int_equal(chdir("/"), 0);
-    assert_string_equal(short_place("/usr/serve.py:21"), "/usr/serve.py:21");
+    assert_string_equal(short_location("/usr/serve.py:21"), "/usr/serve.py:21");
 }
 
 int main(void)

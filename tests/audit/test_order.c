@@ -21,7 +21,7 @@ struct work {
 struct vertex {
     uint64_t after[VERTICES / 64];
     uint32_t stream; /* if it ends an action of one */
-    struct step step;
+    struct operation operation;
     struct work work;
 };
 
@@ -99,13 +99,14 @@ static void touch(struct program *program, struct vertex *vertex)
                                        : &vertex->work.reads;
         for (uint32_t i = 0; i < rows * width; i++)
             *bits |= (uint64_t)1 << (start + i / width * pitch + i % width);
-        fprintf(program->out, "touch %u %u %s %x %u %u %u\n", vertex->step.op, vertex->step.node,
+        fprintf(program->out, "touch %u %u %s %x %u %u %u\n", vertex->operation.op,
+                vertex->operation.node,
                 access == 1   ? "write"
                 : access == 2 ? "atomic"
                               : "read",
                 BASE + start, width, rows, pitch);
     }
-    fprintf(program->out, "seen %u %u whole plain\n", vertex->step.op, vertex->step.node);
+    fprintf(program->out, "seen %u %u whole plain\n", vertex->operation.op, vertex->operation.node);
 }
 
 /* Names repeat in some programs, so that one finding stands for many pairs. */
@@ -158,19 +159,19 @@ static void launch(struct program *program, uint32_t stream, uint32_t graph)
     struct shape *shape = &program->shapes[graph];
     const uint32_t op = ++program->ops, start = behind_stream(program, stream);
     arrow(program, shape->last_launch, start);
-    const bool looked = pick(program, 2) == 1;
+    const bool traced = pick(program, 2) == 1;
     fprintf(program->out, "launch %u %u 1 0 %u %s\n", op, stream, graph,
-            looked ? "looked" : "passed");
+            traced ? "looked" : "passed");
     for (uint32_t node = 1; node <= shape->count; node++) {
         struct vertex *vertex = &program->vertices[vertex_after(program, start)];
-        vertex->step = (struct step){op, node};
+        vertex->operation = (struct operation){op, node};
         vertex->work = shape->nodes[node];
         for (uint32_t from = 1; from < node; from++)
             if (shape->edges[from][node])
                 arrow(program, start + from, start + node);
         if (vertex->work.kind == TASK_WAIT)
             arrow(program, program->events[vertex->work.event], start + node);
-        if (vertex->work.kind == TASK_KERNEL && looked)
+        if (vertex->work.kind == TASK_KERNEL && traced)
             touch(program, vertex);
     }
     const uint32_t end = vertex_after(program, start);
@@ -187,7 +188,7 @@ static struct vertex *direct(struct program *program, uint32_t stream)
 {
     const uint32_t op = ++program->ops;
     program->ends[op] = action(program, stream);
-    program->vertices[program->ends[op]].step.op = op;
+    program->vertices[program->ends[op]].operation.op = op;
     fprintf(program->out, "op %u %u %u ", op, stream, pick(program, 2));
     return &program->vertices[program->ends[op]];
 }
@@ -291,20 +292,23 @@ static uint32_t site_of(enum task_kind kind, uint32_t name)
     return 2 * name + (kind == TASK_MEMSET);
 }
 
-static uint32_t site_in(const struct finding *finding, int party)
+static uint32_t site_in(const struct finding *finding, int participant)
 {
-    const struct task *task = task_of(finding->process, finding->parties[party].step);
-    return site_of(task->kind, task->name + task->place);
+    const struct task *task =
+        task_of(finding->process, finding->participants[participant].operation);
+    return site_of(task->kind, task->name + task->location);
 }
 
 static void check_order(const struct program *program, const struct process *process,
                         bool races[][SITES])
 {
     for (uint32_t i = 1; i <= program->count; i++) {
-        for (uint32_t j = 1; program->vertices[i].step.op && j <= program->count; j++) {
+        for (uint32_t j = 1; program->vertices[i].operation.op && j <= program->count; j++) {
             const struct vertex *a = &program->vertices[i], *b = &program->vertices[j];
-            if (b->step.op && ordered_before(process, a->step, b->step) != is_after(program, j, i))
-                fail_msg("%u.%u and %u.%u", a->step.op, a->step.node, b->step.op, b->step.node);
+            if (b->operation.op &&
+                ordered_before(process, a->operation, b->operation) != is_after(program, j, i))
+                fail_msg("%u.%u and %u.%u", a->operation.op, a->operation.node, b->operation.op,
+                         b->operation.node);
             const uint32_t x = site_of(a->work.kind, a->work.name),
                            y = site_of(b->work.kind, b->work.name);
             if (i < j && !is_after(program, j, i) && conflict(&a->work, &b->work))

@@ -12,12 +12,13 @@
     "process gpu python\ndevice 1 A GPU\nstream 1 1 non-blocking\nmemory device 1000 4096 0\n"
 
 /* A chain of `length` nodes forks into a reader and a writer, whose branches then join. */
-static const struct recording *race_between(const char *reader, const char *place, uint32_t length)
+static const struct recording *race_between(const char *reader, const char *location,
+                                            uint32_t length)
 {
     struct capture capture;
     FILE *out = capture_begin(&capture);
     const uint32_t read = length + 1, write = 2 * length + 2, join = write + 1;
-    fprintf(out, START "text 1 %s\ntext 2 _Z5storePf\ntext 3 %s\ngraph 1 %u 0\n", reader, place,
+    fprintf(out, START "text 1 %s\ntext 2 _Z5storePf\ntext 3 %s\ngraph 1 %u 0\n", reader, location,
             join);
     for (uint32_t node = 1; node <= join; node++)
         if (node == read || node == write)

@@ -17,10 +17,11 @@ static void a_race_names_both_kernels(void **state)
                     "touch 1 1 read 1100 4 1 0;touch 1 2 write 1004 4000 1 0;");
     assert_string_equal(findings_as_text(&analysis),
                         "error unordered: a reads, b writes; 32 bytes at 1004\n");
-    const struct party *parties = analysis.findings.items[0].parties;
-    assert_string_equal(parties[0].place, "one.py:1");
-    assert_string_equal(parties[1].place, "two.py:2");
-    assert_true(parties[1].graph == 1 && parties[1].step.op == 1 && parties[1].step.node == 2);
+    const struct participant *participants = analysis.findings.items[0].participants;
+    assert_string_equal(participants[0].location, "one.py:1");
+    assert_string_equal(participants[1].location, "two.py:2");
+    assert_true(participants[1].graph == 1 && participants[1].operation.op == 1 &&
+                participants[1].operation.node == 2);
 }
 
 static void only_shared_bytes_that_one_changes_conflict(void **state)

@@ -4,17 +4,19 @@
 #include "shell.h"
 #include "tree.h"
 
-/* Prints "FOLDER OTHER" for each #include under the current folder that leads to another of its. */
+/* Prints "FOLDER/ OTHER/" for each #include under common/ and tools/ that leads to one of theirs.
+ */
 #define USES                                                                                       \
-    "grep -rE --include='*.[ch]' --include='*.cu' '^# *include \"' . | cut -d'\"' -f1,2 | "        \
-    "sed 's|/[^/]*:#.*\"| |' | sort -u | while read -r folder header; do "                         \
-    "  [ -f \"$folder/$header\" ] && header=$folder/$header; "                                     \
-    "  [ -f \"$header\" ] && echo \"$folder/\" \"./$(realpath --relative-to=. \"$header\")\"; "    \
+    "grep -rE --include='*.[ch]' --include='*.cu' '^# *include \"' common tools | "                \
+    "cut -d'\"' -f1,2 | sed 's|/[^/]*:#.*\"| |' | sort -u | while read -r folder header; do "      \
+    "  for root in \"$folder\" common tools; do [ -f \"$root/$header\" ] || continue; "            \
+    "    echo \"$folder/\" \"$(realpath --relative-to=. \"$root/$header\")\"; break; done; "       \
     "done | sed 's|[^/]*$||'"
 
 /* Prints each struct that two of the files define. */
 #define TWICE_DEFINED(files)                                                                       \
-    "grep -hE '^struct [a-z_]+ [{]' $(find " files " -name '*.h') | cut -d' ' -f2 | sort | uniq "  \
+    "grep -hE '^struct [a-z_]+ [{]' $(find " files                                                 \
+    " -name '*.h' ! -path '*/replay/*') | cut -d' ' -f2 | sort | uniq "                            \
     "-d"
 
 static void assert_prints_nothing(struct ran ran)
@@ -26,38 +28,38 @@ static void assert_prints_nothing(struct ran ran)
 static void no_folders_use_each_other(void **state)
 {
     (void)state;
-    const struct ran ran = shell("cd common && %s | tsort", USES);
+    const struct ran ran = shell("%s | tsort", USES);
     assert_status(ran, 0);
-    assert_contains(ran.out, "./command/cli/\n");
+    assert_contains(ran.out, "tools/audit/order/\n");
 }
 
 static void a_circle_would_be_noticed(void **state)
 {
     (void)state;
-    assert_status(shell("mkdir \"$SCRATCH/a\" \"$SCRATCH/b\""), 0);
-    scratch_write("top.h", "#include \"a/a.h\"\n");
-    scratch_write("a/a.h", "#include \"../b/b.h\"\n");
-    scratch_write("b/b.h", "#include \"top.h\"\n");
+    assert_status(shell("cd \"$SCRATCH\" && mkdir -p common tools/a tools/b"), 0);
+    scratch_write("common/top.h", "#include \"a/a.h\"\n");
+    scratch_write("tools/a/a.h", "#include \"../b/b.h\"\n");
+    scratch_write("tools/b/b.h", "#include \"top.h\"\n");
     assert_contains(shell("cd \"$SCRATCH\" && %s | tsort", USES).err, "loop");
 }
 
-/* Every folder has common/ on its path, and whatever runs on the model has common/model/ too. */
+/* Every folder has common/ and tools/ on its path, and whatever runs on the model has common/model/
+ * too. */
 static void no_two_headers_have_one_name(void **state)
 {
     (void)state;
     assert_prints_nothing(
-        shell("find common -name '*.h' ! -name step.h | sed 's|.*/||' | sort | uniq -d"));
+        shell("find common tools -name '*.h' ! -name step.h | sed 's|.*/||' | sort | uniq -d"));
 }
 
 static void no_two_structs_of_one_program_have_one_name(void **state)
 {
     (void)state;
-    assert_prints_nothing(
-        shell("cd common && " TWICE_DEFINED("base command audit/*.h audit/against audit/report")));
-    assert_prints_nothing(shell("cd common && " TWICE_DEFINED(
-        "*.h base harness survey model audit/model audit/collect audit/recording.h")));
-    assert_prints_nothing(
-        shell("cd common && " TWICE_DEFINED("audit/gpu audit/collect audit/recording.h")));
+    assert_prints_nothing(shell(TWICE_DEFINED("common/base tools/system tools/wrongrows "
+                                              "$(ls -d tools/audit/* | grep -v collect)")));
+    assert_prints_nothing(shell(TWICE_DEFINED("common tools/survey tools/audit/collect/*.h "
+                                              "tools/audit/collect/model")));
+    assert_prints_nothing(shell(TWICE_DEFINED("tools/audit/collect/*.h tools/audit/collect/gpu")));
 }
 
 static void the_tarball_leaves_out_no_tracked_file(void **state)

@@ -20,7 +20,7 @@ static const char *part_with(const char *flags)
                         "printf 'op 1 1' >>part",
                         flags),
                   0);
-    name_places(text_of("%s/part", getenv("SCRATCH")));
+    resolve_locations(text_of("%s/part", getenv("SCRATCH")));
     return shell("cat \"$SCRATCH/part\"").out;
 }
 
@@ -48,7 +48,7 @@ static void a_stack_that_leads_nowhere_is_still_a_place(void **state)
 {
     (void)state;
     scratch_write("part", "text 1 stack:\ntext 2 stack:12@/gone/-e|||@|zz\ntext 3 stack:1@/cut");
-    name_places(text_of("%s/part", getenv("SCRATCH")));
+    resolve_locations(text_of("%s/part", getenv("SCRATCH")));
     assert_string_equal(shell("cat \"$SCRATCH/part\"").out,
                         "text 1 an unknown place\ntext 2 -e+0x12\ntext 3 stack:1@/cut");
 }

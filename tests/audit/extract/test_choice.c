@@ -79,7 +79,7 @@ static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **stat
     const struct cut cut = cut_of(lines, 0);
     assert_int_equal(cut.launch.op, 3);
     assert_int_equal(cut.launch.earlier, 1);
-    assert_int_equal(cut.reported->finding.parties[0].step.node, 2);
+    assert_int_equal(cut.reported->finding.participants[0].operation.node, 2);
     assert_string_equal(parts_of(cut), "-K");
 }
 

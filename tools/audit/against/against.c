@@ -133,15 +133,15 @@ static bool blame(struct act *read_back)
 /* Returns whether several threads made them, in which case they may be paired wrongly. */
 static bool judge_read_backs(const struct traced_run *run, struct comparison *comparison)
 {
-    const struct operation *first = NULL;
+    const struct submission *first = NULL;
     bool threaded = false;
     for (size_t i = 0; i < run->acts.count; i++) {
         struct act *act = run->acts.items[i];
         if (act->kind != ACT_READ_BACK || !act->partner || !act->hashed || !act->partner->hashed)
             continue;
-        const struct operation *operation = run->process->operations.items[act->step.op];
-        first = first ? first : operation;
-        threaded |= operation->thread != first->thread;
+        const struct submission *submission = run->process->submissions.items[act->operation.op];
+        first = first ? first : submission;
+        threaded |= submission->thread != first->thread;
         comparison->read_backs++;
         comparison->read_backs_differing += act->detail != act->partner->detail;
         if (act->detail == act->partner->detail)
@@ -157,7 +157,7 @@ static bool is_worth_reporting(const struct difference *difference)
     if (difference->guilty || difference->weight == PLAIN_VALUE)
         return true;
     if (difference->weight == PADDING)
-        return difference->act->step.node &&
+        return difference->act->operation.node &&
                (difference->read_back || (difference->follows && !difference->agreed));
     return difference->weight >= SUSPECT && difference->follows && !difference->agreed;
 }
@@ -181,8 +181,8 @@ static const char *doubt_about(const struct difference *difference, bool threade
 /* One finding stands for all of the same operation and place: the first that was added. */
 static void add_finding(struct comparison *comparison, struct table *known, struct frozen frozen)
 {
-    const struct party *party = &frozen.finding.parties[0];
-    const uint64_t key = key_with_text(key_with_text(0, party->name), party->place);
+    const struct participant *participant = &frozen.finding.participants[0];
+    const uint64_t key = key_with_text(key_with_text(0, participant->name), participant->location);
     if (table_get(known, key))
         return;
     table_put(known, key, comparison);
@@ -227,10 +227,10 @@ static uint64_t compare(const struct process *ours, const struct process *theirs
     pair_runs(&replayed, &direct);
     for (size_t i = 0; i < replayed.acts.count; i++) {
         const struct act *act = replayed.acts.items[i];
-        comparison->nodes += act->step.node != 0;
-        comparison->nodes_paired += act->step.node && act->partner;
-        compared += act->step.node && act->partner && !act->partner->step.node;
-        if (act->kind == ACT_KERNEL && act->step.node && act->partner &&
+        comparison->nodes += act->operation.node != 0;
+        comparison->nodes_paired += act->operation.node && act->partner;
+        compared += act->operation.node && act->partner && !act->partner->operation.node;
+        if (act->kind == ACT_KERNEL && act->operation.node && act->partner &&
             !(act->task->arguments && act->partner->task->arguments))
             add_once(&comparison->notes, "some kernels' arguments were not recorded");
     }
@@ -247,7 +247,7 @@ static uint64_t compare(const struct process *ours, const struct process *theirs
 static const struct process *next_worker(const struct recording *recording, size_t *index)
 {
     while (*index < recording->processes.count)
-        if (recording->processes.items[(*index)++]->operations.count > 1)
+        if (recording->processes.items[(*index)++]->submissions.count > 1)
             return recording->processes.items[*index - 1];
     return NULL;
 }

@@ -67,19 +67,19 @@ static const char *shown(const struct act *act, struct slot slot)
 }
 
 /* An act of the direct run has no position in the run that is audited. */
-static struct party outsider(const struct traced_run *direct, const struct act *act)
+static struct participant outsider(const struct traced_run *direct, const struct act *act)
 {
-    struct party party = party_of(direct->process, act->step, ROLE_RUNS);
-    party.graph = 0;
-    party.step = (struct step){0};
-    return party;
+    struct participant participant = participant_of(direct->process, act->operation, ROLE_RUNS);
+    participant.graph = 0;
+    participant.operation = (struct operation){0};
+    return participant;
 }
 
-static void name_parties(struct frozen *frozen, struct party first, struct party second)
+static void name_parties(struct frozen *frozen, struct participant first, struct participant second)
 {
-    frozen->finding.parties[0] = first;
-    frozen->finding.parties[1] = second;
-    frozen->finding.party_count = 2;
+    frozen->finding.participants[0] = first;
+    frozen->finding.participants[1] = second;
+    frozen->finding.participant_count = 2;
 }
 
 static void describe_address(struct frozen *frozen, const struct difference *difference,
@@ -87,16 +87,16 @@ static void describe_address(struct frozen *frozen, const struct difference *dif
 {
     const struct process *process = frozen->finding.process;
     const struct act *act = difference->act;
-    const struct party reader = party_of(process, act->step, ROLE_READS),
-                       writer = party_of(process, wanted->step, ROLE_WRITES);
+    const struct participant reader = participant_of(process, act->operation, ROLE_READS),
+                             writer = participant_of(process, wanted->operation, ROLE_WRITES);
     const bool shifted = wanted == ours.writer; /* the right data, at the wrong offset */
     const bool within =
         (int64_t)operand_at(act->partner, difference->slot.position)->origin.offset < 0;
-    if (ours.mover && ours.mover->step.node) {
+    if (ours.mover && ours.mover->operation.node) {
         frozen->message =
             "a copy's addresses followed the step in the direct run, and not in the replays";
-        name_parties(frozen, party_of(process, ours.mover->step, ROLE_RUNS), reader);
-    } else if (wanted->step.node && (!act->step.node || (shifted && within))) {
+        name_parties(frozen, participant_of(process, ours.mover->operation, ROLE_RUNS), reader);
+    } else if (wanted->operation.node && (!act->operation.node || (shifted && within))) {
         frozen->message = text_of("%s wrote its output for %s to one place in the direct run, and "
                                   "to another in the replays",
                                   name_of(wanted), name_of(act));
@@ -121,7 +121,7 @@ static void describe_data(struct frozen *frozen, const struct difference *differ
     const struct act *act = difference->act;
     const struct origin ours = operand_at(act, difference->slot.position)->origin;
     const struct act *theirs = operand_at(act->partner, difference->slot.position)->origin.writer;
-    const struct party reader = party_of(process, act->step, ROLE_READS);
+    const struct participant reader = participant_of(process, act->operation, ROLE_READS);
     if (difference->what == FROZEN_ADDRESS) {
         describe_address(frozen, difference, ours, theirs->partner);
         return;
@@ -132,7 +132,7 @@ static void describe_data(struct frozen *frozen, const struct difference *differ
         name_parties(frozen, outsider(direct, theirs), reader);
         return;
     }
-    name_parties(frozen, party_of(process, ours.writer->step, ROLE_WRITES), reader);
+    name_parties(frozen, participant_of(process, ours.writer->operation, ROLE_WRITES), reader);
     if (difference->what == FROZEN_OUTPUT) {
         frozen->message = text_of(
             "%s's output lasted until it was read in the direct run, and %s overwrote it%s",
@@ -150,18 +150,19 @@ static void describe_data(struct frozen *frozen, const struct difference *differ
         frozen->message =
             text_of("the direct run chose %s in some steps, and the replays always run %s",
                     name_of(theirs), name_of(ours.writer));
-        frozen->finding.parties[1] = outsider(direct, theirs);
+        frozen->finding.participants[1] = outsider(direct, theirs);
     }
 }
 
 static const char *effect_of(const struct act *read_back, const struct traced_run *replayed)
 {
-    const char *place = replayed->process->texts.items[read_back->task->place];
+    const char *location = replayed->process->texts.items[read_back->task->location];
     size_t turn = 0;
     while (read_back->site->paired.items[turn] != read_back)
         turn++;
-    return text_of("What the host read back%s%s differs%s.", *place ? " at " : "",
-                   short_place(place), turn ? text_of(", the %s time", ordinal(turn + 1)) : "");
+    return text_of("What the host read back%s%s differs%s.", *location ? " at " : "",
+                   short_location(location),
+                   turn ? text_of(", the %s time", ordinal(turn + 1)) : "");
 }
 
 struct frozen describe(const struct difference *difference, const char *doubt,
@@ -174,8 +175,8 @@ struct frozen describe(const struct difference *difference, const char *doubt,
                     .doubt = doubt,
                     .process = replayed->process,
                     .count = difference->count,
-                    .parties = {party_of(replayed->process, act->step, ROLE_RUNS)},
-                    .party_count = 1},
+                    .participants = {participant_of(replayed->process, act->operation, ROLE_RUNS)},
+                    .participant_count = 1},
         .what = difference->what,
         .effect = difference->read_back ? effect_of(difference->read_back, replayed) : NULL};
     if (difference->weight == SUSPECT || difference->weight == STALE)

@@ -37,7 +37,7 @@ static void excuse(struct differences *all, struct act *act, enum weight weight,
 
 static bool is_node(const struct act *act)
 {
-    return act && act->step.node;
+    return act && act->operation.node;
 }
 
 static bool are_unlike_uploads(const struct act *ours, const struct act *theirs)
@@ -206,9 +206,9 @@ static void find_sites(const struct traced_run *run)
     struct table sites = {0};
     for (size_t i = 0; i < run->acts.count; i++) {
         struct act *act = run->acts.items[i];
-        const struct graph *graph = run->process->operations.items[act->step.op]->graph;
-        const uint64_t key =
-            key_with(key_with(act->key, act->step.node), graph ? graph->number : act->task->place);
+        const struct graph *graph = run->process->submissions.items[act->operation.op]->graph;
+        const uint64_t key = key_with(key_with(act->key, act->operation.node),
+                                      graph ? graph->number : act->task->location);
         if (!table_get(&sites, key))
             table_put(&sites, key, allocate(1, sizeof(struct site)));
         act->site = table_get(&sites, key);

@@ -44,7 +44,7 @@ static int score(const struct act *replayed, const struct act *direct)
         return replayed->kind == ACT_KERNEL && direct->kind == ACT_KERNEL ? OTHER_KERNEL : -1;
     return PAIRED + (replayed->detail == direct->detail ? SAME_DETAIL : 0) +
            (replayed->context == direct->context ? SAME_CONTEXT : 0) +
-           (replayed->step.node      ? NODE
+           (replayed->operation.node ? NODE
             : replayed->after_launch ? AFTER_LAUNCH
                                      : 0);
 }

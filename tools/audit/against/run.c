@@ -97,7 +97,7 @@ static void describe_kernel(const struct traced_run *run, struct act *act,
 static void describe_transfer(const struct traced_run *run, struct act *act)
 {
     const struct task *task = act->task;
-    const struct observed *observed = observed_of(run->process, act->step);
+    const struct observed *observed = observed_of(run->process, act->operation);
     const uint64_t size = task->to.width * task->to.rows;
     act->hashed = observed->hashed;
     act->key = key_with(act->kind, act->kind == ACT_READ_BACK ? size : 0);
@@ -125,10 +125,10 @@ static bool find_kind(const struct task *task, enum act_kind *kind)
             (task->kind == TASK_MEMSET || (task->kind == TASK_COPY && (to_device || from_device))));
 }
 
-static void add_step(struct traced_run *run, struct step step)
+static void add_operation(struct traced_run *run, struct operation operation)
 {
-    struct act act = {.index = (uint32_t)run->acts.count, .step = step, .symbol = ""};
-    act.task = task_of(run->process, step);
+    struct act act = {.index = (uint32_t)run->acts.count, .operation = operation, .symbol = ""};
+    act.task = task_of(run->process, operation);
     if (act.task->kind == TASK_ALLOC)
         note_allocation(run, act.task->to.address, act.task->to.width);
     if (find_kind(act.task, &act.kind))
@@ -137,17 +137,17 @@ static void add_step(struct traced_run *run, struct step step)
 
 static void lay_out(struct traced_run *run)
 {
-    uint64_t steps = 0;
-    for (uint32_t op = 1; op < run->process->operations.count; op++) {
-        const struct graph *graph = run->process->operations.items[op]->graph;
-        steps += graph ? graph->node_count : 1;
-        run->cut = steps > MAX_ACTS;
+    uint64_t operations = 0;
+    for (uint32_t op = 1; op < run->process->submissions.count; op++) {
+        const struct graph *graph = run->process->submissions.items[op]->graph;
+        operations += graph ? graph->node_count : 1;
+        run->cut = operations > MAX_ACTS;
         if (run->cut)
             return;
         if (!graph)
-            add_step(run, (struct step){op, 0});
+            add_operation(run, (struct operation){op, 0});
         for (uint32_t i = 0; graph && i < graph->node_count; i++)
-            add_step(run, (struct step){op, graph->sorted[i]});
+            add_operation(run, (struct operation){op, graph->sorted[i]});
     }
 }
 
@@ -169,10 +169,10 @@ struct traced_run run_of(const struct process *process)
             describe_kernel(&run, act, text_keys);
         else
             describe_transfer(&run, act);
-        launched |= act->step.node != 0;
+        launched |= act->operation.node != 0;
         last_upload = act->kind == ACT_UPLOAD ? act->detail : last_upload;
         act->after_launch = act->kind == ACT_READ_BACK && launched;
-        act->context = act->kind == ACT_READ_BACK ? last_upload : text_keys[act->task->place];
+        act->context = act->kind == ACT_READ_BACK ? last_upload : text_keys[act->task->location];
     }
     return run;
 }

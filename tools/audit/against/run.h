@@ -34,7 +34,7 @@ struct operand {
 struct act {
     enum act_kind kind;
     uint32_t index; /* in its run */
-    struct step step;
+    struct operation operation;
     const struct task *task;
     const char *symbol; /* of a kernel, or else "" */
     bool hashed;        /* `detail` is the hash of what it moved between host and device */

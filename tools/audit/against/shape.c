@@ -37,7 +37,7 @@ static struct shape *measure(const struct traced_run *run, const struct act *act
 {
     struct shape *shape = allocate(1, sizeof *shape);
     struct interval *ranges = allocate(act->operands.count + 1, sizeof *ranges);
-    shape->whole = observed->sight == SEEN_WHOLE;
+    shape->whole = observed->tracing == FULLY_TRACED;
     shape->steady = !observed->atomic && !observed->fenced;
     shape->sized = true;
     for (size_t i = 0; i < act->operands.count; i++) {
@@ -83,8 +83,8 @@ static void learn(struct shapes *shapes, const struct traced_run *run)
 {
     for (size_t i = 0; i < run->acts.count; i++) {
         const struct act *act = run->acts.items[i];
-        const struct observed *observed = observed_of(run->process, act->step);
-        if (act->kind != ACT_KERNEL || observed->sight == SEEN_NOT)
+        const struct observed *observed = observed_of(run->process, act->operation);
+        if (act->kind != ACT_KERNEL || observed->tracing == NOT_TRACED)
             continue;
         struct shape *shape = measure(run, act, observed);
         table_put(&shapes->of_acts, act_key(shapes, run, act), shape);

@@ -107,7 +107,7 @@ static bool weigh(const struct site *site, struct behaviour behaviour,
                   struct difference *difference)
 {
     const struct slot slot = difference->slot;
-    const bool in_graph = site->paired.items[0]->step.node != 0;
+    const bool in_graph = site->paired.items[0]->operation.node != 0;
     const bool whole = slot.bytes == slot.size &&
                        (slot.type != TYPE_UNKNOWN || (slot.bytes > 1 && behaviour.numeric));
     const bool steady = slot.size <= SMALL_STRUCT && !behaviour.like_a_pointer && slot.bytes == 4 &&
@@ -209,7 +209,7 @@ void compare_values(struct differences *all, const struct site *site, struct str
         for (slot.kind = SLOT_GRID; slot.kind <= SLOT_BLOCK; slot.kind++)
             for (slot.index = 0; slot.index < 3; slot.index++)
                 compare_slot(all, site, slot);
-    } else if (first->step.node) {
+    } else if (first->operation.node) {
         for (slot.kind = SLOT_FILL; slot.kind <= SLOT_SIZE; slot.kind++)
             compare_slot(all, site, slot);
     }

@@ -34,7 +34,7 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
     for (size_t i = 0; i < LENGTH(CHECKS); i++) {
         audit->limit = audit->effort + order_effort(process) + share;
         CHECKS[i].run(audit);
-        if (afford(audit, 0))
+        if (spend_budget(audit, 0))
             continue;
         add_note(analysis, NOTE_LOST,
                  text_of("%s did too much for the search for `%s` to finish", process->name,

@@ -30,13 +30,13 @@ enum role {
 };
 
 /* An operation that a finding names. */
-struct party {
+struct participant {
     enum role role;
     enum task_kind kind;
-    const char *name;  /* a kernel's symbol as recorded, or else the task's word, such as "copy" */
-    const char *place; /* where it was issued or captured, or "" */
-    uint32_t graph;    /* its number, or 0 for a direct operation */
-    struct step step;  /* op 0 for a `freed` line, which is no operation */
+    const char *name; /* a kernel's symbol as recorded, or else the task's word, such as "copy" */
+    const char *location;       /* where it was issued or captured, or "" */
+    uint32_t graph;             /* its number, or 0 for a direct operation */
+    struct operation operation; /* op 0 for a `freed` line, which is no operation */
 };
 
 /* One stands for all of the same kind, names and places. It shows the first of the worst level. */
@@ -48,20 +48,20 @@ struct finding {
     uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
     uint64_t address; /* of the first of them, or 0 */
     uint64_t count;   /* of the steps that ran into it */
-    struct party parties[2];
-    size_t party_count;
+    struct participant participants[2];
+    size_t participant_count;
 };
 
 /* Summed over the processes. */
 struct coverage {
-    uint64_t graphs, graphs_seen;     /* that were launched; with a launch that was seen */
-    uint64_t launches, launches_seen; /* seen: looked at, and every kernel of it was reported */
-    uint64_t direct_kernels, direct_kernels_seen;
-    uint64_t direct_transfers; /* copies and memsets, which are always seen */
-    uint64_t kernels_in_part;  /* direct kernels, and nodes once each however often launched */
-    uint64_t opaque;           /* likewise */
-    bool nothing_audited;      /* no kernel was seen, and there were kernels or no transfers */
-    bool lost;                 /* some note is of that kind */
+    uint64_t graphs, graphs_traced;     /* that were launched; with a launch that was seen */
+    uint64_t launches, launches_traced; /* seen: looked at, and every kernel of it was reported */
+    uint64_t direct_kernels, direct_kernels_traced;
+    uint64_t direct_transfers;      /* copies and memsets, which are always seen */
+    uint64_t kernels_partly_traced; /* direct kernels, and nodes once each however often launched */
+    uint64_t opaque;                /* likewise */
+    bool nothing_audited;           /* no kernel was seen, and there were kernels or no transfers */
+    bool lost;                      /* some note is of that kind */
     bool complete; /* something was audited, and nothing above or in a note was missed */
 };
 
@@ -75,6 +75,7 @@ struct analysis {
 struct analysis analyse(const struct recording *recording);
 
 /* The step, as a finding names it. */
-struct party party_of(const struct process *process, struct step step, enum role role);
+struct participant participant_of(const struct process *process, struct operation operation,
+                                  enum role role);
 
 #endif

@@ -8,7 +8,7 @@
 
 /* A step that may write to the host's memory. */
 struct host_write {
-    struct step step;
+    struct operation operation;
     uint64_t low, high;
     bool flag;  /* the host may be polling it */
     bool blind; /* nothing says where this step writes */
@@ -35,7 +35,7 @@ struct audit {
 };
 
 /* False once the check has used up its share. It must then stop, and the summary says so. */
-static inline bool afford(struct audit *audit, uint64_t effort)
+static inline bool spend_budget(struct audit *audit, uint64_t effort)
 {
     audit->effort += effort;
     return audit->effort + order_effort(audit->process) <= audit->limit;
@@ -46,14 +46,14 @@ static inline bool afford(struct audit *audit, uint64_t effort)
 struct nodes nodes_of(const struct audit *audit, uint32_t op);
 
 /* A launch that can show nothing within itself that the graph's last launch did not. */
-static inline bool is_repeat(const struct operation *operation)
+static inline bool is_repeat(const struct submission *submission)
 {
-    return operation->unchanged && !operation->observed;
+    return submission->unchanged && !submission->observed;
 }
 
-static inline bool before_or_same(const struct audit *audit, struct step a, struct step b)
+static inline bool before_or_same(const struct audit *audit, struct operation a, struct operation b)
 {
-    return same_step(a, b) || ordered_before(audit->process, a, b);
+    return same_operation(a, b) || ordered_before(audit->process, a, b);
 }
 
 /* These run in this order. */
@@ -68,10 +68,10 @@ void check_host(struct audit *audit);
  * Why the host may have known at `line` that the step was complete, in a way that the recording
  * does not show; or NULL.
  */
-const char *hidden_wait(struct audit *audit, struct step step, uint32_t line);
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line);
 
 /* Whether two kernels may be ordering their own accesses, with fences and flags. */
-bool may_signal(struct audit *audit, struct step a, struct step b);
+bool may_signal(struct audit *audit, struct operation a, struct operation b);
 #define SIGNAL_DOUBT "they may be signalling each other through memory"
 #define GUESS_DOUBT "it rests on a kernel's arguments, because its accesses were not all seen"
 #define NEAR_DOUBT "only the pages that a kernel touched are known, and not the bytes"

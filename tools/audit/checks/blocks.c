@@ -2,15 +2,16 @@
 #include "ledger.h"
 #include "uses.h"
 
-static void report(struct audit *audit, struct step step, const char *doubt, struct shared shared)
+static void report(struct audit *audit, struct operation operation, const char *doubt,
+                   struct shared shared)
 {
-    struct finding *finding =
-        ledger_enter(audit, (struct occurrence){FINDING_BLOCKS, step, 0, step.node != 0}, doubt);
+    struct finding *finding = ledger_enter(
+        audit, (struct occurrence){FINDING_BLOCKS, operation, 0, operation.node != 0}, doubt);
     if (!finding)
         return;
     finding->bytes = shared.bytes;
     finding->address = shared.address;
-    finding_add_party(finding, step, ROLE_WRITES);
+    finding_add_participant(finding, operation, ROLE_WRITES);
 }
 
 static const char *doubt_about(const struct observed *observed)
@@ -20,7 +21,7 @@ static const char *doubt_about(const struct observed *observed)
     return observed->read_write ? NULL : "the blocks only write there, perhaps the same value";
 }
 
-static void check_copy(struct audit *audit, struct step step, const struct task *copy)
+static void check_copy(struct audit *audit, struct operation operation, const struct task *copy)
 {
     const struct extent to = extent_normal(copy->to), from = extent_normal(copy->from);
     if (!to.width)
@@ -28,26 +29,26 @@ static void check_copy(struct audit *audit, struct step step, const struct task 
     const struct shared shared = extents_share(to, from, &audit->effort);
     const bool in_place = to.address == from.address && to.pitch == from.pitch;
     if (shared.bytes)
-        report(audit, step, in_place ? "it copies each byte onto itself" : NULL, shared);
+        report(audit, operation, in_place ? "it copies each byte onto itself" : NULL, shared);
 }
 
 void check_blocks(struct audit *audit)
 {
     const struct process *process = audit->process;
-    for (uint32_t op = 1; op < process->operations.count; op++) {
-        if (is_repeat(process->operations.items[op]))
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        if (is_repeat(process->submissions.items[op]))
             continue;
         const struct nodes nodes = nodes_of(audit, op);
         for (size_t i = 0; i < nodes.count; i++) {
-            if (!afford(audit, 1))
+            if (!spend_budget(audit, 1))
                 return;
-            const struct step step = {op, nodes.items[i]};
-            const struct task *task = task_of(process, step);
-            const struct observed *observed = observed_of(process, step);
+            const struct operation operation = {op, nodes.items[i]};
+            const struct task *task = task_of(process, operation);
+            const struct observed *observed = observed_of(process, operation);
             if (task->kind == TASK_COPY && task->to_space == task->from_space)
-                check_copy(audit, step, task);
+                check_copy(audit, operation, task);
             if (observed->read_write || observed->write_write)
-                report(audit, step, doubt_about(observed),
+                report(audit, operation, doubt_about(observed),
                        (struct shared){.address = observed->clash_address});
         }
     }

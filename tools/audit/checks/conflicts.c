@@ -17,16 +17,16 @@ struct finder {
     struct history history;
     struct uses batch;
     uint32_t **anchors; /* by a graph's index, and then by node */
-    struct step last_found;
+    struct operation last_found;
     size_t repeats;
 };
 
 /* The join or the root from which the step's node descends by single edges. */
-static struct step anchor_of(struct finder *finder, struct step step)
+static struct operation anchor_of(struct finder *finder, struct operation operation)
 {
-    const struct graph *graph = finder->audit->process->operations.items[step.op]->graph;
+    const struct graph *graph = finder->audit->process->submissions.items[operation.op]->graph;
     if (!graph)
-        return step;
+        return operation;
     uint32_t **anchors = &finder->anchors[graph->index];
     if (!*anchors) {
         *anchors = allocate(graph->nodes.count, sizeof **anchors);
@@ -36,19 +36,19 @@ static struct step anchor_of(struct finder *finder, struct step step)
                 node->edges.count == 1 ? (*anchors)[node->edges.items[0].from] : graph->sorted[i];
         }
     }
-    return (struct step){step.op, (*anchors)[step.node]};
+    return (struct operation){operation.op, (*anchors)[operation.node]};
 }
 
 static bool pass_on(struct search *search, const struct use *earlier)
 {
     struct finder *finder = (struct finder *)search;
     const bool news = finder->rules->found(finder->rules->context, earlier, search->use);
-    finder->repeats += !news && !same_step(earlier->step, finder->last_found);
-    finder->last_found = earlier->step;
-    return finder->repeats < MOST_REPEATS && afford(finder->audit, 2);
+    finder->repeats += !news && !same_operation(earlier->operation, finder->last_found);
+    finder->last_found = earlier->operation;
+    return finder->repeats < MOST_REPEATS && spend_budget(finder->audit, 2);
 }
 
-static void search_for(struct finder *finder, const struct use *use, struct step anchor)
+static void search_for(struct finder *finder, const struct use *use, struct operation anchor)
 {
     for (enum role role = 0; role < ROLE_RUNS; role++) {
         if (!(finder->rules->conflicts[use->role] & ROLE_BIT(role)))
@@ -65,9 +65,10 @@ static void run_batch(struct finder *finder)
     for (size_t i = 0; i < batch->count; i++)
         history_reserve(&finder->history, &batch->items[i]);
     history_build(&finder->history);
-    for (size_t first = 0, end = 0; first < batch->count && afford(finder->audit, 1);) {
-        const struct step step = batch->items[first].step, anchor = anchor_of(finder, step);
-        for (; end < batch->count && same_step(batch->items[end].step, step); end++)
+    for (size_t first = 0, end = 0; first < batch->count && spend_budget(finder->audit, 1);) {
+        const struct operation operation = batch->items[first].operation,
+                               anchor = anchor_of(finder, operation);
+        for (; end < batch->count && same_operation(batch->items[end].operation, operation); end++)
             search_for(finder, &batch->items[end], anchor);
         for (; first < end; first++)
             history_add(&finder->history, &batch->items[first]);
@@ -80,7 +81,7 @@ static void add_to_batch(struct finder *finder, uint32_t op, struct nodes nodes)
     struct uses *batch = &finder->batch;
     size_t kept = batch->count;
     for (size_t i = 0; i < nodes.count; i++)
-        uses_of(finder->audit, (struct step){op, nodes.items[i]}, batch);
+        uses_of(finder->audit, (struct operation){op, nodes.items[i]}, batch);
     for (size_t i = kept; i < batch->count; i++)
         if (!finder->rules->wanted || finder->rules->wanted(finder->audit, &batch->items[i]))
             batch->items[kept++] = batch->items[i];
@@ -95,11 +96,11 @@ void find_conflicts(struct audit *audit, const struct selection *selection,
     finder.anchors = allocate(process->graphs.count, sizeof *finder.anchors);
     uint32_t floor = 0;
     size_t kept = history_retire(&finder.history, 0, floor);
-    for (uint32_t op = 1; op < process->operations.count && afford(audit, 1); op++) {
+    for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
         floor = selection->alone[op] ? op : floor;
         if (finder.batch.count >= LEAST_BATCH + kept) {
             run_batch(&finder);
-            kept = history_retire(&finder.history, process->operations.items[op]->line, floor);
+            kept = history_retire(&finder.history, process->submissions.items[op]->line, floor);
         }
         add_to_batch(&finder, op, selected_nodes(audit, selection, op));
     }

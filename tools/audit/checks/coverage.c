@@ -4,7 +4,7 @@
 
 struct tally {
     struct coverage coverage;
-    uint64_t kernels, kernels_seen, transfers; /* in graphs too */
+    uint64_t kernels, kernels_traced, transfers; /* in graphs too */
 };
 
 /* What a process's tally has counted once already. */
@@ -23,11 +23,11 @@ static bool first_time(bool *flag)
 
 static void count_direct(struct tally *tally, const struct process *process, uint32_t op)
 {
-    const enum task_kind kind = process->operations.items[op]->task->kind;
-    const enum sight sight = observed_of(process, (struct step){op, 0})->sight;
+    const enum task_kind kind = process->submissions.items[op]->task->kind;
+    const enum tracing tracing = observed_of(process, (struct operation){op, 0})->tracing;
     tally->coverage.direct_kernels += kind == TASK_KERNEL;
-    tally->coverage.direct_kernels_seen += sight != SEEN_NOT;
-    tally->coverage.kernels_in_part += sight == SEEN_PART;
+    tally->coverage.direct_kernels_traced += tracing != NOT_TRACED;
+    tally->coverage.kernels_partly_traced += tracing == PARTLY_TRACED;
     tally->coverage.direct_transfers += kind == TASK_COPY || kind == TASK_MEMSET;
     tally->coverage.opaque += kind == TASK_OPAQUE;
 }
@@ -38,21 +38,22 @@ static void count_nodes(struct tally *tally, struct counted *counted, const stru
         const unsigned kinds = node_kinds(&graph->nodes.items[node]);
         tally->transfers += (kinds & (1U << TASK_COPY | 1U << TASK_MEMSET)) != 0;
         if (kinds & 1U << TASK_OPAQUE)
-            table_put(&counted->opaque, step_key((struct step){graph->number, node}), counted);
+            table_put(&counted->opaque, operation_key((struct operation){graph->number, node}),
+                      counted);
     }
 }
 
 static void count_launch(struct tally *tally, struct counted *counted, uint32_t op)
 {
-    const struct operation *launch = counted->process->operations.items[op];
+    const struct submission *launch = counted->process->submissions.items[op];
     const struct graph *graph = launch->graph;
     if (first_time(&counted->indices[graph->index]))
         count_nodes(tally, counted, graph);
-    const bool seen = launch->looked && launch->kernels_seen == launch->kernels;
+    const bool seen = launch->traced && launch->kernels_traced == launch->kernels;
     tally->coverage.launches++;
-    tally->coverage.launches_seen += seen;
+    tally->coverage.launches_traced += seen;
     tally->coverage.graphs += first_time(&counted->launched[graph->number]);
-    tally->coverage.graphs_seen += seen && first_time(&counted->seen[graph->number]);
+    tally->coverage.graphs_traced += seen && first_time(&counted->seen[graph->number]);
 }
 
 static void count_process(struct tally *tally, const struct process *process)
@@ -63,16 +64,16 @@ static void count_process(struct tally *tally, const struct process *process)
         .launched = allocate(process->graph_count + 1, sizeof(bool)),
         .seen = allocate(process->graph_count + 1, sizeof(bool)),
     };
-    for (uint32_t op = 1; op < process->operations.count; op++) {
-        const struct operation *operation = process->operations.items[op];
-        tally->kernels += operation->kernels;
-        tally->kernels_seen += operation->kernels_seen;
-        if (operation->graph)
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        const struct submission *submission = process->submissions.items[op];
+        tally->kernels += submission->kernels;
+        tally->kernels_traced += submission->kernels_traced;
+        if (submission->graph)
             count_launch(tally, &counted, op);
         else
             count_direct(tally, process, op);
     }
-    tally->coverage.kernels_in_part += process->nodes_in_part.count;
+    tally->coverage.kernels_partly_traced += process->partly_traced_nodes.count;
     tally->coverage.opaque += counted.opaque.count;
 }
 
@@ -85,10 +86,10 @@ struct coverage coverage_of(const struct recording *recording, const struct anal
     for (size_t i = 0; i < analysis->notes.count; i++)
         coverage->lost |= analysis->notes.items[i].kind == NOTE_LOST;
     coverage->nothing_audited =
-        tally.kernels ? !tally.kernels_seen : !tally.transfers && !coverage->direct_transfers;
+        tally.kernels ? !tally.kernels_traced : !tally.transfers && !coverage->direct_transfers;
     coverage->complete = !coverage->nothing_audited && !analysis->notes.count &&
-                         coverage->launches_seen == coverage->launches &&
-                         coverage->direct_kernels_seen == coverage->direct_kernels &&
-                         !coverage->kernels_in_part && !coverage->opaque;
+                         coverage->launches_traced == coverage->launches &&
+                         coverage->direct_kernels_traced == coverage->direct_kernels &&
+                         !coverage->kernels_partly_traced && !coverage->opaque;
     return *coverage;
 }

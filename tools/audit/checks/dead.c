@@ -38,7 +38,7 @@ struct survey {
 };
 
 /* Each word of an argument that points into known memory, as one byte. */
-static void add_guesses(struct survey *survey, struct step step, const char *arguments)
+static void add_guesses(struct survey *survey, struct operation operation, const char *arguments)
 {
     while (*arguments) {
         const size_t digits = strcspn(arguments, ",");
@@ -49,18 +49,20 @@ static void add_guesses(struct survey *survey, struct step step, const char *arg
                        (uint64_t)digit_value(arguments[at + i - 1]);
             survey->audit->effort += word ? LOOKUP_EFFORT : 1;
             if (word && mapping_in(&survey->map, word, word + 1))
-                uses_add(&survey->uses, (struct use){{word, 1, 1, 0}, step, ROLE_MAY_TOUCH, 0, 0});
+                uses_add(&survey->uses,
+                         (struct use){{word, 1, 1, 0}, operation, ROLE_MAY_TOUCH, 0, 0});
         }
         survey->audit->effort++;
         arguments += digits + (arguments[digits] == ',');
     }
 }
 
-static void derive(struct audit *audit, struct step step, struct extent extent)
+static void derive(struct audit *audit, struct operation operation, struct extent extent)
 {
     struct touch *touch = slab_take(&audit->slab, sizeof *touch);
-    *touch = (struct touch){.extent = extent, .next = table_get(&audit->derived, step_key(step))};
-    table_put(&audit->derived, step_key(step), touch);
+    *touch = (struct touch){.extent = extent,
+                            .next = table_get(&audit->derived, operation_key(operation))};
+    table_put(&audit->derived, operation_key(operation), touch);
     audit->effort += 32;
 }
 
@@ -68,7 +70,7 @@ static void add_host_write(struct audit *audit, struct host_write write)
 {
     struct host_write *last =
         audit->host_writes.count ? &audit->host_writes.items[audit->host_writes.count - 1] : NULL;
-    if (last && same_step(last->step, write.step) && last->low == write.low &&
+    if (last && same_operation(last->operation, write.operation) && last->low == write.low &&
         last->high == write.high && last->blind == write.blind) {
         last->flag |= write.flag;
         return;
@@ -81,13 +83,13 @@ static void add_host_write(struct audit *audit, struct host_write write)
 static bool note_host_write(struct survey *survey, const struct use *use,
                             const struct mapping *mapping, bool fenced)
 {
-    const struct task *task = task_of(survey->audit->process, use->step);
+    const struct task *task = task_of(survey->audit->process, use->operation);
     const enum space space = task->kind == TASK_COPY ? task->to_space
                              : mapping               ? mapping->space
                                                      : SPACE_DEVICE;
     if (space == SPACE_DEVICE || !(changes(use->role) || use->role == ROLE_MAY_TOUCH))
         return false;
-    struct host_write write = {use->step, use->extent.address, extent_end(use->extent), 0, 0};
+    struct host_write write = {use->operation, use->extent.address, extent_end(use->extent), 0, 0};
     write.flag = space == SPACE_PINNED && (fenced || !use->exact || use->role == ROLE_UPDATES ||
                                            use->extent.width * use->extent.rows <= MOST_FLAG_BYTES);
     if (use->role == ROLE_MAY_TOUCH && mapping) {
@@ -101,37 +103,37 @@ static bool note_host_write(struct survey *survey, const struct use *use,
 static void report_dead(struct audit *audit, const struct use *use, const struct mapping *mapping,
                         const char *doubt)
 {
-    const struct occurrence occurrence = {FINDING_DEAD, use->step,
+    const struct occurrence occurrence = {FINDING_DEAD, use->operation,
                                           audit->text_keys[mapping->freed_at], false};
     struct finding *finding = ledger_enter(audit, occurrence, doubt);
     if (!finding)
         return;
     const struct extent freed = {mapping->low, mapping->high - mapping->low, 1, 0};
     struct area area = {0};
-    area_add(audit, &area, use->step, ROLE_BIT(use->role) | ONLY_EXACT);
+    area_add(audit, &area, use->operation, ROLE_BIT(use->role) | ONLY_EXACT);
     const struct shared shared =
         doubt ? extents_share(use->extent, freed, &audit->effort)
               : area_meets_use(audit, &area, &(struct use){.extent = freed}).shared;
     area_free(&area);
     finding->bytes = doubt ? 0 : shared.bytes;
     finding->address = shared.address;
-    finding_add_party(finding, use->step, use->role);
+    finding_add_participant(finding, use->operation, use->role);
     if (mapping->freed_by.op)
-        finding_add_party(finding, mapping->freed_by, ROLE_FREES);
+        finding_add_participant(finding, mapping->freed_by, ROLE_FREES);
     else
-        finding->parties[finding->party_count++] =
-            (struct party){.role = ROLE_FREES,
-                           .kind = TASK_FREE,
-                           .name = "free",
-                           .place = audit->process->texts.items[mapping->freed_at]};
+        finding->participants[finding->participant_count++] =
+            (struct participant){.role = ROLE_FREES,
+                                 .kind = TASK_FREE,
+                                 .name = "free",
+                                 .location = audit->process->texts.items[mapping->freed_at]};
 }
 
 /* Returns whether the node's use falls in freed memory. */
 static bool check_use(struct survey *survey, const struct use *use, bool recalled)
 {
     struct audit *audit = survey->audit;
-    const struct task *task = task_of(audit->process, use->step);
-    const uint32_t user = audit->process->operations.items[use->step.op]->graph->index + 1;
+    const struct task *task = task_of(audit->process, use->operation);
+    const uint32_t user = audit->process->submissions.items[use->operation.op]->graph->index + 1;
     /* The host's allocator may have taken over an address that CUDA gave up. */
     if (task->kind == TASK_COPY &&
         (use->role == ROLE_READS ? task->from_space : task->to_space) == SPACE_PAGEABLE)
@@ -143,14 +145,15 @@ static bool check_use(struct survey *survey, const struct use *use, bool recalle
     bool dead = false;
     const uint64_t end = extent_end(use->extent);
     for (struct mapping *mapping = mapping_in(&survey->map, use->extent.address, end);
-         mapping && afford(audit, LOOKUP_EFFORT);
+         mapping && spend_budget(audit, LOOKUP_EFFORT);
          mapping = mapping_in(&survey->map, mapping->high, end)) {
         mapping->user = !mapping->user || mapping->user == user ? user : SEVERAL_GRAPHS;
         if (!mapping->freed || !extent_bytes_in(use->extent, mapping->low, mapping->high))
             continue;
         dead = true;
         /* A free in a stream that may come later is `unordered`. */
-        if (!mapping->freed_by.op || ordered_before(audit->process, mapping->freed_by, use->step))
+        if (!mapping->freed_by.op ||
+            ordered_before(audit->process, mapping->freed_by, use->operation))
             report_dead(audit, use, mapping, doubt);
     }
     return dead;
@@ -161,79 +164,81 @@ static void note_release(struct survey *survey, struct mapping mapping, uint32_t
     survey->releases += mapping.user && mapping.user != by;
 }
 
-static void visit_memory_task(struct survey *survey, struct step step, const struct task *task)
+static void visit_memory_task(struct survey *survey, struct operation operation,
+                              const struct task *task)
 {
-    const struct graph *graph = survey->audit->process->operations.items[step.op]->graph;
-    const struct mapping freed = map_follow_task(&survey->map, task, step);
+    const struct graph *graph = survey->audit->process->submissions.items[operation.op]->graph;
+    const struct mapping freed = map_follow_task(&survey->map, task, operation);
     if (task->kind == TASK_FREE && !task->to.width && freed.high)
-        derive(survey->audit, step, (struct extent){freed.low, freed.high - freed.low, 1, 0});
+        derive(survey->audit, operation, (struct extent){freed.low, freed.high - freed.low, 1, 0});
     note_release(survey, freed, graph ? graph->index + 1 : 0);
     survey->audit->effort += LOOKUP_EFFORT;
 }
 
 /* A kernel that was not seen is taken to do as it did when it last was. */
-static void gather_uses(struct survey *survey, struct step step, struct node_state *state)
+static void gather_uses(struct survey *survey, struct operation operation, struct node_state *state)
 {
     struct audit *audit = survey->audit;
-    const struct observed *observed = observed_of(audit->process, step);
+    const struct observed *observed = observed_of(audit->process, operation);
     survey->uses.count = 0;
-    uses_of(audit, step, &survey->uses);
+    uses_of(audit, operation, &survey->uses);
     state->blind = state->task->kind == TASK_OPAQUE;
     if (state->task->kind != TASK_KERNEL)
         return;
-    if (observed->sight)
+    if (observed->tracing)
         state->seen = observed;
     else if (state->seen)
-        uses_of_touches(audit, step, state->seen->touches, &survey->uses);
-    if (state->seen && state->seen->sight == SEEN_WHOLE)
+        uses_of_touches(audit, operation, state->seen->touches, &survey->uses);
+    if (state->seen && state->seen->tracing == FULLY_TRACED)
         return;
     state->blind = !state->task->arguments;
     const size_t first = survey->uses.count;
-    add_guesses(survey, step, state->blind ? "" : state->task->arguments);
-    for (size_t i = first; observed->sight && i < survey->uses.count; i++)
-        derive(audit, step, survey->uses.items[i].extent);
+    add_guesses(survey, operation, state->blind ? "" : state->task->arguments);
+    for (size_t i = first; observed->tracing && i < survey->uses.count; i++)
+        derive(audit, operation, survey->uses.items[i].extent);
 }
 
 /* Returns whether the step needs a visit at each launch. */
-static bool visit(struct survey *survey, struct step step, struct node_state *state)
+static bool visit(struct survey *survey, struct operation operation, struct node_state *state)
 {
     struct audit *audit = survey->audit;
     const struct task *task = state->task;
     if (task->kind == TASK_ALLOC || task->kind == TASK_FREE) {
-        visit_memory_task(survey, step, task);
+        visit_memory_task(survey, operation, task);
         return true;
     }
     if (task->kind == TASK_HOST) {
-        add_host_write(audit, (struct host_write){step, 0, UINT64_MAX, false, false});
+        add_host_write(audit, (struct host_write){operation, 0, UINT64_MAX, false, false});
         return true;
     }
-    gather_uses(survey, step, state);
-    const bool recalled = task->kind == TASK_KERNEL && !observed_of(audit->process, step)->sight;
+    gather_uses(survey, operation, state);
+    const bool recalled =
+        task->kind == TASK_KERNEL && !observed_of(audit->process, operation)->tracing;
     bool notable = false;
-    for (size_t i = 0; i < survey->uses.count && afford(audit, LOOKUP_EFFORT); i++) {
+    for (size_t i = 0; i < survey->uses.count && spend_budget(audit, LOOKUP_EFFORT); i++) {
         const struct use *use = &survey->uses.items[i];
         if (use->role != ROLE_READS)
             notable |= note_host_write(
                 survey, use, mapping_in(&survey->map, use->extent.address, extent_end(use->extent)),
                 state->seen && state->seen->fenced);
-        if (step.node)
+        if (operation.node)
             notable |= check_use(survey, use, recalled);
     }
     return notable;
 }
 
-static void visit_node(struct survey *survey, struct graph_state *graph, struct step step,
+static void visit_node(struct survey *survey, struct graph_state *graph, struct operation operation,
                        bool anew)
 {
-    struct node_state *state = &graph->nodes[step.node];
-    const struct task *task = task_of(survey->audit->process, step);
+    struct node_state *state = &graph->nodes[operation.node];
+    const struct task *task = task_of(survey->audit->process, operation);
     if (task != state->task)
         state->seen = NULL;
     else if (!anew && !state->listed)
         return;
     state->task = task;
     graph->blind -= state->blind;
-    state->listed = visit(survey, step, state);
+    state->listed = visit(survey, operation, state);
     graph->blind += state->blind;
 }
 
@@ -249,32 +254,32 @@ static void start_graph(struct audit *audit, struct graph_state *state, const st
 
 static void visit_launch(struct survey *survey, uint32_t op)
 {
-    const struct operation *launch = survey->audit->process->operations.items[op];
+    const struct submission *launch = survey->audit->process->submissions.items[op];
     const struct graph *graph = launch->graph;
     struct graph_state *state = &survey->graphs[graph->index];
     if (!state->nodes)
         start_graph(survey->audit, state, graph);
-    const bool anew = (launch->looked && launch->observed) || state->releases != survey->releases;
+    const bool anew = (launch->traced && launch->observed) || state->releases != survey->releases;
     const bool all = anew || !launch->unchanged;
     const uint32_t *nodes = all ? graph->sorted : state->listed.items;
     const size_t count = all ? graph->node_count : state->listed.count;
     state->releases = survey->releases;
     state->listed.count = 0;
-    for (size_t i = 0; i < count && afford(survey->audit, 1); i++) {
-        visit_node(survey, state, (struct step){op, nodes[i]}, anew);
+    for (size_t i = 0; i < count && spend_budget(survey->audit, 1); i++) {
+        visit_node(survey, state, (struct operation){op, nodes[i]}, anew);
         if (state->nodes[nodes[i]].listed)
             state->listed.items[state->listed.count++] = nodes[i];
     }
     if (state->blind)
-        add_host_write(survey->audit, (struct host_write){.step = {op, 0}, .blind = true});
+        add_host_write(survey->audit, (struct host_write){.operation = {op, 0}, .blind = true});
 }
 
 static void visit_direct(struct survey *survey, uint32_t op)
 {
-    struct node_state state = {.task = survey->audit->process->operations.items[op]->task};
-    visit(survey, (struct step){op, 0}, &state);
+    struct node_state state = {.task = survey->audit->process->submissions.items[op]->task};
+    visit(survey, (struct operation){op, 0}, &state);
     if (state.blind)
-        add_host_write(survey->audit, (struct host_write){.step = {op, 0}, .blind = true});
+        add_host_write(survey->audit, (struct host_write){.operation = {op, 0}, .blind = true});
 }
 
 void check_memory(struct audit *audit)
@@ -283,13 +288,13 @@ void check_memory(struct audit *audit)
     struct survey survey = {.audit = audit};
     survey.graphs = allocate(process->graphs.count, sizeof *survey.graphs);
     audit->transfers = allocate(process->graphs.count, sizeof *audit->transfers);
-    for (size_t i = 0; i < process->facts.count && afford(audit, 1); i++) {
+    for (size_t i = 0; i < process->facts.count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
             note_release(&survey, map_follow_fact(&survey.map, process, fact), 0);
-        else if (fact->kind == FACT_OPERATION && process->operations.items[fact->number]->graph)
+        else if (fact->kind == FACT_SUBMISSION && process->submissions.items[fact->number]->graph)
             visit_launch(&survey, fact->number);
-        else if (fact->kind == FACT_OPERATION)
+        else if (fact->kind == FACT_SUBMISSION)
             visit_direct(&survey, fact->number);
     }
     map_clear(&survey.map);

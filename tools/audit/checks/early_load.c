@@ -7,109 +7,112 @@ enum { MOST_PRODUCERS = 8 };
 
 /* The kernels that may still be running when one starts, nearest first. */
 struct producers {
-    struct step items[MOST_PRODUCERS];
+    struct operation items[MOST_PRODUCERS];
     size_t count, direct; /* the first `direct` have no kernel in between */
 };
 
-static void add_producer(struct producers *producers, struct step step)
+static void add_producer(struct producers *producers, struct operation operation)
 {
     for (size_t i = 0; i < producers->count; i++)
-        if (same_step(producers->items[i], step))
+        if (same_operation(producers->items[i], operation))
             return;
     if (producers->count < MOST_PRODUCERS)
-        producers->items[producers->count++] = step;
+        producers->items[producers->count++] = operation;
 }
 
-static const struct node *node_of(const struct audit *audit, struct step step)
+static const struct node *node_of(const struct audit *audit, struct operation operation)
 {
     static const struct node none;
-    const struct graph *graph = audit->process->operations.items[step.op]->graph;
-    return graph ? &graph->nodes.items[step.node] : &none;
+    const struct graph *graph = audit->process->submissions.items[operation.op]->graph;
+    return graph ? &graph->nodes.items[operation.node] : &none;
 }
 
-static void add_producers_of(struct audit *audit, struct producers *producers, struct step step)
+static void add_producers_of(struct audit *audit, struct producers *producers,
+                             struct operation operation)
 {
-    const uint32_t op = programmatic_producer(audit->process, step.op);
+    const uint32_t op = programmatic_producer(audit->process, operation.op);
     if (op)
-        add_producer(producers, (struct step){op, 0});
-    const struct node *node = node_of(audit, step);
+        add_producer(producers, (struct operation){op, 0});
+    const struct node *node = node_of(audit, operation);
     for (size_t i = 0; i < node->edges.count; i++, audit->effort++)
         if (node->edges.items[i].programmatic)
-            add_producer(producers, (struct step){step.op, node->edges.items[i].from});
+            add_producer(producers, (struct operation){operation.op, node->edges.items[i].from});
 }
 
 /* Whether the producer is complete before `step` starts, by a way that is not programmatic. */
-static bool fully_before(struct audit *audit, struct step producer, struct step step)
+static bool fully_before(struct audit *audit, struct operation producer, struct operation operation)
 {
-    const struct node *node = node_of(audit, step);
+    const struct node *node = node_of(audit, operation);
     for (size_t i = 0; i < node->edges.count; i++, audit->effort++)
         if (!node->edges.items[i].programmatic &&
-            before_or_same(audit, producer, (struct step){step.op, node->edges.items[i].from}))
+            before_or_same(audit, producer,
+                           (struct operation){operation.op, node->edges.items[i].from}))
             return true;
     return known_complete(audit->process, producer) <
-           audit->process->operations.items[step.op]->line;
+           audit->process->submissions.items[operation.op]->line;
 }
 
 static bool may_overlap(struct audit *audit, const struct producers *producers, size_t which,
-                        struct step step)
+                        struct operation operation)
 {
     for (size_t i = 0; i < producers->count; i++)
         if (fully_before(audit, producers->items[which], producers->items[i]))
             return false;
-    return !fully_before(audit, producers->items[which], step);
+    return !fully_before(audit, producers->items[which], operation);
 }
 
-static void check_pair(struct audit *audit, struct area *loads, struct step step,
-                       struct step producer, bool direct)
+static void check_pair(struct audit *audit, struct area *loads, struct operation operation,
+                       struct operation producer, bool direct)
 {
-    struct overlap overlap = area_meets_step(audit, loads, producer, WRITING | ONLY_EXACT);
+    struct overlap overlap = area_meets_operation(audit, loads, producer, WRITING | ONLY_EXACT);
     if (!overlap.shared.bytes)
-        overlap = area_meets_step(audit, loads, producer, WRITING);
+        overlap = area_meets_operation(audit, loads, producer, WRITING);
     if (!overlap.shared.bytes)
         return;
     const char *doubt = NULL;
     if (!overlap.theirs.exact)
         doubt = NEAR_DOUBT;
-    else if (may_signal(audit, producer, step))
+    else if (may_signal(audit, producer, operation))
         doubt = SIGNAL_DOUBT;
     else if (!direct)
         doubt = "the kernel between them may wait before it lets the next one start";
-    const struct occurrence occurrence = {FINDING_EARLY_LOAD, step, site_key(audit, producer),
-                                          producer.op == step.op};
+    const struct occurrence occurrence = {FINDING_EARLY_LOAD, operation, site_key(audit, producer),
+                                          producer.op == operation.op};
     struct finding *finding = ledger_enter(audit, occurrence, doubt);
     if (!finding)
         return;
     finding->bytes = overlap.theirs.exact ? overlap.shared.bytes : 0;
     finding->address = overlap.shared.address;
-    finding_add_party(finding, step, ROLE_READS);
-    finding_add_party(finding, producer, overlap.theirs.role);
+    finding_add_participant(finding, operation, ROLE_READS);
+    finding_add_participant(finding, producer, overlap.theirs.role);
 }
 
-static void check_step(struct audit *audit, struct step step)
+static void check_operation(struct audit *audit, struct operation operation)
 {
     struct producers producers = {0};
-    add_producers_of(audit, &producers, step);
+    add_producers_of(audit, &producers, operation);
     producers.direct = producers.count;
     if (!producers.count)
         return;
     struct area loads = {0};
-    area_add(audit, &loads, step, READING | ONLY_EARLY);
+    area_add(audit, &loads, operation, READING | ONLY_EARLY);
     for (size_t i = 0; i < producers.count && loads.uses.count; i++)
         add_producers_of(audit, &producers, producers.items[i]);
     for (size_t i = 0; i < producers.count && loads.uses.count; i++)
-        if (may_overlap(audit, &producers, i, step))
-            check_pair(audit, &loads, step, producers.items[i], i < producers.direct);
+        if (may_overlap(audit, &producers, i, operation))
+            check_pair(audit, &loads, operation, producers.items[i], i < producers.direct);
     area_free(&loads);
 }
 
 void check_early_loads(struct audit *audit)
 {
-    for (uint32_t op = 1; op < audit->process->operations.count; op++) {
+    for (uint32_t op = 1; op < audit->process->submissions.count; op++) {
         const struct nodes nodes = nodes_of(audit, op);
-        for (size_t i = 0; audit->process->operations.items[op]->observed && i < nodes.count; i++) {
-            if (!afford(audit, 1))
+        for (size_t i = 0; audit->process->submissions.items[op]->observed && i < nodes.count;
+             i++) {
+            if (!spend_budget(audit, 1))
                 return;
-            check_step(audit, (struct step){op, nodes.items[i]});
+            check_operation(audit, (struct operation){op, nodes.items[i]});
         }
     }
 }

@@ -58,8 +58,8 @@ static void cover(struct address_map *map, struct extent extent)
 
 static uint64_t work_key(const struct audit *audit, const struct use *write)
 {
-    const struct task *task = task_of(audit->process, write->step);
-    return key_with(site_key(audit, write->step) + task->from.address, write->extent.address);
+    const struct task *task = task_of(audit->process, write->operation);
+    return key_with(site_key(audit, write->operation) + task->from.address, write->extent.address);
 }
 
 static void watch_later_work(struct escape *escape)
@@ -69,18 +69,18 @@ static void watch_later_work(struct escape *escape)
     const struct outcome *outcome = escape->outcome;
     escape->watched = true;
     for (size_t i = fact_after(process, escape->capture->ended), next = 0;
-         i < process->facts.count && next < outcome->count && afford(audit, 1); i++) {
+         i < process->facts.count && next < outcome->count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY)
             map_follow_fact(&escape->reallocated, process, fact);
-        if (fact->kind != FACT_OPERATION)
+        if (fact->kind != FACT_SUBMISSION)
             continue;
-        const struct task *task = process->operations.items[fact->number]->task;
+        const struct task *task = process->submissions.items[fact->number]->task;
         if (task && task->kind == TASK_ALLOC)
-            map_follow_task(&escape->reallocated, task, (struct step){fact->number, 0});
+            map_follow_task(&escape->reallocated, task, (struct operation){fact->number, 0});
         next += fact->number >= outcome->launches[next];
         if (next < outcome->count && fact->number + OPERATIONS_WATCHED >= outcome->launches[next])
-            area_add_operation(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);
+            area_add_submission(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);
     }
     for (size_t i = 0; i < escape->rewritten.uses.count; i++)
         table_put(&escape->redone, work_key(audit, &escape->rewritten.uses.items[i]), escape);
@@ -101,12 +101,12 @@ struct verdict {
     bool stale, redone;
 };
 
-static struct verdict weigh(struct escape *escape, struct step step)
+static struct verdict weigh(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
     struct verdict verdict = {0};
     struct area area = {0};
-    area_add(audit, &area, step, READING | WRITING | ONLY_EXACT);
+    area_add(audit, &area, operation, READING | WRITING | ONLY_EXACT);
     for (size_t i = 0; i < area.uses.count; i++) {
         const struct use *use = &area.uses.items[i];
         if (use->role == ROLE_WRITES)
@@ -128,13 +128,14 @@ static struct verdict weigh(struct escape *escape, struct step step)
     return verdict;
 }
 
-static void check_step(struct escape *escape, struct step step)
+static void check_operation(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
-    const struct verdict verdict = weigh(escape, step);
+    const struct verdict verdict = weigh(escape, operation);
     struct overlap overlap = verdict.needs_graph;
     if (!overlap.shared.bytes)
-        overlap = area_meets_step(audit, &escape->graph_reads, step, WRITING | ONLY_EXACT);
+        overlap =
+            area_meets_operation(audit, &escape->graph_reads, operation, WRITING | ONLY_EXACT);
     const char *doubt = NULL;
     if (!overlap.shared.bytes)
         doubt = "the graph was not seen to depend on it";
@@ -143,27 +144,28 @@ static void check_step(struct escape *escape, struct step step)
     else if (!verdict.needs_graph.shared.bytes && !verdict.stale)
         doubt = "its inputs were not seen to change, so it may be set-up that is needed only once";
     struct finding *finding =
-        ledger_enter(audit, (struct occurrence){FINDING_ESCAPED, step, 0, false}, doubt);
+        ledger_enter(audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false}, doubt);
     if (!finding)
         return;
-    finding_add_party(finding, step, overlap.shared.bytes ? overlap.theirs.role : ROLE_RUNS);
+    finding_add_participant(finding, operation,
+                            overlap.shared.bytes ? overlap.theirs.role : ROLE_RUNS);
     if (!overlap.shared.bytes)
         return;
-    finding_add_party(finding, overlap.ours.step, overlap.ours.role);
-    overlap = steps_share(audit, step, ROLE_BIT(overlap.theirs.role) | ONLY_EXACT,
-                          overlap.ours.step, ROLE_BIT(overlap.ours.role) | ONLY_EXACT);
+    finding_add_participant(finding, overlap.ours.operation, overlap.ours.role);
+    overlap = operations_share(audit, operation, ROLE_BIT(overlap.theirs.role) | ONLY_EXACT,
+                               overlap.ours.operation, ROLE_BIT(overlap.ours.role) | ONLY_EXACT);
     finding->bytes = overlap.shared.bytes;
     finding->address = overlap.shared.address;
 }
 
-static void check_operation(struct escape *escape, uint32_t op)
+static void check_submission(struct escape *escape, uint32_t op)
 {
     const struct nodes nodes = nodes_of(escape->audit, op);
-    for (size_t i = 0; i < nodes.count && afford(escape->audit, 1); i++) {
-        const struct step step = {op, nodes.items[i]};
-        const enum task_kind kind = task_of(escape->audit->process, step)->kind;
+    for (size_t i = 0; i < nodes.count && spend_budget(escape->audit, 1); i++) {
+        const struct operation operation = {op, nodes.items[i]};
+        const enum task_kind kind = task_of(escape->audit->process, operation)->kind;
         if (kind == TASK_KERNEL || kind == TASK_COPY || kind == TASK_MEMSET || kind == TASK_HOST)
-            check_step(escape, step);
+            check_operation(escape, operation);
     }
 }
 
@@ -174,20 +176,20 @@ static void check_capture(struct escape *escape)
     bool first = true;
     for (size_t i = fact_after(process, escape->capture->begun);
          i < process->facts.count && process->facts.items[i].line < escape->capture->ended &&
-         afford(audit, 1);
+         spend_budget(audit, 1);
          i++) {
         const struct fact *fact = &process->facts.items[i];
-        if (fact->kind != FACT_OPERATION ||
-            process->operations.items[fact->number]->thread != escape->capture->thread)
+        if (fact->kind != FACT_SUBMISSION ||
+            process->submissions.items[fact->number]->thread != escape->capture->thread)
             continue;
         if (first && escape->outcome->shown) {
-            area_add_operation(audit, &escape->graph_reads, escape->outcome->shown,
-                               READING | ONLY_EXACT);
-            area_add_operation(audit, &escape->graph_writes, escape->outcome->shown,
-                               WRITING | ONLY_EXACT);
+            area_add_submission(audit, &escape->graph_reads, escape->outcome->shown,
+                                READING | ONLY_EXACT);
+            area_add_submission(audit, &escape->graph_writes, escape->outcome->shown,
+                                WRITING | ONLY_EXACT);
         }
         first = false;
-        check_operation(escape, fact->number);
+        check_submission(escape, fact->number);
     }
     area_free(&escape->graph_reads);
     area_free(&escape->graph_writes);
@@ -202,11 +204,11 @@ static const struct outcome *find_outcomes(const struct process *process)
     struct outcome *outcomes = allocate(process->captures.count, sizeof *outcomes);
     for (size_t i = 0; i < process->graphs.count; i++)
         outcomes[process->graphs.items[i]->capture].made = true;
-    for (uint32_t op = 1; op < process->operations.count; op++) {
-        const struct operation *operation = process->operations.items[op];
-        struct outcome *outcome = &outcomes[operation->graph ? operation->graph->capture : 0];
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        const struct submission *submission = process->submissions.items[op];
+        struct outcome *outcome = &outcomes[submission->graph ? submission->graph->capture : 0];
         if (!outcome->shown ||
-            (operation->looked && !process->operations.items[outcome->shown]->looked))
+            (submission->traced && !process->submissions.items[outcome->shown]->traced))
             outcome->shown = op;
         if (outcome->count < LAUNCHES_WATCHED)
             outcome->launches[outcome->count++] = op;
@@ -218,7 +220,7 @@ void check_escaped(struct audit *audit)
 {
     const struct process *process = audit->process;
     const struct outcome *outcomes = find_outcomes(process);
-    for (size_t i = 1; i < process->captures.count && afford(audit, 1); i++)
+    for (size_t i = 1; i < process->captures.count && spend_budget(audit, 1); i++)
         if (outcomes[i].made)
             check_capture(&(struct escape){
                 .audit = audit, .capture = &process->captures.items[i], .outcome = &outcomes[i]});

@@ -10,18 +10,19 @@ struct leaf {
     struct use use; /* op 0 until it is added */
     uint64_t key;
     struct hull hull;
-    struct step bound; /* all added uses of the branch are this step's or before it */
+    struct operation bound; /* all added uses of the branch are this step's or before it */
 };
 
-static const struct step NO_USES = {0, 0}, NO_BOUND = {0, 1};
+static const struct operation NO_USES = {0, 0}, NO_BOUND = {0, 1};
 
 /* Uses with one key are in one lane, and alike in all that decides a finding. */
 static uint64_t key_of(const struct audit *audit, const struct use *use)
 {
-    const struct operation *operation = audit->process->operations.items[use->step.op];
-    const struct step lane = use->step.node ? (struct step){operation->graph->index, use->step.node}
-                                            : (struct step){operation->stream, 0};
-    uint64_t key = key_with(site_key(audit, use->step) + use->role, step_key(lane));
+    const struct submission *submission = audit->process->submissions.items[use->operation.op];
+    const struct operation lane =
+        use->operation.node ? (struct operation){submission->graph->index, use->operation.node}
+                            : (struct operation){submission->stream, 0};
+    uint64_t key = key_with(site_key(audit, use->operation) + use->role, operation_key(lane));
     key = key_with(key + use->extent.address, 2 * use->extent.width + use->exact);
     return key_with(key + use->extent.rows, use->extent.pitch);
 }
@@ -48,8 +49,9 @@ size_t history_retire(struct history *history, uint32_t line, uint32_t floor)
 {
     size_t kept = 0;
     for (size_t i = 0; i < history->count; i++) {
-        const struct step step = history->leaves[i].use.step;
-        if (step.op && step.op >= floor && known_complete(history->audit->process, step) > line)
+        const struct operation operation = history->leaves[i].use.operation;
+        if (operation.op && operation.op >= floor &&
+            known_complete(history->audit->process, operation) > line)
             history->leaves[kept++] = history->leaves[i];
     }
     history->count = kept;
@@ -68,7 +70,7 @@ void history_reserve(struct history *history, const struct use *use)
         history->leaves = reallocate(history->leaves, history->capacity * sizeof(struct leaf));
     }
     history->leaves[history->count] = (struct leaf){.use = *use, .key = key};
-    history->leaves[history->count].use.step = NO_USES;
+    history->leaves[history->count].use.operation = NO_USES;
     *slot = ++history->count;
     if (3 * history->count > 2 * history->slot_count)
         fill_slots(history);
@@ -97,11 +99,11 @@ static const struct leaf *build(struct leaf *leaves, size_t low, size_t high)
     const struct leaf *sides[] = {build(leaves, low, middle), build(leaves, middle + 1, high)};
     struct leaf *branch = &leaves[middle];
     branch->hull = hull_of(branch->use.extent);
-    branch->bound = branch->use.step.op ? NO_BOUND : NO_USES;
+    branch->bound = branch->use.operation.op ? NO_BOUND : NO_USES;
     for (size_t i = 0; i < LENGTH(sides); i++) {
         if (sides[i])
             branch->hull = hull_around(branch->hull, sides[i]->hull);
-        if (sides[i] && !same_step(sides[i]->bound, NO_USES))
+        if (sides[i] && !same_operation(sides[i]->bound, NO_USES))
             branch->bound = NO_BOUND;
     }
     return branch;
@@ -122,10 +124,10 @@ void history_build(struct history *history)
 }
 
 /* Node 0 of a launch bounds all of its nodes. */
-static bool is_bounded(const struct audit *audit, struct step bound, struct step by)
+static bool is_bounded(const struct audit *audit, struct operation bound, struct operation by)
 {
     if (!bound.op)
-        return same_step(bound, NO_USES);
+        return same_operation(bound, NO_USES);
     return (bound.op == by.op && !by.node) || before_or_same(audit, bound, by);
 }
 
@@ -136,9 +138,9 @@ void history_add(struct history *history, const struct use *use)
     bool bounded = false; /* what bounds a branch bounds the branches within it */
     for (size_t low = history->starts[use->role], high = history->starts[use->role + 1];;) {
         const size_t middle = (low + high) / 2;
-        struct step *bound = &history->leaves[middle].bound;
-        bounded = bounded || is_bounded(history->audit, *bound, use->step);
-        *bound = bounded ? use->step : NO_BOUND;
+        struct operation *bound = &history->leaves[middle].bound;
+        bounded = bounded || is_bounded(history->audit, *bound, use->operation);
+        *bound = bounded ? use->operation : NO_BOUND;
         if (index == middle)
             return;
         if (index < middle)
@@ -149,28 +151,28 @@ void history_add(struct history *history, const struct use *use)
 }
 
 /* The earlier the bound, the more of the later steps come after it. */
-static struct step bound_of(struct audit *audit, const struct step parts[3],
-                            const struct search *search)
+static struct operation bound_of(struct audit *audit, const struct operation parts[3],
+                                 const struct search *search)
 {
-    const struct step step = search->use->step;
-    struct step latest = parts[0];
+    const struct operation operation = search->use->operation;
+    struct operation latest = parts[0];
     for (int i = 1; i < 3; i++)
-        if (step_key(parts[i]) > step_key(latest))
+        if (operation_key(parts[i]) > operation_key(latest))
             latest = parts[i];
-    const struct step launch = {latest.op, latest.op < step.op ? 0 : search->anchor.node};
-    const struct step candidates[] = {latest, launch, search->anchor, step};
+    const struct operation launch = {latest.op, latest.op < operation.op ? 0 : search->anchor.node};
+    const struct operation candidates[] = {latest, launch, search->anchor, operation};
     for (size_t i = 0; i < LENGTH(candidates); i++) {
-        const struct step by = candidates[i];
+        const struct operation by = candidates[i];
         audit->effort += 2;
-        if ((i == 0 || !same_step(by, candidates[i - 1])) && is_bounded(audit, parts[0], by) &&
+        if ((i == 0 || !same_operation(by, candidates[i - 1])) && is_bounded(audit, parts[0], by) &&
             is_bounded(audit, parts[1], by) && is_bounded(audit, parts[2], by) &&
-            (by.node || by.op == step.op || is_bounded(audit, by, step)))
+            (by.node || by.op == operation.op || is_bounded(audit, by, operation)))
             return by;
     }
     return NO_BOUND;
 }
 
-static struct step bound_in(const struct history *history, size_t low, size_t high)
+static struct operation bound_in(const struct history *history, size_t low, size_t high)
 {
     return low < high ? history->leaves[(low + high) / 2].bound : NO_USES;
 }
@@ -181,28 +183,28 @@ static bool search_range(struct history *history, size_t low, size_t high, struc
     struct audit *audit = history->audit;
     const struct use *use = search->use;
     const size_t middle = (low + high) / 2;
-    if (same_step(bound_in(history, low, high), NO_USES) || search->stopped)
+    if (same_operation(bound_in(history, low, high), NO_USES) || search->stopped)
         return false;
     struct leaf *leaf = &history->leaves[middle];
     if (!hull_may_meet(&leaf->hull, use->extent))
         return false;
-    if (is_bounded(audit, leaf->bound, use->step))
+    if (is_bounded(audit, leaf->bound, use->operation))
         return true;
-    search->stopped = !afford(audit, 1);
+    search->stopped = !spend_budget(audit, 1);
     bool met = search_range(history, low, middle, search);
     const struct hull own = hull_of(leaf->use.extent);
-    if (leaf->use.step.op && !search->stopped && hull_may_meet(&own, use->extent)) {
-        if (ordered_before(audit->process, leaf->use.step, use->step))
+    if (leaf->use.operation.op && !search->stopped && hull_may_meet(&own, use->extent)) {
+        if (ordered_before(audit->process, leaf->use.operation, use->operation))
             met = true;
         else if (extents_share(leaf->use.extent, use->extent, &audit->effort).bytes)
             search->stopped = !search->found(search, &leaf->use);
     }
     met |= search_range(history, middle + 1, high, search);
-    const struct step parts[] = {bound_in(history, low, middle), leaf->use.step,
-                                 bound_in(history, middle + 1, high)};
-    if (!met || same_step(parts[0], NO_BOUND) || same_step(parts[2], NO_BOUND))
+    const struct operation parts[] = {bound_in(history, low, middle), leaf->use.operation,
+                                      bound_in(history, middle + 1, high)};
+    if (!met || same_operation(parts[0], NO_BOUND) || same_operation(parts[2], NO_BOUND))
         return false;
-    const struct step bound = bound_of(audit, parts, search);
+    const struct operation bound = bound_of(audit, parts, search);
     if (bound.op)
         leaf->bound = bound;
     return bound.op;

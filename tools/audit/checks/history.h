@@ -33,7 +33,7 @@ void history_add(struct history *history, const struct use *use);
 
 struct search {
     const struct use *use;
-    struct step anchor; /* the step, or one before it that many later ones may come after */
+    struct operation anchor; /* the step, or one before it that many later ones may come after */
     bool (*found)(struct search *search, const struct use *earlier); /* false to stop */
     bool stopped;
 };

@@ -9,7 +9,8 @@ static size_t writes_before(const struct audit *audit, uint32_t line)
     size_t low = 0, high = audit->host_writes.count;
     while (low < high) {
         const size_t middle = (low + high) / 2;
-        if (audit->process->operations.items[audit->host_writes.items[middle].step.op]->line < line)
+        if (audit->process->submissions.items[audit->host_writes.items[middle].operation.op]->line <
+            line)
             low = middle + 1;
         else
             high = middle;
@@ -17,16 +18,16 @@ static size_t writes_before(const struct audit *audit, uint32_t line)
     return low;
 }
 
-const char *hidden_wait(struct audit *audit, struct step step, uint32_t line)
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line)
 {
     const struct process *process = audit->process;
     if (process->unfollowed < line)
         return "the program orders work in a way that the audit does not follow";
     const size_t end = writes_before(audit, line);
-    for (size_t i = writes_before(audit, process->operations.items[step.op]->line);
-         i < end && afford(audit, 1); i++)
+    for (size_t i = writes_before(audit, process->submissions.items[operation.op]->line);
+         i < end && spend_budget(audit, 1); i++)
         if (audit->host_writes.items[i].flag &&
-            before_or_same(audit, step, audit->host_writes.items[i].step))
+            before_or_same(audit, operation, audit->host_writes.items[i].operation))
             return "the host may have polled a flag that the device then wrote to pinned memory";
     return NULL;
 }
@@ -41,7 +42,8 @@ static struct pending *list_pending(const struct audit *audit)
 {
     struct pending *pending = reallocate(NULL, (audit->host_writes.count + 1) * sizeof *pending);
     for (size_t i = 0; i < audit->host_writes.count; i++) {
-        const uint32_t known = known_complete(audit->process, audit->host_writes.items[i].step);
+        const uint32_t known =
+            known_complete(audit->process, audit->host_writes.items[i].operation);
         size_t earlier = i;
         while (earlier && pending[earlier - 1].known <= known)
             earlier = pending[earlier - 1].outlasted_by;
@@ -54,12 +56,12 @@ enum culprit { THE_HOST, PERHAPS_OTHER_WORK, OTHER_WORK };
 
 /* Any work counts that may have run between the copy's issue and the change. */
 static enum culprit who_changed(struct audit *audit, const struct pending *pending,
-                                struct step copy, struct extent source)
+                                struct operation copy, struct extent source)
 {
-    const uint32_t issued = audit->process->operations.items[copy.op]->line;
+    const uint32_t issued = audit->process->submissions.items[copy.op]->line;
     enum culprit culprit = THE_HOST;
     size_t count = writes_before(audit, observed_of(audit->process, copy)->changed);
-    while (count && afford(audit, 1)) {
+    while (count && spend_budget(audit, 1)) {
         const struct host_write *write = &audit->host_writes.items[count - 1];
         if (pending[count - 1].known < issued) {
             count = pending[count - 1].outlasted_by;
@@ -74,19 +76,20 @@ static enum culprit who_changed(struct audit *audit, const struct pending *pendi
     return count ? OTHER_WORK : culprit;
 }
 
-static void check_copy(struct audit *audit, const struct pending *pending, struct step step)
+static void check_copy(struct audit *audit, const struct pending *pending,
+                       struct operation operation)
 {
-    const uint32_t changed = observed_of(audit->process, step)->changed;
-    const struct task *task = task_of(audit->process, step);
+    const uint32_t changed = observed_of(audit->process, operation)->changed;
+    const struct task *task = task_of(audit->process, operation);
     const struct extent source = extent_normal(task->from);
-    if (known_complete(audit->process, step) < changed || !source.width ||
-        (!step.node && task->from_space == SPACE_PAGEABLE))
+    if (known_complete(audit->process, operation) < changed || !source.width ||
+        (!operation.node && task->from_space == SPACE_PAGEABLE))
         return;
-    const enum culprit culprit = who_changed(audit, pending, step, source);
-    const struct occurrence occurrence = {FINDING_HOST, step, 0, false};
+    const enum culprit culprit = who_changed(audit, pending, operation, source);
+    const struct occurrence occurrence = {FINDING_HOST, operation, 0, false};
     if (culprit == OTHER_WORK || ledger_settled(audit, occurrence))
         return;
-    const char *doubt = culprit == THE_HOST ? hidden_wait(audit, step, changed)
+    const char *doubt = culprit == THE_HOST ? hidden_wait(audit, operation, changed)
                                             : "work that was not seen may have made the change";
     struct finding *finding = ledger_enter(audit, occurrence, doubt);
     if (doubt && culprit == THE_HOST)
@@ -95,20 +98,20 @@ static void check_copy(struct audit *audit, const struct pending *pending, struc
         return;
     finding->bytes = source.width * source.rows;
     finding->address = source.address;
-    finding_add_party(finding, step, ROLE_READS);
+    finding_add_participant(finding, operation, ROLE_READS);
 }
 
 void check_host(struct audit *audit)
 {
     struct pending *pending = list_pending(audit);
-    for (uint32_t op = 1; op < audit->process->operations.count && afford(audit, 1); op++) {
-        if (!audit->process->operations.items[op]->observed)
+    for (uint32_t op = 1; op < audit->process->submissions.count && spend_budget(audit, 1); op++) {
+        if (!audit->process->submissions.items[op]->observed)
             continue;
-        const struct graph *graph = audit->process->operations.items[op]->graph;
+        const struct graph *graph = audit->process->submissions.items[op]->graph;
         const struct nodes nodes = graph ? audit->transfers[graph->index] : nodes_of(audit, op);
-        for (size_t i = 0; i < nodes.count && afford(audit, 1); i++)
-            if (observed_of(audit->process, (struct step){op, nodes.items[i]})->changed)
-                check_copy(audit, pending, (struct step){op, nodes.items[i]});
+        for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
+            if (observed_of(audit->process, (struct operation){op, nodes.items[i]})->changed)
+                check_copy(audit, pending, (struct operation){op, nodes.items[i]});
     }
     free(pending);
 }

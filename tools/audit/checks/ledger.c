@@ -3,51 +3,55 @@
 struct ledger_entry {
     struct finding finding;
     const struct process *last_process;
-    struct step last_step;
+    struct operation last_operation;
     bool excused, in_launch;
 };
 
-struct party party_of(const struct process *process, struct step step, enum role role)
+struct participant participant_of(const struct process *process, struct operation operation,
+                                  enum role role)
 {
     static const char *const kinds[] = {TASK_WORDS};
-    const struct task *task = task_of(process, step);
-    const struct operation *operation = process->operations.items[step.op];
+    const struct task *task = task_of(process, operation);
+    const struct submission *submission = process->submissions.items[operation.op];
     const char *name = task ? process->texts.items[task->name] : "launch";
-    return (struct party){
+    return (struct participant){
         .role = role,
         .kind = task ? task->kind : TASK_OPAQUE,
         .name = *name ? name : kinds[task->kind],
-        .place = process->texts.items[task ? task->place : operation->place],
-        .graph = operation->graph ? operation->graph->number : 0,
-        .step = step,
+        .location = process->texts.items[task ? task->location : submission->location],
+        .graph = submission->graph ? submission->graph->number : 0,
+        .operation = operation,
     };
 }
 
-void finding_add_party(struct finding *finding, struct step step, enum role role)
+void finding_add_participant(struct finding *finding, struct operation operation, enum role role)
 {
-    finding->parties[finding->party_count++] = party_of(finding->process, step, role);
+    finding->participants[finding->participant_count++] =
+        participant_of(finding->process, operation, role);
 }
 
-uint64_t site_key(const struct audit *audit, struct step step)
+uint64_t site_key(const struct audit *audit, struct operation operation)
 {
-    const struct task *task = task_of(audit->process, step);
-    return key_with(audit->text_keys[task->name] + task->kind, audit->text_keys[task->place]);
+    const struct task *task = task_of(audit->process, operation);
+    return key_with(audit->text_keys[task->name] + task->kind, audit->text_keys[task->location]);
 }
 
 /* Which of two unordered parties was issued first does not matter. */
 static uint64_t key_of(const struct audit *audit, struct occurrence occurrence)
 {
-    const uint64_t own = site_key(audit, occurrence.step);
+    const uint64_t own = site_key(audit, occurrence.operation);
     if (occurrence.kind == FINDING_UNORDERED)
         return key_with(occurrence.kind, own + occurrence.other);
     return key_with(key_with(occurrence.kind, own), occurrence.other);
 }
 
-static void count(struct ledger_entry *entry, const struct process *process, struct step step)
+static void count(struct ledger_entry *entry, const struct process *process,
+                  struct operation operation)
 {
-    entry->finding.count += entry->last_process != process || !same_step(entry->last_step, step);
+    entry->finding.count +=
+        entry->last_process != process || !same_operation(entry->last_operation, operation);
     entry->last_process = process;
-    entry->last_step = step;
+    entry->last_operation = operation;
 }
 
 /* A warm-up runs into a mistake first, but the graph is where the user needs to see it. */
@@ -62,7 +66,7 @@ bool ledger_settled(struct audit *audit, struct occurrence occurrence)
     if (!entry || (entry->finding.level != LEVEL_ERROR && !entry->excused) ||
         shows_it_better(entry, occurrence))
         return false;
-    count(entry, audit->process, occurrence.step);
+    count(entry, audit->process, occurrence.operation);
     return true;
 }
 
@@ -71,7 +75,7 @@ struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, 
     struct ledger *ledger = audit->ledger;
     /* A search for innocent causes that was cut short has not ruled them out. */
     const bool searched = occurrence.kind == FINDING_UNORDERED || occurrence.kind == FINDING_HOST;
-    if (!doubt && (!afford(audit, 0) || (searched && audit->survey_cut)))
+    if (!doubt && (!spend_budget(audit, 0) || (searched && audit->survey_cut)))
         doubt = "the analysis stopped before it could rule out an innocent cause";
     const uint64_t key = key_of(audit, occurrence);
     struct ledger_entry *entry = table_get(&ledger->by_key, key);
@@ -80,7 +84,7 @@ struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, 
     const enum level level = doubt ? LEVEL_POSSIBLE : LEVEL_ERROR;
     const bool as_before = entry && entry->finding.level == level;
     if (entry)
-        count(entry, audit->process, occurrence.step);
+        count(entry, audit->process, occurrence.operation);
     if (as_before ? !shows_it_better(entry, occurrence) : entry && entry->finding.level < level)
         return NULL;
     if (!as_before && ledger->counts[level] == MAX_FINDINGS) {
@@ -93,7 +97,7 @@ struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, 
         entry = allocate(1, sizeof *entry);
         table_put(&ledger->by_key, key, entry);
         APPEND(ledger->entries, entry);
-        count(entry, audit->process, occurrence.step);
+        count(entry, audit->process, occurrence.operation);
     }
     ledger->counts[level]++;
     entry->in_launch = occurrence.in_launch;

@@ -15,14 +15,14 @@ struct ledger {
 };
 
 /* The same for tasks of one kind, name and place, in any process. */
-uint64_t site_key(const struct audit *audit, struct step step);
+uint64_t site_key(const struct audit *audit, struct operation operation);
 
 /* One time that a check ran into something. */
 struct occurrence {
     enum finding_kind kind;
-    struct step step; /* which is counted once, if it comes several times in a row */
-    uint64_t other;   /* the site_key() of the other party, or 0 */
-    bool in_launch;   /* all of its parties are nodes of one launch */
+    struct operation operation; /* which is counted once, if it comes several times in a row */
+    uint64_t other;             /* the site_key() of the other party, or 0 */
+    bool in_launch;             /* all of its parties are nodes of one launch */
 };
 
 /* Counts it and returns true if it is an error or excused already, so there is nothing to weigh. */
@@ -40,7 +40,7 @@ struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, 
  */
 void ledger_excuse(struct audit *audit, struct occurrence occurrence);
 
-void finding_add_party(struct finding *finding, struct step step, enum role role);
+void finding_add_participant(struct finding *finding, struct operation operation, enum role role);
 
 /* Appends the findings to the analysis, errors first. */
 void ledger_close(const struct ledger *ledger, struct analysis *analysis);

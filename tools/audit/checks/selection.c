@@ -4,22 +4,22 @@
 
 #include <stdlib.h>
 
-static bool *find_lone_operations(const struct process *process)
+static bool *find_lone_submissions(const struct process *process)
 {
-    const uint32_t count = process->operations.count;
+    const uint32_t count = process->submissions.count;
     bool *alone = allocate(count, sizeof *alone);
     /* Going each way, the operations so far that are not known to be beyond one of the others. */
     uint32_t *open = reallocate(NULL, count * sizeof *open), size = 0;
     for (uint32_t op = 1; op < count; open[size++] = op++) {
-        while (size &&
-               ordered_before(process, (struct step){open[size - 1], 0}, (struct step){op, 0}))
+        while (size && ordered_before(process, (struct operation){open[size - 1], 0},
+                                      (struct operation){op, 0}))
             size--;
         alone[op] = !size;
     }
     size = 0;
     for (uint32_t op = count - 1; op >= 1; open[size++] = op--) {
-        while (size &&
-               ordered_before(process, (struct step){op, 0}, (struct step){open[size - 1], 0}))
+        while (size && ordered_before(process, (struct operation){op, 0},
+                                      (struct operation){open[size - 1], 0}))
             size--;
         alone[op] &= !size;
     }
@@ -28,12 +28,12 @@ static bool *find_lone_operations(const struct process *process)
 }
 
 /* A launch stands for all repeats of the same nodes in the same stream. */
-static uint64_t repeat_key(const struct operation *launch)
+static uint64_t repeat_key(const struct submission *launch)
 {
     return key_with(key_with(launch->graph->index, launch->revision), launch->stream);
 }
 
-static bool may_overlap(const struct operation *launch, const struct operation *other)
+static bool may_overlap(const struct submission *launch, const struct submission *other)
 {
     return launch->stream != other->stream && launch->graph != other->graph;
 }
@@ -43,18 +43,20 @@ static bool may_overlap(const struct operation *launch, const struct operation *
 static void expose(struct audit *audit, struct area *transfers, const struct use *use,
                    struct table *exposed)
 {
-    struct operation *const *operations = audit->process->operations.items;
+    struct submission *const *submissions = audit->process->submissions.items;
     for (size_t i = area_first(transfers, use->extent.address);
-         i < transfers->uses.count && afford(audit, 1); i++) {
+         i < transfers->uses.count && spend_budget(audit, 1); i++) {
         const struct use *transfer = &transfers->uses.items[i];
-        const struct operation *launch = operations[transfer->step.op];
+        const struct submission *launch = submissions[transfer->operation.op];
         if (transfer->extent.address >= extent_end(use->extent))
             return;
         if (extent_end(transfer->extent) > use->extent.address &&
             (transfer->role != ROLE_READS || use->role != ROLE_READS) &&
-            may_overlap(launch, operations[use->step.op]))
-            table_put(exposed, step_key((struct step){launch->graph->index, transfer->step.node}),
-                      exposed);
+            may_overlap(launch, submissions[use->operation.op]))
+            table_put(
+                exposed,
+                operation_key((struct operation){launch->graph->index, transfer->operation.node}),
+                exposed);
     }
 }
 
@@ -63,23 +65,23 @@ static struct table find_exposed(struct audit *audit, const struct selection *se
     const struct process *process = audit->process;
     struct table standing = {0}, exposed = {0};
     struct area transfers = {0};
-    for (uint32_t op = 1; op < process->operations.count; op++) {
-        struct operation *launch = process->operations.items[op];
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        struct submission *launch = process->submissions.items[op];
         if (!is_repeat(launch) || selection->alone[op] || table_get(&standing, repeat_key(launch)))
             continue;
         table_put(&standing, repeat_key(launch), launch);
-        area_add_operation(audit, &transfers, op, READING | WRITING | ROLE_BIT(ROLE_FREES));
+        area_add_submission(audit, &transfers, op, READING | WRITING | ROLE_BIT(ROLE_FREES));
     }
     struct uses uses = {0};
-    for (uint32_t op = 1; op < process->operations.count && transfers.uses.count; op++) {
-        const struct operation *operation = process->operations.items[op];
+    for (uint32_t op = 1; op < process->submissions.count && transfers.uses.count; op++) {
+        const struct submission *submission = process->submissions.items[op];
         if (selection->alone[op] ||
-            (is_repeat(operation) && table_get(&standing, repeat_key(operation)) != operation))
+            (is_repeat(submission) && table_get(&standing, repeat_key(submission)) != submission))
             continue;
         const struct nodes nodes = nodes_of(audit, op);
         uses.count = 0;
-        for (size_t i = 0; i < nodes.count && afford(audit, 1); i++)
-            uses_of(audit, (struct step){op, nodes.items[i]}, &uses);
+        for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
+            uses_of(audit, (struct operation){op, nodes.items[i]}, &uses);
         for (size_t i = 0; i < uses.count; i++)
             expose(audit, &transfers, &uses.items[i], &exposed);
     }
@@ -88,18 +90,18 @@ static struct table find_exposed(struct audit *audit, const struct selection *se
     return exposed;
 }
 
-struct selection select_steps(struct audit *audit)
+struct selection select_operations(struct audit *audit)
 {
     const struct process *process = audit->process;
     const struct selection selection = {
-        .alone = find_lone_operations(process),
+        .alone = find_lone_submissions(process),
         .exposed = allocate(process->graphs.count, sizeof *selection.exposed),
     };
     const struct table exposed = find_exposed(audit, &selection);
     for (uint32_t graph = 0; graph < process->graphs.count; graph++)
         for (size_t i = 0; i < audit->transfers[graph].count; i++)
-            if (table_get(&exposed,
-                          step_key((struct step){graph, audit->transfers[graph].items[i]})))
+            if (table_get(&exposed, operation_key((struct operation){
+                                        graph, audit->transfers[graph].items[i]})))
                 APPEND(selection.exposed[graph], audit->transfers[graph].items[i]);
     return selection;
 }
@@ -107,8 +109,9 @@ struct selection select_steps(struct audit *audit)
 struct nodes selected_nodes(const struct audit *audit, const struct selection *selection,
                             uint32_t op)
 {
-    const struct operation *operation = audit->process->operations.items[op];
-    if (selection->alone[op] && (!operation->graph || is_repeat(operation)))
+    const struct submission *submission = audit->process->submissions.items[op];
+    if (selection->alone[op] && (!submission->graph || is_repeat(submission)))
         return (struct nodes){0};
-    return is_repeat(operation) ? selection->exposed[operation->graph->index] : nodes_of(audit, op);
+    return is_repeat(submission) ? selection->exposed[submission->graph->index]
+                                 : nodes_of(audit, op);
 }

@@ -12,7 +12,7 @@ struct selection {
     struct nodes *exposed; /* by a graph's index: the transfers that another stream may meet */
 };
 
-struct selection select_steps(struct audit *audit);
+struct selection select_operations(struct audit *audit);
 
 /* Those of nodes_of() that are selected. */
 struct nodes selected_nodes(const struct audit *audit, const struct selection *selection,

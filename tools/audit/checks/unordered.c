@@ -6,7 +6,7 @@ enum { MOST_SIGNAL_BYTES = 8, MOST_SIGNALS_TRIED = 256 };
 
 /* Two unordered steps, one of which may wait in device code for the other. */
 struct signal {
-    struct step earlier, later;
+    struct operation earlier, later;
 };
 
 struct unordered {
@@ -15,27 +15,27 @@ struct unordered {
     LIST_OF(struct signal) signals; /* in the order of their later steps */
 };
 
-bool may_signal(struct audit *audit, struct step a, struct step b)
+bool may_signal(struct audit *audit, struct operation a, struct operation b)
 {
     const struct observed *of_a = observed_of(audit->process, a);
     const struct observed *of_b = observed_of(audit->process, b);
     if (of_a->fenced == of_b->fenced)
         return of_a->fenced;
     const unsigned atomic = ROLE_BIT(ROLE_UPDATES), any = READING | WRITING;
-    return (of_a->atomic && steps_share(audit, a, atomic, b, any).shared.bytes) ||
-           (of_b->atomic && steps_share(audit, b, atomic, a, any).shared.bytes);
+    return (of_a->atomic && operations_share(audit, a, atomic, b, any).shared.bytes) ||
+           (of_b->atomic && operations_share(audit, b, atomic, a, any).shared.bytes);
 }
 
 static bool is_fenced(const struct audit *audit, const struct use *use)
 {
-    return observed_of(audit->process, use->step)->fenced;
+    return observed_of(audit->process, use->operation)->fenced;
 }
 
 static bool is_word_transfer(const struct audit *audit, const struct use *use)
 {
     return use->role == ROLE_WRITES && use->extent.rows == 1 &&
            use->extent.width <= MOST_SIGNAL_BYTES &&
-           task_of(audit->process, use->step)->kind != TASK_KERNEL;
+           task_of(audit->process, use->operation)->kind != TASK_KERNEL;
 }
 
 static bool may_carry_signal(struct audit *audit, const struct use *use)
@@ -47,12 +47,12 @@ static bool note_signal(void *context, const struct use *earlier, const struct u
 {
     struct unordered *unordered = context;
     struct audit *audit = unordered->audit;
-    const struct signal signal = {earlier->step, later->step};
+    const struct signal signal = {earlier->operation, later->operation};
     const struct signal *last =
         unordered->signals.count ? &unordered->signals.items[unordered->signals.count - 1] : NULL;
     if ((is_fenced(audit, earlier) || is_fenced(audit, later)) &&
-        !(last && same_step(last->earlier, signal.earlier) &&
-          same_step(last->later, signal.later))) {
+        !(last && same_operation(last->earlier, signal.earlier) &&
+          same_operation(last->later, signal.later))) {
         APPEND(unordered->signals, signal);
         audit->effort += 16;
     }
@@ -71,8 +71,8 @@ static void find_signals(struct unordered *unordered)
     find_conflicts(unordered->audit, &unordered->selection, &rules);
 }
 
-static bool passes_signal(const struct audit *audit, struct step from, struct signal signal,
-                          struct step to)
+static bool passes_signal(const struct audit *audit, struct operation from, struct signal signal,
+                          struct operation to)
 {
     return (before_or_same(audit, from, signal.earlier) &&
             before_or_same(audit, signal.later, to)) ||
@@ -80,7 +80,8 @@ static bool passes_signal(const struct audit *audit, struct step from, struct si
 }
 
 /* Whether one of the steps is before a signal that the other is after. */
-static bool signalled_between(const struct unordered *unordered, struct step a, struct step b)
+static bool signalled_between(const struct unordered *unordered, struct operation a,
+                              struct operation b)
 {
     struct audit *audit = unordered->audit;
     size_t low = 0, high = unordered->signals.count;
@@ -91,7 +92,7 @@ static bool signalled_between(const struct unordered *unordered, struct step a, 
         else
             high = middle;
     }
-    for (size_t i = low; i < unordered->signals.count && afford(audit, 4); i++) {
+    for (size_t i = low; i < unordered->signals.count && spend_budget(audit, 4); i++) {
         const struct signal signal = unordered->signals.items[i];
         if (signal.later.op > b.op && i >= low + MOST_SIGNALS_TRIED)
             break;
@@ -101,13 +102,14 @@ static bool signalled_between(const struct unordered *unordered, struct step a, 
     return false;
 }
 
-static bool write_the_same(const struct process *process, struct step step_a, struct step step_b)
+static bool write_the_same(const struct process *process, struct operation operation_a,
+                           struct operation operation_b)
 {
-    const struct task *a = task_of(process, step_a), *b = task_of(process, step_b);
+    const struct task *a = task_of(process, operation_a), *b = task_of(process, operation_b);
     if (a->kind != b->kind || a->kind != TASK_COPY)
         return a->kind == b->kind && a->kind == TASK_MEMSET && a->value == b->value;
-    const struct observed *of_a = observed_of(process, step_a),
-                          *of_b = observed_of(process, step_b);
+    const struct observed *of_a = observed_of(process, operation_a),
+                          *of_b = observed_of(process, operation_b);
     const bool same_layout = a->to.address == b->to.address && a->to.width == b->to.width &&
                              a->to.rows == b->to.rows && a->to.pitch == b->to.pitch;
     if (of_a->hashed && of_b->hashed && same_layout)
@@ -125,16 +127,17 @@ static const char *doubt_about(struct audit *audit, const struct use *a, const s
     if (!a->exact || !b->exact)
         return NEAR_DOUBT;
     if (a->role == ROLE_WRITES && b->role == ROLE_WRITES &&
-        write_the_same(audit->process, a->step, b->step))
+        write_the_same(audit->process, a->operation, b->operation))
         return "both write the same value";
-    return may_signal(audit, a->step, b->step) ? SIGNAL_DOUBT : NULL;
+    return may_signal(audit, a->operation, b->operation) ? SIGNAL_DOUBT : NULL;
 }
 
 /* How other work may order the steps after all, or NULL. */
-static const char *hidden_order(const struct unordered *unordered, struct step a, struct step b)
+static const char *hidden_order(const struct unordered *unordered, struct operation a,
+                                struct operation b)
 {
     struct audit *audit = unordered->audit;
-    const char *wait = hidden_wait(audit, a, audit->process->operations.items[b.op]->line);
+    const char *wait = hidden_wait(audit, a, audit->process->submissions.items[b.op]->line);
     if (wait || !signalled_between(unordered, a, b))
         return wait;
     return "a signal through memory may order them, as a kernel with a fence can wait for one";
@@ -149,24 +152,26 @@ static bool report(void *context, const struct use *earlier, const struct use *l
 {
     const struct unordered *unordered = context;
     struct audit *audit = unordered->audit;
-    const struct occurrence occurrence = {FINDING_UNORDERED, later->step,
-                                          site_key(audit, earlier->step),
-                                          earlier->step.op == later->step.op};
+    const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
+                                          site_key(audit, earlier->operation),
+                                          earlier->operation.op == later->operation.op};
     if (ledger_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
-    const char *hidden = doubt ? NULL : hidden_order(unordered, earlier->step, later->step);
+    const char *hidden =
+        doubt ? NULL : hidden_order(unordered, earlier->operation, later->operation);
     struct finding *finding = ledger_enter(audit, occurrence, doubt ? doubt : hidden);
     if (hidden)
         ledger_excuse(audit, occurrence);
     if (!finding)
         return false;
     const struct shared shared =
-        steps_share(audit, earlier->step, like(earlier), later->step, like(later)).shared;
+        operations_share(audit, earlier->operation, like(earlier), later->operation, like(later))
+            .shared;
     finding->bytes = earlier->exact && later->exact ? shared.bytes : 0;
     finding->address = shared.address;
-    finding_add_party(finding, earlier->step, earlier->role);
-    finding_add_party(finding, later->step, later->role);
+    finding_add_participant(finding, earlier->operation, earlier->role);
+    finding_add_participant(finding, later->operation, later->role);
     return true;
 }
 
@@ -178,7 +183,7 @@ void check_unordered(struct audit *audit)
         GUESSES = ROLE_BIT(ROLE_MAY_TOUCH),
         FREES = ROLE_BIT(ROLE_FREES)
     };
-    struct unordered unordered = {.audit = audit, .selection = select_steps(audit)};
+    struct unordered unordered = {.audit = audit, .selection = select_operations(audit)};
     /* A guess may be a read, so it conflicts only with what would spoil one: inputs are shared. */
     const struct conflict_rules rules = {
         .conflicts = {[ROLE_READS] = WRITING | FREES,

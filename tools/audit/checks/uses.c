@@ -5,12 +5,12 @@
 struct nodes nodes_of(const struct audit *audit, uint32_t op)
 {
     static uint32_t direct[] = {0};
-    const struct operation *operation = audit->process->operations.items[op];
-    if (!operation->graph)
+    const struct submission *submission = audit->process->submissions.items[op];
+    if (!submission->graph)
         return (struct nodes){direct, 1};
-    if (!operation->observed)
-        return audit->transfers[operation->graph->index];
-    return (struct nodes){(uint32_t *)operation->graph->sorted, operation->graph->node_count};
+    if (!submission->observed)
+        return audit->transfers[submission->graph->index];
+    return (struct nodes){(uint32_t *)submission->graph->sorted, submission->graph->node_count};
 }
 
 void uses_add(struct uses *uses, struct use use)
@@ -25,7 +25,7 @@ void uses_add(struct uses *uses, struct use use)
     uses->items[uses->count++] = use;
 }
 
-void uses_of_touches(struct audit *audit, struct step step, const struct touch *touches,
+void uses_of_touches(struct audit *audit, struct operation operation, const struct touch *touches,
                      struct uses *uses)
 {
     static const struct use forms[ACCESSES] = {
@@ -39,45 +39,46 @@ void uses_of_touches(struct audit *audit, struct step step, const struct touch *
     for (const struct touch *touch = touches; touch; touch = touch->next, audit->effort++) {
         struct use use = forms[touch->access];
         use.extent = touch->extent;
-        use.step = step;
+        use.operation = operation;
         uses_add(uses, use);
     }
 }
 
-static void add_derived(struct audit *audit, struct step step, enum role role, struct uses *uses)
+static void add_derived(struct audit *audit, struct operation operation, enum role role,
+                        struct uses *uses)
 {
-    const struct touch *touch = table_get(&audit->derived, step_key(step));
+    const struct touch *touch = table_get(&audit->derived, operation_key(operation));
     for (; touch; touch = touch->next, audit->effort++)
-        uses_add(uses, (struct use){touch->extent, step, role, role == ROLE_FREES, false});
+        uses_add(uses, (struct use){touch->extent, operation, role, role == ROLE_FREES, false});
 }
 
-void uses_of(struct audit *audit, struct step step, struct uses *uses)
+void uses_of(struct audit *audit, struct operation operation, struct uses *uses)
 {
-    const struct task *task = task_of(audit->process, step);
+    const struct task *task = task_of(audit->process, operation);
     audit->effort++;
     if (task->kind == TASK_KERNEL) {
-        const struct observed *observed = observed_of(audit->process, step);
-        uses_of_touches(audit, step, observed->touches, uses);
-        if (observed->sight == SEEN_PART)
-            add_derived(audit, step, ROLE_MAY_TOUCH, uses);
+        const struct observed *observed = observed_of(audit->process, operation);
+        uses_of_touches(audit, operation, observed->touches, uses);
+        if (observed->tracing == PARTLY_TRACED)
+            add_derived(audit, operation, ROLE_MAY_TOUCH, uses);
     }
     /* A direct copy is done with pageable memory when its call returns. */
-    if (task->kind == TASK_COPY && (step.node || task->from_space != SPACE_PAGEABLE))
-        uses_add(uses, (struct use){task->from, step, ROLE_READS, true, false});
+    if (task->kind == TASK_COPY && (operation.node || task->from_space != SPACE_PAGEABLE))
+        uses_add(uses, (struct use){task->from, operation, ROLE_READS, true, false});
     if (task->kind == TASK_MEMSET ||
-        (task->kind == TASK_COPY && (step.node || task->to_space != SPACE_PAGEABLE)))
-        uses_add(uses, (struct use){task->to, step, ROLE_WRITES, true, false});
+        (task->kind == TASK_COPY && (operation.node || task->to_space != SPACE_PAGEABLE)))
+        uses_add(uses, (struct use){task->to, operation, ROLE_WRITES, true, false});
     if (task->kind == TASK_FREE && task->to.width)
-        uses_add(uses, (struct use){task->to, step, ROLE_FREES, true, false});
+        uses_add(uses, (struct use){task->to, operation, ROLE_FREES, true, false});
     else if (task->kind == TASK_FREE)
-        add_derived(audit, step, ROLE_FREES, uses);
+        add_derived(audit, operation, ROLE_FREES, uses);
 }
 
-void area_add(struct audit *audit, struct area *area, struct step step, unsigned filter)
+void area_add(struct audit *audit, struct area *area, struct operation operation, unsigned filter)
 {
     struct uses *uses = &area->uses;
     size_t kept = uses->count;
-    uses_of(audit, step, uses);
+    uses_of(audit, operation, uses);
     for (size_t i = kept; i < uses->count; i++) {
         const struct use use = uses->items[i];
         if (filter & ROLE_BIT(use.role) && (use.exact || !(filter & ONLY_EXACT)) &&
@@ -89,11 +90,11 @@ void area_add(struct audit *audit, struct area *area, struct step step, unsigned
     uses->count = kept;
 }
 
-void area_add_operation(struct audit *audit, struct area *area, uint32_t op, unsigned filter)
+void area_add_submission(struct audit *audit, struct area *area, uint32_t op, unsigned filter)
 {
     const struct nodes nodes = nodes_of(audit, op);
-    for (size_t i = 0; i < nodes.count && afford(audit, 1); i++)
-        area_add(audit, area, (struct step){op, nodes.items[i]}, filter);
+    for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
+        area_add(audit, area, (struct operation){op, nodes.items[i]}, filter);
 }
 
 static int by_address(const void *left, const void *right)
@@ -110,7 +111,8 @@ static bool absorb(struct use *kept, const struct use *next)
 {
     struct extent *a = &kept->extent;
     const struct extent *b = &next->extent;
-    if (!same_step(kept->step, next->step) || kept->role != next->role || a->pitch != b->pitch)
+    if (!same_operation(kept->operation, next->operation) || kept->role != next->role ||
+        a->pitch != b->pitch)
         return false;
     if (a->rows > 1)
         return a->address == b->address && a->width >= b->width && a->rows >= b->rows;
@@ -165,7 +167,7 @@ struct overlap area_meets_use(struct audit *audit, struct area *area, const stru
 {
     struct overlap overlap = {0};
     for (size_t i = area_first(area, theirs->extent.address);
-         i < area->uses.count && afford(audit, 1); i++) {
+         i < area->uses.count && spend_budget(audit, 1); i++) {
         const struct use *ours = &area->uses.items[i];
         if (ours->extent.address >= extent_end(theirs->extent))
             break;
@@ -176,13 +178,13 @@ struct overlap area_meets_use(struct audit *audit, struct area *area, const stru
     return overlap;
 }
 
-struct overlap area_meets_step(struct audit *audit, struct area *area, struct step step,
-                               unsigned filter)
+struct overlap area_meets_operation(struct audit *audit, struct area *area,
+                                    struct operation operation, unsigned filter)
 {
     struct overlap overlap = {0};
     struct area theirs = {0};
     if (area->uses.count)
-        area_add(audit, &theirs, step, filter);
+        area_add(audit, &theirs, operation, filter);
     sort_area(&theirs);
     for (size_t i = 0; i < theirs.uses.count; i++)
         add_overlap(&overlap, area_meets_use(audit, area, &theirs.uses.items[i]));
@@ -196,12 +198,12 @@ void area_free(struct area *area)
     free(area->reach);
 }
 
-struct overlap steps_share(struct audit *audit, struct step a, unsigned filter_a, struct step b,
-                           unsigned filter_b)
+struct overlap operations_share(struct audit *audit, struct operation a, unsigned filter_a,
+                                struct operation b, unsigned filter_b)
 {
     struct area ours = {0};
     area_add(audit, &ours, a, filter_a);
-    const struct overlap overlap = area_meets_step(audit, &ours, b, filter_b);
+    const struct overlap overlap = area_meets_operation(audit, &ours, b, filter_b);
     area_free(&ours);
     return overlap;
 }

@@ -6,7 +6,7 @@
 
 struct use {
     struct extent extent; /* normal, and not empty */
-    struct step step;
+    struct operation operation;
     enum role role;
     bool exact; /* every byte of it was touched */
     bool early; /* a read before the programmatic wait */
@@ -21,10 +21,10 @@ struct uses {
 void uses_add(struct uses *uses, struct use use);
 
 /* Adds those of the step. */
-void uses_of(struct audit *audit, struct step step, struct uses *uses);
+void uses_of(struct audit *audit, struct operation operation, struct uses *uses);
 
 /* Adds these touches, as if the step had made them. */
-void uses_of_touches(struct audit *audit, struct step step, const struct touch *touches,
+void uses_of_touches(struct audit *audit, struct operation operation, const struct touch *touches,
                      struct uses *uses);
 
 static inline bool changes(enum role role)
@@ -47,8 +47,8 @@ enum {
 };
 
 /* Adds the step's uses that have one of these role bits and pass these tests. */
-void area_add(struct audit *audit, struct area *area, struct step step, unsigned filter);
-void area_add_operation(struct audit *audit, struct area *area, uint32_t op, unsigned filter);
+void area_add(struct audit *audit, struct area *area, struct operation operation, unsigned filter);
+void area_add_submission(struct audit *audit, struct area *area, uint32_t op, unsigned filter);
 
 /*
  * The index of the first use that may reach `address` or lie beyond it. This or any other search
@@ -62,12 +62,12 @@ struct overlap {
 };
 
 struct overlap area_meets_use(struct audit *audit, struct area *area, const struct use *theirs);
-struct overlap area_meets_step(struct audit *audit, struct area *area, struct step step,
-                               unsigned filter);
+struct overlap area_meets_operation(struct audit *audit, struct area *area,
+                                    struct operation operation, unsigned filter);
 void area_free(struct area *area);
 
 /* `ours` is a's use, and `theirs` is b's. */
-struct overlap steps_share(struct audit *audit, struct step a, unsigned filter_a, struct step b,
-                           unsigned filter_b);
+struct overlap operations_share(struct audit *audit, struct operation a, unsigned filter_a,
+                                struct operation b, unsigned filter_b);
 
 #endif

@@ -15,10 +15,10 @@ bool audit_look_at_graph(uint64_t earlier)
            earlier - audit_settings.skip < audit_settings.launches;
 }
 
-bool audit_look_at_kernel(uint64_t kernel, uint32_t place, uint64_t stream, bool capturing)
+bool audit_look_at_kernel(uint64_t kernel, uint32_t location, uint64_t stream, bool capturing)
 {
     static struct audit_table looks;
-    const uint64_t site[] = {kernel, place, stream, graphs_met};
+    const uint64_t site[] = {kernel, location, stream, graphs_met};
     const uint64_t key = audit_hash(site, sizeof site, 0), earlier = audit_get(&looks, key);
     const bool allowed = launches_spent < FREE_LAUNCHES && bytes_spent < (uint64_t)FREE_MIB << 20;
     if (!allowed && !capturing && earlier >= audit_settings.launches)

@@ -13,7 +13,7 @@ bool audit_look_at_graph(uint64_t earlier);
  * during a capture. After that, --launches of each kernel from each place on each stream are,
  * counted afresh when a graph is first looked at.
  */
-bool audit_look_at_kernel(uint64_t kernel, uint32_t place, uint64_t stream, bool capturing);
+bool audit_look_at_kernel(uint64_t kernel, uint32_t location, uint64_t stream, bool capturing);
 
 /* Counts bytes that were followed against the allowance. */
 void audit_spend(uint64_t bytes);

@@ -226,7 +226,7 @@ static int write_fields(const struct task *task)
 static void write_task(int length, const struct task *task)
 {
     static const char *const kinds[] = {TASK_WORDS};
-    length += fprintf(part, " %u %s", task->place, kinds[task->kind]);
+    length += fprintf(part, " %u %s", task->location, kinds[task->kind]);
     end_line(length + write_fields(task));
 }
 
@@ -238,10 +238,11 @@ uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task)
     return op_count;
 }
 
-uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t place, uint32_t graph, bool looked)
+uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
+                      bool traced)
 {
-    audit_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, place, graph,
-               looked ? "looked" : "passed");
+    audit_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, location, graph,
+               traced ? "looked" : "passed");
     return op_count;
 }
 

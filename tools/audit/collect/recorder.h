@@ -48,8 +48,8 @@ uint32_t audit_caller_unlocked(void (*unlock)(void), void (*lock)(void));
 
 /* These two return the operation's number. */
 uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task);
-uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t place, uint32_t graph,
-                      bool looked);
+uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
+                      bool traced);
 
 /* The number of the latest operation. */
 uint32_t audit_last_op(void);

@@ -18,12 +18,12 @@ static void print_finding(struct page *page, const struct cut *cut, bool has_pic
                            cut->launch.earlier + 1, counted(cut->launch.graph->node_count, "node"),
                            level_word(finding->level), kind_word(finding->kind)));
     struct grid grid = grid_with("Access|Operation|Node|Origin");
-    for (const struct party *party = finding->parties;
-         party < finding->parties + finding->party_count; party++) {
-        grid_row(&grid, PLAIN, role_word(party->role));
-        grid_cell(&grid, PLAIN, short_name(party->name));
-        grid_cell(&grid, PLAIN, party_position(finding->process, party));
-        grid_cell(&grid, PLAIN, party_origin(party));
+    for (const struct participant *participant = finding->participants;
+         participant < finding->participants + finding->participant_count; participant++) {
+        grid_row(&grid, PLAIN, role_word(participant->role));
+        grid_cell(&grid, PLAIN, short_name(participant->name));
+        grid_cell(&grid, PLAIN, participant_position(finding->process, participant));
+        grid_cell(&grid, PLAIN, participant_origin(participant));
     }
     page_grid(page, &grid);
     if (finding->doubt)
@@ -75,9 +75,9 @@ static void print_contents(struct page *page, const struct pack *pack, struct st
     page_grid(page, &grid);
     long in_part = 0;
     for (size_t i = 0; i < pack->nodes.count; i++) {
-        const struct step step = {launch->op, pack->nodes.items[i]};
-        in_part += task_of(launch->process, step)->kind == TASK_KERNEL &&
-                   observed_of(launch->process, step)->sight != SEEN_WHOLE;
+        const struct operation operation = {launch->op, pack->nodes.items[i]};
+        in_part += task_of(launch->process, operation)->kind == TASK_KERNEL &&
+                   observed_of(launch->process, operation)->tracing != FULLY_TRACED;
     }
     page_paragraph(
         page, PLAIN,
@@ -96,7 +96,7 @@ static void print_environment(struct page *page, const struct pack *pack)
 {
     const struct launch *launch = &pack->snapshot->cut.launch;
     const struct process *process = launch->process;
-    const uint32_t stream = process->operations.items[launch->op]->stream;
+    const uint32_t stream = process->submissions.items[launch->op]->stream;
     page_item(page,
               text_of("GPU: %s", process->devices.items[process->streams.items[stream].device]));
     struct utsname system; /* not its release: a home-built kernel's can name its builder */

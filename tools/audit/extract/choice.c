@@ -120,16 +120,17 @@ static void choose_parts(struct cut *cut)
     }
 }
 
-static struct step step_of(const struct finding *finding, bool last)
+static struct operation operation_of(const struct finding *finding, bool last)
 {
-    return finding->parties[last ? finding->party_count - 1 : 0].step;
+    return finding->participants[last ? finding->participant_count - 1 : 0].operation;
 }
 
 static bool is_in_launch(const struct finding *finding)
 {
     return (finding->kind == FINDING_UNORDERED || finding->kind == FINDING_BLOCKS ||
             finding->kind == FINDING_EARLY_LOAD) &&
-           step_of(finding, false).node && step_of(finding, false).op == step_of(finding, true).op;
+           operation_of(finding, false).node &&
+           operation_of(finding, false).op == operation_of(finding, true).op;
 }
 
 static size_t first_in_graph(const struct report *report)
@@ -160,7 +161,7 @@ struct cut cut_finding(const struct report *report, long number)
     if (!is_in_launch(finding))
         cannot_bundle("finding %zu (%s) is outside any graph, or not wholly inside one launch",
                       index + 1, kind_word(finding->kind));
-    const struct step a = step_of(finding, false), b = step_of(finding, true);
+    const struct operation a = operation_of(finding, false), b = operation_of(finding, true);
     const bool swapped = finding->kind == FINDING_EARLY_LOAD || a.node > b.node;
     struct cut cut = {.launch = launch_at(finding->process, a.op),
                       .earlier = swapped ? b.node : a.node,

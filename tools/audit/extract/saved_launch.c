@@ -11,18 +11,18 @@ enum { MOST_GAP = 32 }; /* between rows that are kept as one span */
 
 struct launch launch_at(const struct process *process, uint32_t op)
 {
-    struct launch launch = {process, process->operations.items[op]->graph, op, 0, {0}};
+    struct launch launch = {process, process->submissions.items[op]->graph, op, 0, {0}};
     const struct fact *fact = process->facts.items;
-    for (; fact->kind != FACT_OPERATION || fact->number != op; fact++) {
+    for (; fact->kind != FACT_SUBMISSION || fact->number != op; fact++) {
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
             map_follow_fact(&launch.memory, process, fact);
-        if (fact->kind != FACT_OPERATION)
+        if (fact->kind != FACT_SUBMISSION)
             continue;
-        const struct operation *operation = process->operations.items[fact->number];
-        if (operation->task)
-            map_follow_task(&launch.memory, operation->task, (struct step){fact->number, 0});
+        const struct submission *submission = process->submissions.items[fact->number];
+        if (submission->task)
+            map_follow_task(&launch.memory, submission->task, (struct operation){fact->number, 0});
         else
-            launch.earlier += operation->graph->number == launch.graph->number;
+            launch.earlier += submission->graph->number == launch.graph->number;
     }
     return launch;
 }
@@ -34,7 +34,7 @@ void launch_free(struct launch *launch)
 
 const struct task *launch_task(const struct launch *launch, uint32_t node)
 {
-    return task_of(launch->process, (struct step){launch->op, node});
+    return task_of(launch->process, (struct operation){launch->op, node});
 }
 
 bool does_work(const struct task *task)
@@ -44,9 +44,9 @@ bool does_work(const struct task *task)
 
 const char *node_title(const struct launch *launch, uint32_t node)
 {
-    const struct party party =
-        party_of(launch->process, (struct step){launch->op, node}, ROLE_RUNS);
-    return text_of("node %u (%s)", node, printable(short_name(party.name)));
+    const struct participant participant =
+        participant_of(launch->process, (struct operation){launch->op, node}, ROLE_RUNS);
+    return text_of("node %u (%s)", node, printable(short_name(participant.name)));
 }
 
 unsigned char *next_argument(const char **hexadecimal, size_t *size)
@@ -103,12 +103,13 @@ static void add_pointed(const struct launch *launch, const char *arguments, stru
 struct spans footprint(const struct launch *launch, uint32_t node, bool only_changed)
 {
     const struct task *task = launch_task(launch, node);
-    const struct observed *observed = observed_of(launch->process, (struct step){launch->op, node});
+    const struct observed *observed =
+        observed_of(launch->process, (struct operation){launch->op, node});
     struct spans spans = {0};
     add_extent(launch, task->to, &spans);
     if (!only_changed)
         add_extent(launch, task->from, &spans);
-    if (task->kind == TASK_KERNEL && observed->sight != SEEN_WHOLE)
+    if (task->kind == TASK_KERNEL && observed->tracing != FULLY_TRACED)
         add_pointed(launch, task->arguments, &spans);
     for (const struct touch *touch = observed->touches; touch; touch = touch->next) {
         const enum access access = touch->access;

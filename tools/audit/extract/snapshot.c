@@ -83,7 +83,7 @@ const char *snapshot_cubin(const struct snapshot *snapshot, uint32_t node)
 static bool set_variables(const struct launch *launch, struct spans variables)
 {
     for (uint32_t op = 1; op < launch->op; op++) {
-        const struct task *task = launch->process->operations.items[op]->task;
+        const struct task *task = launch->process->submissions.items[op]->task;
         if (!task || (task->kind != TASK_COPY && task->kind != TASK_MEMSET) ||
             task->to_space != SPACE_DEVICE || !task->to.width)
             continue;

@@ -75,11 +75,11 @@ static void print_nodes(const struct pack *pack, FILE *out)
     fputs("const struct node nodes[] = {\n", out);
     for (size_t i = 0; i < pack->nodes.count; i++) {
         const uint32_t node = pack->nodes.items[i];
-        const struct party party =
-            party_of(launch->process, (struct step){launch->op, node}, ROLE_RUNS);
-        fprintf(out, "    {%u, %s, %s, ", node, literal(short_name(party.name)),
-                literal(party.place));
-        if (party.kind == TASK_KERNEL)
+        const struct participant participant =
+            participant_of(launch->process, (struct operation){launch->op, node}, ROLE_RUNS);
+        fprintf(out, "    {%u, %s, %s, ", node, literal(short_name(participant.name)),
+                literal(participant.location));
+        if (participant.kind == TASK_KERNEL)
             print_kernel(pack, node, out);
         else
             print_transfer(launch_task(launch, node), &pack->snapshot->nodes[node], out);

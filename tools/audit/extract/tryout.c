@@ -97,7 +97,7 @@ static bool audit_names_it(const struct pack *pack, const struct options *option
     const struct finding *wanted = &pack->snapshot->cut.reported->finding;
     for (size_t i = 0; i < analysis.findings.count; i++)
         if (analysis.findings.items[i].kind == wanted->kind &&
-            same(analysis.findings.items[i].parties[0].name, wanted->parties[0].name))
+            same(analysis.findings.items[i].participants[0].name, wanted->participants[0].name))
             return true;
     return false;
 }

@@ -71,12 +71,12 @@ static int is_part(const struct dirent *entry)
     return entry->d_name[0] != '.';
 }
 
-static void name_all_places(const char *folder)
+static void resolve_all_locations(const char *folder)
 {
     struct dirent **parts = NULL;
     const int count = scandir(folder, &parts, is_part, NULL);
     for (int i = 0; i < count; i++) {
-        name_places(joined(folder, "/", parts[i]->d_name));
+        resolve_locations(joined(folder, "/", parts[i]->d_name));
         free(parts[i]);
     }
     free(parts);
@@ -84,7 +84,7 @@ static void name_all_places(const char *folder)
 
 const char *collector_finish(const struct collector *collector, struct recording *recording)
 {
-    name_all_places(collector->folder);
+    resolve_all_locations(collector->folder);
     FILE *file = fopen(collector->recording, "w+");
     if (!file)
         return text_of("cannot write %s: %s", collector->recording, strerror(errno));

@@ -56,7 +56,7 @@ void map_put(struct address_map *map, struct mapping mapping)
 }
 
 static struct mapping release(struct address_map *map, uint64_t address, uint64_t size,
-                              struct step step, uint32_t place)
+                              struct operation operation, uint32_t location)
 {
     const struct mapping *found = mapping_in(map, address, address + 1);
     struct mapping old = found && !found->freed ? *found : (struct mapping){0};
@@ -64,7 +64,7 @@ static struct mapping release(struct address_map *map, uint64_t address, uint64_
         old.low = address;
         old.high = address + size;
     }
-    map_put(map, (struct mapping){old.low, old.high, old.space, true, step, place, 0});
+    map_put(map, (struct mapping){old.low, old.high, old.space, true, operation, location, 0});
     return old;
 }
 
@@ -81,15 +81,16 @@ struct mapping map_follow_fact(struct address_map *map, const struct process *pr
     const struct memory *memory = &process->memories.items[fact->number];
     if (fact->kind == FACT_MEMORY)
         return occupy(map, memory->address, memory->size, memory->space);
-    return release(map, memory->address, 0, (struct step){0}, memory->place);
+    return release(map, memory->address, 0, (struct operation){0}, memory->location);
 }
 
-struct mapping map_follow_task(struct address_map *map, const struct task *task, struct step step)
+struct mapping map_follow_task(struct address_map *map, const struct task *task,
+                               struct operation operation)
 {
     if (task->kind == TASK_ALLOC)
         return occupy(map, task->to.address, task->to.width, SPACE_DEVICE);
     if (task->kind == TASK_FREE)
-        return release(map, task->to.address, task->to.width, step, task->place);
+        return release(map, task->to.address, task->to.width, operation, task->location);
     return (struct mapping){0};
 }
 

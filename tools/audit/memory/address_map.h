@@ -8,9 +8,9 @@ struct mapping {
     uint64_t low, high;
     enum space space;
     bool freed;
-    struct step freed_by; /* op 0 for a `freed` line */
-    uint32_t freed_at;    /* a place */
-    uint32_t user;        /* 0 when allocated; the caller's to set */
+    struct operation freed_by; /* op 0 for a `freed` line */
+    uint32_t freed_at;         /* a place */
+    uint32_t user;             /* 0 when allocated; the caller's to set */
 };
 
 /* It starts zeroed, and needs map_clear() at the end. */
@@ -27,7 +27,8 @@ void map_put(struct address_map *map, struct mapping mapping);
 /* These apply a `memory` or `freed` line, or any task. They return what it freed, as it was. */
 struct mapping map_follow_fact(struct address_map *map, const struct process *process,
                                const struct fact *fact);
-struct mapping map_follow_task(struct address_map *map, const struct task *task, struct step step);
+struct mapping map_follow_task(struct address_map *map, const struct task *task,
+                               struct operation operation);
 
 void map_clear(struct address_map *map);
 

@@ -8,10 +8,10 @@
  * Whether `a` is complete before `b` starts, early reads aside. No step is before itself, or before
  * one of an earlier operation. Node 0 of a launch stands for all of the launch.
  */
-bool ordered_before(const struct process *process, struct step a, struct step b);
+bool ordered_before(const struct process *process, struct operation a, struct operation b);
 
 /* The line at which the host came to know that the step was complete, or NEVER. */
-uint32_t known_complete(const struct process *process, struct step step);
+uint32_t known_complete(const struct process *process, struct operation operation);
 
 /* The direct kernel that this programmatic one may start beside, or 0. */
 uint32_t programmatic_producer(const struct process *process, uint32_t op);

@@ -106,7 +106,7 @@ static void end_action(struct building *building, struct point point, uint32_t k
 
 static struct point end_of(const struct building *building, uint32_t op)
 {
-    return building->process->order->operations[op].end.point;
+    return building->process->order->submissions[op].end.point;
 }
 
 /* The driver hands out an address again only after its free: in the stream, or else on the host. */
@@ -124,25 +124,26 @@ static void follow_frees(struct building *building, struct point *point, uint64_
     }
 }
 
-static void follow_memory_task(struct building *building, struct point *point, struct step step)
+static void follow_memory_task(struct building *building, struct point *point,
+                               struct operation operation)
 {
-    const struct task *task = task_of(building->process, step);
+    const struct task *task = task_of(building->process, operation);
     if (task->kind == TASK_ALLOC)
         follow_frees(building, point, task->to.address, task->to.width);
-    map_follow_task(&building->map, task, step);
+    map_follow_task(&building->map, task, operation);
 }
 
 static void add_direct(struct building *building, uint32_t op)
 {
-    const struct operation *operation = building->process->operations.items[op];
-    const struct stream_state *stream = &building->streams[operation->stream];
-    struct mark *end = &building->process->order->operations[op].end;
-    const bool kernel = operation->task->kind == TASK_KERNEL;
-    struct point point = begin_action(building, operation->stream);
-    follow_memory_task(building, &point, (struct step){op, 0});
+    const struct submission *submission = building->process->submissions.items[op];
+    const struct stream_state *stream = &building->streams[submission->stream];
+    struct mark *end = &building->process->order->submissions[op].end;
+    const bool kernel = submission->task->kind == TASK_KERNEL;
+    struct point point = begin_action(building, submission->stream);
+    follow_memory_task(building, &point, (struct operation){op, 0});
     /* Waiting for another stream, as the legacy stream does, may stand for the producer too. */
     const bool nothing_between = !point.clock || point.clock == stream->point.clock;
-    if (kernel && operation->task->programmatic && nothing_between)
+    if (kernel && submission->task->programmatic && nothing_between)
         end->producer = stream->kernel;
     set_mark(building, end, point);
     end_action(building, point, kernel ? op : 0);
@@ -152,15 +153,15 @@ static void add_direct(struct building *building, uint32_t op)
 static struct point pass_gates(struct building *building, uint32_t op, struct point start)
 {
     struct process *process = building->process;
-    const uint32_t index = process->operations.items[op]->graph->index;
+    const uint32_t index = process->submissions.items[op]->graph->index;
     const struct graph_order *graph = &process->order->graphs[index];
     struct mark *marks =
         slab_take(&building->clocks.slab, (graph->gates.count + 1) * sizeof *marks);
-    process->order->operations[op].gates = marks;
+    process->order->submissions[op].gates = marks;
     marks[graph->gates.count].point = start;
     for (size_t i = 0; i < graph->gates.count; i++) {
         const struct gate *gate = &graph->gates.items[i];
-        const struct task *task = task_of(process, (struct step){op, gate->node});
+        const struct task *task = task_of(process, (struct operation){op, gate->node});
         const uint32_t lane = building->first_lanes[index] + graph->nodes[gate->node].point.lane;
         struct point point = {.lane = lane, .time = ++building->time};
         for (size_t j = 0; j < gate->before.count; j++)
@@ -174,7 +175,8 @@ static struct point pass_gates(struct building *building, uint32_t op, struct po
     for (size_t i = graph->gates.count; i-- > 0;)
         follow(building, &end, marks[i].point);
     for (size_t i = 0; i < graph->gates.count; i++) {
-        const struct task *task = task_of(process, (struct step){op, graph->gates.items[i].node});
+        const struct task *task =
+            task_of(process, (struct operation){op, graph->gates.items[i].node});
         if (task->kind == TASK_RECORD)
             building->events[task->event] = marks[i].point;
     }
@@ -183,8 +185,8 @@ static struct point pass_gates(struct building *building, uint32_t op, struct po
 
 static void add_launch(struct building *building, uint32_t op)
 {
-    const struct operation *operation = building->process->operations.items[op];
-    const struct graph *graph = operation->graph;
+    const struct submission *submission = building->process->submissions.items[op];
+    const struct graph *graph = submission->graph;
     struct order *order = building->process->order;
     struct graph_order *inside = &order->graphs[graph->index];
     if (!inside->nodes) {
@@ -193,15 +195,15 @@ static void add_launch(struct building *building, uint32_t op)
         for (uint32_t i = 0; inside->gates.count && i < inside->lanes; i++)
             APPEND(building->lanes, (struct lane){0});
     }
-    struct point point = begin_action(building, operation->stream);
+    struct point point = begin_action(building, submission->stream);
     follow(building, &point, end_of(building, building->last_launches[graph->number]));
     building->last_launches[graph->number] = op;
     for (size_t i = 0; i < inside->memory_nodes.count; i++)
-        follow_memory_task(building, &point, (struct step){op, inside->memory_nodes.items[i]});
+        follow_memory_task(building, &point, (struct operation){op, inside->memory_nodes.items[i]});
     building->clocks.effort += inside->memory_nodes.count;
     if (inside->gates.count)
         point = pass_gates(building, op, point);
-    set_mark(building, &order->operations[op].end, point);
+    set_mark(building, &order->submissions[op].end, point);
     end_action(building, point, 0);
 }
 
@@ -245,9 +247,9 @@ static bool add_fact(struct building *building, const struct fact *fact)
         const struct memory *memory = &process->memories.items[fact->number];
         follow_frees(building, NULL, memory->address, memory->size);
     }
-    if (fact->kind == FACT_OPERATION && process->operations.items[fact->number]->graph)
+    if (fact->kind == FACT_SUBMISSION && process->submissions.items[fact->number]->graph)
         add_launch(building, fact->number);
-    else if (fact->kind == FACT_OPERATION)
+    else if (fact->kind == FACT_SUBMISSION)
         add_direct(building, fact->number);
     else if (fact->kind == FACT_RECORD || fact->kind == FACT_WAIT)
         add_event_action(building, fact);
@@ -272,7 +274,7 @@ uint32_t order_build(struct process *process, struct order_allowance *allowance)
 {
     allowance->lines += process->lines;
     struct order *order = process->order = allocate(1, sizeof *order);
-    order->operations = allocate(process->operations.count, sizeof *order->operations);
+    order->submissions = allocate(process->submissions.count, sizeof *order->submissions);
     order->graphs = allocate(process->graphs.count, sizeof *order->graphs);
     struct building building = {
         .process = process,
@@ -286,14 +288,14 @@ uint32_t order_build(struct process *process, struct order_allowance *allowance)
     do
         APPEND(building.lanes, (struct lane){0});
     while (building.lanes.count < process->streams.count);
-    size_t facts = 0, operations = 1;
+    size_t facts = 0, submissions = 1;
     while (facts < process->facts.count && add_fact(&building, &process->facts.items[facts]))
-        operations += process->facts.items[facts++].kind == FACT_OPERATION;
+        submissions += process->facts.items[facts++].kind == FACT_SUBMISSION;
     map_clear(&building.map);
     allowance->effort += order->effort = building.clocks.effort;
     allowance->bytes += building.clocks.slab.total;
     const uint32_t stopped = facts < process->facts.count ? building.line : NEVER;
     process->facts.count = facts;
-    process->operations.count = operations;
+    process->submissions.count = submissions;
     return stopped;
 }

@@ -12,13 +12,13 @@ struct mark {
     struct mark *next; /* in its lane */
 };
 
-struct operation_order {
+struct submission_order {
     struct mark end;
     struct mark *gates; /* of a launch that has some: one for each, and then one for its start */
 };
 
 struct order {
-    struct operation_order *operations;
+    struct submission_order *submissions;
     struct graph_order *graphs; /* by their index */
     uint64_t effort;
 };

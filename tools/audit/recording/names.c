@@ -230,10 +230,11 @@ struct strings parameter_types(const char *symbol)
     return pieces_of(full == symbol ? "" : inside(unqualified(full), '('), ", ");
 }
 
-const char *short_place(const char *place)
+const char *short_location(const char *location)
 {
     char folder[PATH_MAX];
     const size_t length = getcwd(folder, sizeof folder) ? strlen(folder) : 0;
-    const bool under = length > 1 && strncmp(place, folder, length) == 0 && place[length] == '/';
-    return under ? place + length + 1 : place;
+    const bool under =
+        length > 1 && strncmp(location, folder, length) == 0 && location[length] == '/';
+    return under ? location + length + 1 : location;
 }

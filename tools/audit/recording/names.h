@@ -17,6 +17,6 @@ const char *short_name(const char *symbol);
 struct strings parameter_types(const char *symbol);
 
 /* Relative to the current folder, if it is under it. */
-const char *short_place(const char *place);
+const char *short_location(const char *location);
 
 #endif

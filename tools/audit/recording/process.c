@@ -1,15 +1,15 @@
 #include "process.h"
 
-const struct task *task_of(const struct process *process, struct step step)
+const struct task *task_of(const struct process *process, struct operation operation)
 {
-    const struct operation *operation = process->operations.items[step.op];
-    if (!step.node)
-        return operation->task;
-    const struct node *node = &operation->graph->nodes.items[step.node];
+    const struct submission *submission = process->submissions.items[operation.op];
+    if (!operation.node)
+        return submission->task;
+    const struct node *node = &submission->graph->nodes.items[operation.node];
     size_t low = 0, high = node->versions.count;
     while (high - low > 1) {
         const size_t middle = (low + high) / 2;
-        if (node->versions.items[middle].since <= step.op)
+        if (node->versions.items[middle].since <= operation.op)
             low = middle;
         else
             high = middle;
@@ -17,11 +17,11 @@ const struct task *task_of(const struct process *process, struct step step)
     return node->versions.items[low].task;
 }
 
-const struct observed *observed_of(const struct process *process, struct step step)
+const struct observed *observed_of(const struct process *process, struct operation operation)
 {
     static const struct observed blank;
-    if (!process->operations.items[step.op]->observed)
+    if (!process->submissions.items[operation.op]->observed)
         return &blank;
-    const struct observed *observed = table_get(&process->observations, step_key(step));
+    const struct observed *observed = table_get(&process->observations, operation_key(operation));
     return observed ? observed : &blank;
 }

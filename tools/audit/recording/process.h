@@ -19,7 +19,7 @@
 #define NEVER UINT32_MAX
 
 /* One run of one task: a direct operation, with node 0, or one node in one launch. */
-struct step {
+struct operation {
     uint32_t op, node;
 };
 
@@ -29,13 +29,13 @@ struct touch {
     const struct touch *next;
 };
 
-enum sight { SEEN_NOT, SEEN_PART, SEEN_WHOLE };
+enum tracing { NOT_TRACED, PARTLY_TRACED, FULLY_TRACED };
 
 /* What the collector observed of one step. */
 struct observed {
-    struct step step;
+    struct operation operation;
     const struct touch *touches; /* in no order */
-    enum sight sight;
+    enum tracing tracing;
     bool fenced, atomic;          /* it has a fence; it has an atomic touch */
     bool read_write, write_write; /* its blocks clashed so */
     bool hashed;                  /* it has a `data` line */
@@ -68,11 +68,11 @@ struct graph {
     const uint32_t *sorted; /* the nodes, each after all it depends on; NULL if never launched */
 };
 
-struct operation {
-    uint32_t line, stream, place;
-    uint32_t kernels, kernels_seen; /* how many it runs; how many have a `seen` line */
+struct submission {
+    uint32_t line, stream, location;
+    uint32_t kernels, kernels_traced; /* how many it runs; how many have a `seen` line */
     uint32_t revision; /* of a launch: differs from its graph's last launch if any node does */
-    bool looked;       /* a launch that was not let by */
+    bool traced;       /* a launch that was not let by */
     bool observed;     /* some line says what it, or a node of it, touched */
     bool unchanged;    /* a launch of a graph that is as it was at its last launch */
     uint64_t thread;
@@ -94,10 +94,10 @@ struct capture_span {
 struct memory {
     uint64_t address, size;
     enum space space;
-    uint32_t place;
+    uint32_t location;
 };
 
-enum fact_kind { FACT_OPERATION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMORY, FACT_FREED };
+enum fact_kind { FACT_SUBMISSION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMORY, FACT_FREED };
 
 /* A call of the host's that matters to order or to memory. */
 struct fact {
@@ -117,7 +117,7 @@ struct process {
     struct strings texts, devices; /* text 0 is "" */
     LIST_OF(struct stream) streams;
     LIST_OF(struct capture_span) captures;
-    LIST_OF(struct operation *) operations;
+    LIST_OF(struct submission *) submissions;
     uint32_t event_count, graph_count; /* the highest numbers */
     uint32_t unfollowed;               /* the first such line, or NEVER */
     uint32_t lines;                    /* how many it has */
@@ -127,9 +127,10 @@ struct process {
     LIST_OF(struct memory) memories;
     LIST_OF(struct fact) facts;
 
-    struct table nodes_in_part; /* by a graph's number and a node, if it was ever seen in part */
-    struct table observations;  /* for observed_of() */
-    struct order *order;        /* for order.h */
+    struct table
+        partly_traced_nodes;   /* by a graph's number and a node, if it was ever seen in part */
+    struct table observations; /* for observed_of() */
+    struct order *order;       /* for order.h */
 };
 
 #define NOTE_WORDS "unseen", "unfollowed", "lost"
@@ -155,19 +156,19 @@ struct recording {
 };
 
 /* What the step does, with the node as it was at that launch. NULL for node 0 of a launch. */
-const struct task *task_of(const struct process *process, struct step step);
+const struct task *task_of(const struct process *process, struct operation operation);
 
 /* Never NULL: a step of which nothing was said has a blank. */
-const struct observed *observed_of(const struct process *process, struct step step);
+const struct observed *observed_of(const struct process *process, struct operation operation);
 
-static inline uint64_t step_key(struct step step)
+static inline uint64_t operation_key(struct operation operation)
 {
-    return (uint64_t)step.op << 32 | step.node;
+    return (uint64_t)operation.op << 32 | operation.node;
 }
 
-static inline bool same_step(struct step a, struct step b)
+static inline bool same_operation(struct operation a, struct operation b)
 {
-    return step_key(a) == step_key(b);
+    return operation_key(a) == operation_key(b);
 }
 
 #endif

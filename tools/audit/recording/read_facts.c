@@ -62,7 +62,7 @@ static void read_process(struct reading *reading)
     APPEND(process->devices, "");
     APPEND(process->streams, (struct stream){0});
     APPEND(process->captures, (struct capture_span){0});
-    APPEND(process->operations, slab_take(&reading->slab, sizeof(struct operation)));
+    APPEND(process->submissions, slab_take(&reading->slab, sizeof(struct submission)));
     APPEND(reading->recording->processes, process);
     reading->process = process;
     reading->tasks = (struct table){0};
@@ -93,7 +93,7 @@ static void read_stream(struct reading *reading)
 
 static void add_memory(struct reading *reading, enum fact_kind kind, struct memory memory)
 {
-    memory.place = take_place(reading);
+    memory.location = take_location(reading);
     add_fact(reading, (struct fact){.kind = kind, .number = reading->process->memories.count});
     APPEND(reading->process->memories, memory);
 }
@@ -128,41 +128,41 @@ static void read_captured(struct reading *reading)
 }
 
 /* OP STREAM THREAD */
-static struct operation *take_operation(struct reading *reading)
+static struct submission *take_submission(struct reading *reading)
 {
     struct process *process = reading->process;
-    struct operation *operation = slab_take(&reading->slab, sizeof *operation);
-    take_next(reading, "the operation", process->operations.count);
-    operation->line = reading->line;
-    operation->stream = take_stream(reading);
-    operation->thread = take_number(&reading->fields, "the thread", 0, UINT64_MAX);
-    add_fact(reading, (struct fact){.kind = FACT_OPERATION, .number = process->operations.count});
-    APPEND(process->operations, operation);
-    return operation;
+    struct submission *submission = slab_take(&reading->slab, sizeof *submission);
+    take_next(reading, "the operation", process->submissions.count);
+    submission->line = reading->line;
+    submission->stream = take_stream(reading);
+    submission->thread = take_number(&reading->fields, "the thread", 0, UINT64_MAX);
+    add_fact(reading, (struct fact){.kind = FACT_SUBMISSION, .number = process->submissions.count});
+    APPEND(process->submissions, submission);
+    return submission;
 }
 
 static void read_op(struct reading *reading)
 {
-    struct operation *operation = take_operation(reading);
-    operation->task = take_task(reading);
-    operation->place = operation->task->place;
-    operation->kernels = operation->task->kind == TASK_KERNEL;
-    if (operation->task->kind == TASK_RECORD || operation->task->kind == TASK_WAIT)
+    struct submission *submission = take_submission(reading);
+    submission->task = take_task(reading);
+    submission->location = submission->task->location;
+    submission->kernels = submission->task->kind == TASK_KERNEL;
+    if (submission->task->kind == TASK_RECORD || submission->task->kind == TASK_WAIT)
         refuse(&reading->fields, "only a graph's node has an event as its task");
 }
 
 static void read_launch(struct reading *reading)
 {
-    struct operation *operation = take_operation(reading);
-    operation->place = take_place(reading);
+    struct submission *submission = take_submission(reading);
+    submission->location = take_location(reading);
     struct growing_graph *growing = take_launched_graph(reading);
-    operation->looked = TAKE_CHOICE(&reading->fields, "the kind of launch", "passed", "looked");
+    submission->traced = TAKE_CHOICE(&reading->fields, "the kind of launch", "passed", "looked");
     if (!growing)
         return;
-    operation->graph = &growing->graph;
-    operation->kernels = growing->kernels;
-    operation->revision = growing->revision;
-    operation->unchanged = growing->launched_revision == growing->revision;
+    submission->graph = &growing->graph;
+    submission->kernels = growing->kernels;
+    submission->revision = growing->revision;
+    submission->unchanged = growing->launched_revision == growing->revision;
     growing->launched_revision = growing->revision;
 }
 
@@ -194,7 +194,7 @@ static void read_waited(struct reading *reading)
     else if (fact.waited == WAITED_DEVICE)
         fact.number = take_defined(reading, "the device", process->devices.count);
     else
-        fact.number = take_defined(reading, "the operation", process->operations.count);
+        fact.number = take_defined(reading, "the operation", process->submissions.count);
     add_fact(reading, fact);
 }
 

@@ -34,7 +34,7 @@ void read_node(struct reading *reading)
     struct graph *graph = &growing->graph;
     const size_t last = graph->nodes.count - (graph->nodes.count > graph->node_count);
     const uint32_t number = take_number(&reading->fields, "the node", 1, last);
-    const struct version version = {reading->process->operations.count, take_task(reading)};
+    const struct version version = {reading->process->submissions.count, take_task(reading)};
     if (reading->fields.problem)
         return;
     if (number == graph->nodes.count)

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-uint32_t take_place(struct reading *reading)
+uint32_t take_location(struct reading *reading)
 {
     return take_number(&reading->fields, "the place", 0, reading->process->texts.count - 1);
 }
@@ -132,7 +132,7 @@ const struct task *take_task(struct reading *reading)
         return task;
     }
     task = slab_take(&reading->slab, sizeof *task);
-    task->place = take_place(reading);
+    task->location = take_location(reading);
     task->kind = TAKE_CHOICE(&reading->fields, "the task", TASK_WORDS);
     take_details(reading, task);
     table_put(&reading->tasks, key, task);
@@ -144,21 +144,23 @@ static struct observed *take_observed(struct reading *reading, enum task_kind ki
 {
     static const char *const kinds[] = {TASK_WORDS};
     struct process *process = reading->process;
-    struct step step = {.op = take_defined(reading, "the operation", process->operations.count)};
-    const struct graph *graph = step.op ? process->operations.items[step.op]->graph : NULL;
-    step.node =
+    struct operation operation = {
+        .op = take_defined(reading, "the operation", process->submissions.count)};
+    const struct graph *graph =
+        operation.op ? process->submissions.items[operation.op]->graph : NULL;
+    operation.node =
         take_number(&reading->fields, "the node", graph != NULL, graph ? graph->node_count : 0);
-    if (!reading->fields.problem && task_of(process, step)->kind != kind)
+    if (!reading->fields.problem && task_of(process, operation)->kind != kind)
         refuse(&reading->fields, "only a %s has such a line, and this task is '%s'", kinds[kind],
-               kinds[task_of(process, step)->kind]);
-    struct observed *observed = table_get(&process->observations, step_key(step));
+               kinds[task_of(process, operation)->kind]);
+    struct observed *observed = table_get(&process->observations, operation_key(operation));
     if (observed)
         return observed;
     observed = slab_take(&reading->slab, sizeof *observed);
     if (!reading->fields.problem) {
-        observed->step = step;
-        table_put(&process->observations, step_key(step), observed);
-        process->operations.items[step.op]->observed = true;
+        observed->operation = operation;
+        table_put(&process->observations, operation_key(operation), observed);
+        process->submissions.items[operation.op]->observed = true;
     }
     return observed;
 }
@@ -193,15 +195,17 @@ void read_seen(struct reading *reading)
 {
     struct process *process = reading->process;
     struct observed *observed = take_observed(reading, TASK_KERNEL);
-    struct operation *operation = process->operations.items[observed->step.op];
+    struct submission *submission = process->submissions.items[observed->operation.op];
     const bool part = TAKE_CHOICE(&reading->fields, "how much was seen", "whole", "part");
-    operation->kernels_seen += observed->sight == SEEN_NOT;
-    observed->sight = part || observed->sight == SEEN_PART ? SEEN_PART : SEEN_WHOLE;
+    submission->kernels_traced += observed->tracing == NOT_TRACED;
+    observed->tracing = part || observed->tracing == PARTLY_TRACED ? PARTLY_TRACED : FULLY_TRACED;
     observed->fenced |= TAKE_CHOICE(&reading->fields, "the kind of kernel", "plain", "fenced");
     process->fenced |= observed->fenced;
-    if (part && operation->graph)
-        table_put(&process->nodes_in_part,
-                  step_key((struct step){operation->graph->number, observed->step.node}), observed);
+    if (part && submission->graph)
+        table_put(
+            &process->partly_traced_nodes,
+            operation_key((struct operation){submission->graph->number, observed->operation.node}),
+            observed);
 }
 
 void read_changed(struct reading *reading)

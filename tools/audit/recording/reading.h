@@ -34,7 +34,7 @@ static inline uint32_t take_defined(struct reading *reading, const char *what, s
     return (uint32_t)take_number(&reading->fields, what, 1, count - 1);
 }
 
-uint32_t take_place(struct reading *reading);
+uint32_t take_location(struct reading *reading);
 uint32_t take_event(struct reading *reading);
 
 /* ADDRESS SIZE */

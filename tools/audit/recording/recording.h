@@ -72,8 +72,8 @@ struct extent {
 /* What a direct operation or a graph's node does. Texts and events are given by their numbers. */
 struct task {
     enum task_kind kind;
-    uint32_t place; /* where it was issued or captured, or 0 */
-    uint32_t name;  /* a kernel's symbol, or what an opaque task is */
+    uint32_t location; /* where it was issued or captured, or 0 */
+    uint32_t name;     /* a kernel's symbol, or what an opaque task is */
     uint32_t grid[3], block[3];
     bool programmatic;      /* a direct kernel may start before the one ahead of it has ended */
     const char *arguments;  /* each one's bytes in hexadecimal, between commas; NULL if unknown */

@@ -146,9 +146,9 @@ static const char *described(struct call call, const char *path, const char *off
 }
 
 /* The caller of the outermost frame that is CUDA's. */
-static const char *place_of(struct objects *objects, struct strings stack)
+static const char *location_of(struct objects *objects, struct strings stack)
 {
-    const char *place = NULL;
+    const char *location = NULL;
     struct call inner = {"", ""};
     for (size_t i = 0; i < stack.count; i++) {
         const char *path;
@@ -157,13 +157,13 @@ static const char *place_of(struct objects *objects, struct strings stack)
             const struct call call =
                 frame->calls.count ? frame->calls.items[c] : (struct call){"??", "??"};
             if (is_cuda_library(path) || is_runtime(call) || is_kernel_of(call, inner))
-                place = NULL;
-            else if (!place)
-                place = described(call, path, frame->offset);
+                location = NULL;
+            else if (!location)
+                location = described(call, path, frame->offset);
             inner = call;
         }
     }
-    return place ? place : "an unknown place";
+    return location ? location : "an unknown place";
 }
 
 /* Where the frames start in a whole line that defines a stack, or NULL. */
@@ -180,7 +180,7 @@ static struct strings frames_of(const char *stack)
     return split(text_copy(stack, strcspn(stack, "\n")), '|');
 }
 
-void name_places(const char *part_path)
+void resolve_locations(const char *part_path)
 {
     const char *named_path = text_of("%s.named", part_path), *path;
     FILE *in = fopen(part_path, "r"), *out = fopen(named_path, "w");
@@ -202,7 +202,7 @@ void name_places(const char *part_path)
         const char *stack = stack_in(line);
         if (stack)
             fprintf(out, "%.*s%s\n", (int)(stack - line - strlen(STACK_PREFIX)), line,
-                    printable(place_of(&objects, frames_of(stack))));
+                    printable(location_of(&objects, frames_of(stack))));
         else
             fwrite(line, 1, (size_t)length, out);
     }

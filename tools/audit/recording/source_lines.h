@@ -6,6 +6,6 @@
  * Rewrites the part's texts that start with STACK_PREFIX: as "file:line", or with no debugging
  * information as "function (program+0x1a2b)". Call it while the programs still exist.
  */
-void name_places(const char *part_path);
+void resolve_locations(const char *part_path);
 
 #endif

@@ -15,7 +15,7 @@ struct panel {
     size_t number;
     const struct process *process;
     const struct finding *finding; /* NULL for a picture of a graph alone */
-    struct step steps[2 * MAX_BOXES];
+    struct operation operations[2 * MAX_BOXES];
     size_t count;
 };
 
@@ -36,23 +36,23 @@ static const char *label(const char *text, size_t width)
     return capture_end(&capture);
 }
 
-static size_t box_of(const struct panel *panel, struct step step)
+static size_t box_of(const struct panel *panel, struct operation operation)
 {
     size_t i = 0;
-    while (i < panel->count && !same_step(panel->steps[i], step))
+    while (i < panel->count && !same_operation(panel->operations[i], operation))
         i++;
     return i;
 }
 
-static void include(struct panel *panel, struct step step)
+static void include(struct panel *panel, struct operation operation)
 {
-    if (box_of(panel, step) == panel->count && panel->count < LENGTH(panel->steps))
-        panel->steps[panel->count++] = step;
+    if (box_of(panel, operation) == panel->count && panel->count < LENGTH(panel->operations))
+        panel->operations[panel->count++] = operation;
 }
 
-static const struct graph *graph_of(const struct panel *panel, struct step step)
+static const struct graph *graph_of(const struct panel *panel, struct operation operation)
 {
-    return step.node ? panel->process->operations.items[step.op]->graph : NULL;
+    return operation.node ? panel->process->submissions.items[operation.op]->graph : NULL;
 }
 
 static const struct edge *edge_between(const struct graph *graph, uint32_t from, uint32_t to)
@@ -64,7 +64,7 @@ static const struct edge *edge_between(const struct graph *graph, uint32_t from,
     return NULL;
 }
 
-static bool precedes(const struct panel *panel, struct step a, struct step b)
+static bool precedes(const struct panel *panel, struct operation a, struct operation b)
 {
     if (!a.op || !b.op)
         return false;
@@ -73,44 +73,44 @@ static bool precedes(const struct panel *panel, struct step a, struct step b)
 }
 
 /* The nearest operation on each side in a direct operation's stream. */
-static void include_stream_neighbours(struct panel *panel, struct step step)
+static void include_stream_neighbours(struct panel *panel, struct operation operation)
 {
-    struct operation *const *operations = panel->process->operations.items;
+    struct submission *const *submissions = panel->process->submissions.items;
     for (int direction = -1; direction <= 1; direction += 2)
-        for (uint32_t op = step.op + direction; op > 0 && op < panel->process->operations.count;
-             op += direction)
-            if (operations[op]->stream == operations[step.op]->stream) {
-                include(panel, (struct step){op, 0});
+        for (uint32_t op = operation.op + direction;
+             op > 0 && op < panel->process->submissions.count; op += direction)
+            if (submissions[op]->stream == submissions[operation.op]->stream) {
+                include(panel, (struct operation){op, 0});
                 break;
             }
 }
 
-static void include_neighbours(struct panel *panel, struct step step)
+static void include_neighbours(struct panel *panel, struct operation operation)
 {
     enum { EACH_SIDE = 2 };
-    const struct graph *graph = graph_of(panel, step);
+    const struct graph *graph = graph_of(panel, operation);
     if (!graph) {
-        if (step.op)
-            include_stream_neighbours(panel, step);
+        if (operation.op)
+            include_stream_neighbours(panel, operation);
         return;
     }
     for (uint32_t node = 1, before = 0, after = 0; node <= graph->node_count; node++)
         if (graph->node_count <= WHOLE_GRAPH ||
-            (edge_between(graph, node, step.node) && before++ < EACH_SIDE) ||
-            (edge_between(graph, step.node, node) && after++ < EACH_SIDE))
-            include(panel, (struct step){step.op, node});
+            (edge_between(graph, node, operation.node) && before++ < EACH_SIDE) ||
+            (edge_between(graph, operation.node, node) && after++ < EACH_SIDE))
+            include(panel, (struct operation){operation.op, node});
 }
 
-static void include_fork_and_join(struct panel *panel, struct step a, struct step b)
+static void include_fork_and_join(struct panel *panel, struct operation a, struct operation b)
 {
     const struct graph *graph = graph_of(panel, a);
-    struct step fork = {0}, join = {0};
+    struct operation fork = {0}, join = {0};
     for (uint32_t i = 0; i < graph->node_count && !join.op; i++) {
-        const struct step step = {a.op, graph->sorted[i]};
-        if (precedes(panel, step, a) && precedes(panel, step, b))
-            fork = step;
-        if (precedes(panel, a, step) && precedes(panel, b, step))
-            join = step;
+        const struct operation operation = {a.op, graph->sorted[i]};
+        if (precedes(panel, operation, a) && precedes(panel, operation, b))
+            fork = operation;
+        if (precedes(panel, a, operation) && precedes(panel, b, operation))
+            join = operation;
     }
     if (fork.op)
         include(panel, fork);
@@ -120,40 +120,42 @@ static void include_fork_and_join(struct panel *panel, struct step a, struct ste
 
 static void draw_box(const struct panel *panel, size_t box)
 {
-    const struct step step = panel->steps[box];
-    const struct party *named = NULL;
-    for (size_t i = 0; panel->finding && i < panel->finding->party_count && !named; i++)
-        if (same_step(panel->finding->parties[i].step, step))
-            named = &panel->finding->parties[i];
+    const struct operation operation = panel->operations[box];
+    const struct participant *named = NULL;
+    for (size_t i = 0; panel->finding && i < panel->finding->participant_count && !named; i++)
+        if (same_operation(panel->finding->participants[i].operation, operation))
+            named = &panel->finding->participants[i];
     fprintf(panel->out, "    n%zu_%zu [label=\"", panel->number, box);
-    if (!named && !task_of(panel->process, step)) {
+    if (!named && !task_of(panel->process, operation)) {
         fprintf(panel->out, "launch of graph %u\"];\n",
-                panel->process->operations.items[step.op]->graph->number);
+                panel->process->submissions.items[operation.op]->graph->number);
         return;
     }
-    const struct party party = named ? *named : party_of(panel->process, step, ROLE_RUNS);
-    const char *position = party_position(panel->process, &party),
-               *place = short_place(party.place);
-    const char *file = strlen(place) > LABEL_WIDTH ? strrchr(place, '/') : NULL;
-    fprintf(panel->out, "%s%s%s\"%s];\n", label(short_name(party.name), LABEL_WIDTH),
-            label(named ? joined(position, ": ", role_word(party.role)) : position, LABEL_WIDTH),
-            label(file ? file + 1 : place, LABEL_WIDTH),
-            named ? ", color=\"#c62828\", fillcolor=\"#ffebee\", penwidth=2" : "");
+    const struct participant participant =
+        named ? *named : participant_of(panel->process, operation, ROLE_RUNS);
+    const char *position = participant_position(panel->process, &participant),
+               *location = short_location(participant.location);
+    const char *file = strlen(location) > LABEL_WIDTH ? strrchr(location, '/') : NULL;
+    fprintf(
+        panel->out, "%s%s%s\"%s];\n", label(short_name(participant.name), LABEL_WIDTH),
+        label(named ? joined(position, ": ", role_word(participant.role)) : position, LABEL_WIDTH),
+        label(file ? file + 1 : location, LABEL_WIDTH),
+        named ? ", color=\"#c62828\", fillcolor=\"#ffebee\", penwidth=2" : "");
 }
 
 /* Draws the order between two boxes, unless it goes through a third. */
 static void draw_order(const struct panel *panel, size_t from, size_t to)
 {
-    const struct step a = panel->steps[from], b = panel->steps[to];
+    const struct operation a = panel->operations[from], b = panel->operations[to];
     if (!precedes(panel, a, b))
         return;
     for (size_t i = 0; i < panel->count; i++)
-        if (precedes(panel, a, panel->steps[i]) && precedes(panel, panel->steps[i], b))
+        if (precedes(panel, a, panel->operations[i]) && precedes(panel, panel->operations[i], b))
             return;
-    struct operation *const *operations = panel->process->operations.items;
+    struct submission *const *submissions = panel->process->submissions.items;
     const struct edge *edge =
         a.op == b.op && a.node && b.node ? edge_between(graph_of(panel, a), a.node, b.node) : NULL;
-    const bool one_stream = a.op != b.op && operations[a.op]->stream == operations[b.op]->stream;
+    const bool one_stream = a.op != b.op && submissions[a.op]->stream == submissions[b.op]->stream;
     fprintf(panel->out, "    n%zu_%zu -> n%zu_%zu%s;\n", panel->number, from, panel->number, to,
             edge && edge->programmatic ? " [label=\" programmatic\"]"
             : edge || one_stream       ? ""
@@ -163,7 +165,7 @@ static void draw_order(const struct panel *panel, size_t from, size_t to)
 static void draw_conflict(const struct panel *panel)
 {
     const struct finding *finding = panel->finding;
-    if (finding->party_count == 1 && finding->kind != FINDING_BLOCKS)
+    if (finding->participant_count == 1 && finding->kind != FINDING_BLOCKS)
         return;
     const char *text = finding->bytes ? counted((long)finding->bytes, "shared byte") : "";
     if (finding->kind == FINDING_UNORDERED)
@@ -172,7 +174,7 @@ static void draw_conflict(const struct panel *panel)
             "    n%zu_0 -> n%zu_%zu [label=\" %s\", color=\"#c62828\", fontcolor=\"#c62828\", "
             "style=dashed, penwidth=2, dir=none, constraint=false];\n",
             panel->number, panel->number,
-            box_of(panel, finding->parties[finding->party_count - 1].step), text);
+            box_of(panel, finding->participants[finding->participant_count - 1].operation), text);
 }
 
 static void draw_panel(const struct panel *panel, const char *title)
@@ -194,8 +196,8 @@ static void draw_finding(const struct reported *reported, size_t number, FILE *o
     const struct finding *finding = &reported->finding;
     struct panel panel = {
         .out = out, .number = number, .process = finding->process, .finding = finding};
-    const struct step first = finding->parties[0].step,
-                      last = finding->parties[finding->party_count - 1].step;
+    const struct operation first = finding->participants[0].operation,
+                           last = finding->participants[finding->participant_count - 1].operation;
     include(&panel, first);
     include(&panel, last);
     if (first.op == last.op && first.node != last.node && first.node && last.node)
@@ -209,13 +211,13 @@ static void draw_finding(const struct reported *reported, size_t number, FILE *o
 /* Returns false if the process launched no graph with a node. */
 static bool draw_first_graph(const struct process *process, FILE *out)
 {
-    for (uint32_t op = 1; op < process->operations.count; op++) {
-        const struct graph *graph = process->operations.items[op]->graph;
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        const struct graph *graph = process->submissions.items[op]->graph;
         if (!graph || graph->node_count == 0)
             continue;
         struct panel panel = {.out = out, .process = process};
         for (uint32_t i = 0; i < graph->node_count && i < MAX_BOXES; i++)
-            include(&panel, (struct step){op, graph->sorted[i]});
+            include(&panel, (struct operation){op, graph->sorted[i]});
         draw_panel(&panel, text_of("Graph %u: %zu of %s", graph->number, panel.count,
                                    counted(graph->node_count, "node")));
         return true;

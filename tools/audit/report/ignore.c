@@ -122,17 +122,17 @@ static bool matches(const char *pattern, const char *text)
 }
 
 /* All that a pattern may call an operation. */
-static struct strings names_of(const struct party *party)
+static struct strings names_of(const struct participant *participant)
 {
-    const char *name = short_name(party->name), *file = strrchr(party->place, '/');
+    const char *name = short_name(participant->name), *file = strrchr(participant->location, '/');
     struct strings names = {0};
     APPEND(names, name);
     APPEND(names, text_copy(name, strcspn(name, "<")));
-    APPEND(names, party->name);
-    APPEND(names, full_name(party->name));
-    APPEND(names, party->place);
-    APPEND(names, short_place(party->place));
-    APPEND(names, file ? file + 1 : party->place);
+    APPEND(names, participant->name);
+    APPEND(names, full_name(participant->name));
+    APPEND(names, participant->location);
+    APPEND(names, short_location(participant->location));
+    APPEND(names, file ? file + 1 : participant->location);
     return names;
 }
 
@@ -149,8 +149,8 @@ bool is_ignored(struct ignores ignores, const struct finding *finding)
 {
     if (ignores.count == 0)
         return false;
-    const struct strings first = names_of(&finding->parties[0]);
-    const struct strings last = names_of(&finding->parties[finding->party_count - 1]);
+    const struct strings first = names_of(&finding->participants[0]);
+    const struct strings last = names_of(&finding->participants[finding->participant_count - 1]);
     for (const struct ignore *rule = ignores.items; rule < ignores.items + ignores.count; rule++)
         if ((rule->kind == FINDING_KINDS || rule->kind == finding->kind) &&
             ((fits(rule, 0, first) && fits(rule, 1, last)) ||

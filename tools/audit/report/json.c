@@ -26,17 +26,22 @@ static const char *array(struct strings items, int indent)
                    indent, "");
 }
 
-static const char *operation_json(const struct process *process, const struct party *party)
+static const char *operation_json(const struct process *process,
+                                  const struct participant *participant)
 {
     static const char *const tasks[] = {TASK_WORDS};
-    const uint32_t stream = party->step.op ? process->operations.items[party->step.op]->stream : 0;
+    const uint32_t stream = participant->operation.op
+                                ? process->submissions.items[participant->operation.op]->stream
+                                : 0;
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
         "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s}",
-        json_quoted(short_name(party->name)), role_word(party->role), tasks[party->kind],
-        json_quoted(*party->place ? party->place : NULL), number_or_null(party->graph),
-        number_or_null(party->step.node), number_or_null(stream), number_or_null(party->step.op),
-        json_quoted(full_name(party->name)), json_quoted(party->name));
+        json_quoted(short_name(participant->name)), role_word(participant->role),
+        tasks[participant->kind],
+        json_quoted(*participant->location ? participant->location : NULL),
+        number_or_null(participant->graph), number_or_null(participant->operation.node),
+        number_or_null(stream), number_or_null(participant->operation.op),
+        json_quoted(full_name(participant->name)), json_quoted(participant->name));
 }
 
 static const char *finding_json(const struct report *report, size_t index)
@@ -44,8 +49,8 @@ static const char *finding_json(const struct report *report, size_t index)
     const struct reported *reported = &report->findings.items[index];
     const struct finding *finding = &reported->finding;
     struct strings operations = {0};
-    for (size_t i = 0; i < finding->party_count; i++)
-        APPEND(operations, operation_json(finding->process, &finding->parties[i]));
+    for (size_t i = 0; i < finding->participant_count; i++)
+        APPEND(operations, operation_json(finding->process, &finding->participants[i]));
     return text_of("{\"number\": %zu, \"kind\": \"%s\", \"level\": \"%s\",\n"
                    "     \"message\": %s,\n"
                    "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
@@ -98,8 +103,8 @@ static const char *seen_json(const struct coverage *seen)
                    ", \"direct_transfers\": %" PRIu64 ",\n"
                    "    \"kernels_in_part\": %" PRIu64 ", \"opaque_operations\": %" PRIu64 "}",
                    truth(seen->complete), truth(seen->nothing_audited), seen->graphs,
-                   seen->graphs_seen, seen->launches, seen->launches_seen, seen->direct_kernels,
-                   seen->direct_kernels_seen, seen->direct_transfers, seen->kernels_in_part,
+                   seen->graphs_traced, seen->launches, seen->launches_traced, seen->direct_kernels,
+                   seen->direct_kernels_traced, seen->direct_transfers, seen->kernels_partly_traced,
                    seen->opaque);
 }
 

@@ -15,20 +15,20 @@ static void say(FILE *out, const char *lead, const char *text)
 static void print_parties(const struct finding *finding, FILE *out)
 {
     enum { COLUMNS = 4 };
-    const char *cells[LENGTH(finding->parties)][COLUMNS];
+    const char *cells[LENGTH(finding->participants)][COLUMNS];
     size_t widths[COLUMNS] = {0};
-    for (size_t i = 0; i < finding->party_count; i++) {
-        const struct party *party = &finding->parties[i];
-        const char *const row[COLUMNS] = {role_word(party->role), short_name(party->name),
-                                          party_position(finding->process, party),
-                                          party_origin(party)};
+    for (size_t i = 0; i < finding->participant_count; i++) {
+        const struct participant *participant = &finding->participants[i];
+        const char *const row[COLUMNS] = {
+            role_word(participant->role), short_name(participant->name),
+            participant_position(finding->process, participant), participant_origin(participant)};
         for (size_t j = 0; j < COLUMNS; j++) {
             const size_t width = text_width(cells[i][j] = printable(row[j]));
             if (width > widths[j] && width <= MAX_ALIGNED)
                 widths[j] = width;
         }
     }
-    for (size_t i = 0; i < finding->party_count; i++) {
+    for (size_t i = 0; i < finding->participant_count; i++) {
         size_t gap = 2;
         for (size_t j = 0; j < COLUMNS; j++) {
             const size_t width = text_width(cells[i][j]);
@@ -125,17 +125,17 @@ static const char *what_was_seen(const struct report *report)
         return "Saw no process use CUDA";
     const char *seen = "no launch of a graph";
     if (coverage->launches)
-        seen = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_seen,
+        seen = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_traced,
                        coverage->launches, coverage->launches == 1 ? "" : "es",
                        counted((long)coverage->graphs, "graph"));
-    if (coverage->graphs_seen < coverage->graphs && coverage->graphs_seen)
+    if (coverage->graphs_traced < coverage->graphs && coverage->graphs_traced)
         seen = text_of("%s, with %s never seen", seen,
-                       counted((long)(coverage->graphs - coverage->graphs_seen), "graph"));
+                       counted((long)(coverage->graphs - coverage->graphs_traced), "graph"));
     if (coverage->direct_kernels)
-        seen = text_of("%s, and %" PRIu64 " of %s", seen, coverage->direct_kernels_seen,
+        seen = text_of("%s, and %" PRIu64 " of %s", seen, coverage->direct_kernels_traced,
                        counted((long)coverage->direct_kernels, "direct kernel"));
     seen = text_of("Saw %s; %s only in part", seen,
-                   counted((long)coverage->kernels_in_part, "kernel"));
+                   counted((long)coverage->kernels_partly_traced, "kernel"));
     return coverage->opaque ? text_of("%s, and %s not at all", seen,
                                       counted((long)coverage->opaque, "operation"))
                             : seen;

@@ -25,27 +25,29 @@ size_t process_number(const struct report *report, const struct process *process
     return index + 1;
 }
 
-const char *party_position(const struct process *process, const struct party *party)
+const char *participant_position(const struct process *process,
+                                 const struct participant *participant)
 {
-    if (party->graph && party->step.node)
-        return text_of("graph %u, node %u", party->graph, party->step.node);
-    if (!party->step.op)
+    if (participant->graph && participant->operation.node)
+        return text_of("graph %u, node %u", participant->graph, participant->operation.node);
+    if (!participant->operation.op)
         return "";
-    const uint32_t stream = process->operations.items[party->step.op]->stream;
+    const uint32_t stream = process->submissions.items[participant->operation.op]->stream;
     return process->streams.items[stream].kind == STREAM_LEGACY ? "legacy stream"
                                                                 : text_of("stream %u", stream);
 }
 
-const char *party_origin(const struct party *party)
+const char *participant_origin(const struct participant *participant)
 {
-    if (!*party->place)
+    if (!*participant->location)
         return "";
-    return text_of("%s at %s", party->step.node ? "captured" : "called", short_place(party->place));
+    return text_of("%s at %s", participant->operation.node ? "captured" : "called",
+                   short_location(participant->location));
 }
 
-static const char *noun_for(const struct party *party)
+static const char *noun_for(const struct participant *participant)
 {
-    switch (party->kind) {
+    switch (participant->kind) {
     case TASK_KERNEL:
         return "a kernel";
     case TASK_COPY:
@@ -61,7 +63,7 @@ static const char *noun_for(const struct party *party)
     }
 }
 
-static const char *both_nouns(const struct party *a, const struct party *b)
+static const char *both_nouns(const struct participant *a, const struct participant *b)
 {
     if (a->kind != b->kind)
         return text_of("%s and %s", noun_for(a), noun_for(b));
@@ -72,7 +74,8 @@ static const char *both_nouns(const struct party *a, const struct party *b)
 
 static const char *message_for(const struct finding *finding)
 {
-    const struct party *first = &finding->parties[0], *second = &finding->parties[1];
+    const struct participant *first = &finding->participants[0],
+                             *second = &finding->participants[1];
     const char *bytes = finding->bytes ? counted((long)finding->bytes, "byte") : "memory";
     switch (finding->kind) {
     case FINDING_UNORDERED:
@@ -94,10 +97,11 @@ static const char *message_for(const struct finding *finding)
 
 static const char *bug_like(const struct finding *finding)
 {
-    const struct party *first = &finding->parties[0], *second = &finding->parties[1];
+    const struct participant *first = &finding->participants[0],
+                             *second = &finding->participants[1];
     switch (finding->kind) {
     case FINDING_UNORDERED:
-        if (first->step.op == second->step.op)
+        if (first->operation.op == second->operation.op)
             return "side-stream-pool-alias";
         return "cache-onload-race";
     case FINDING_BLOCKS:

@@ -48,7 +48,8 @@ const char *role_word(enum role role);
 size_t process_number(const struct report *report, const struct process *process);
 
 /* "graph 1, node 2" or "stream 3", and "captured at serve.py:21". Either may be "". */
-const char *party_position(const struct process *process, const struct party *party);
-const char *party_origin(const struct party *party);
+const char *participant_position(const struct process *process,
+                                 const struct participant *participant);
+const char *participant_origin(const struct participant *participant);
 
 #endif

@@ -127,13 +127,14 @@ static void try_other_orders(struct inquiry *inquiry, struct options options)
 
 static const char *described(const struct reported *error)
 {
-    struct strings parties = {0};
-    for (size_t i = 0; i < error->finding.party_count; i++) {
-        const struct party *party = &error->finding.parties[i];
-        APPEND(parties, joined(short_name(party->name), " ", role_word(party->role)));
+    struct strings participants = {0};
+    for (size_t i = 0; i < error->finding.participant_count; i++) {
+        const struct participant *participant = &error->finding.participants[i];
+        APPEND(participants,
+               joined(short_name(participant->name), " ", role_word(participant->role)));
     }
     return text_of("the audit has an error, %s: %s (%s)", kind_word(error->finding.kind),
-                   error->message, join(parties, ", "));
+                   error->message, join(participants, ", "));
 }
 
 /* Under `late`, a query between two steps does not happen to find the first one done. */

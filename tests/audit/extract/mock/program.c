@@ -43,7 +43,7 @@ static void add_node(const char *text)
     node->to = node->from = 'A';
     sscanf(text, "%63[^:]:%c:%c:%7s", node->name, &node->to, &node->from, node->trait);
     const uint64_t to = address_of(node->to - 'A'), from = address_of(node->from - 'A');
-    node->task = (struct task){.place = audit_text("/home/alice/secret/serve.py:7")};
+    node->task = (struct task){.location = audit_text("/home/alice/secret/serve.py:7")};
     if (strcmp(node->name, "host") == 0 || strcmp(node->name, "empty") == 0) {
         node->task.kind = *node->name == 'h' ? TASK_HOST : TASK_EMPTY;
     } else if (strcmp(node->name, "copy") == 0 || strcmp(node->name, "memset") == 0) {
@@ -52,7 +52,7 @@ static void add_node(const char *text)
         node->task.from = (struct extent){from, BYTES / 4, 2, BYTES / 4};
         node->task.value = 7;
     } else {
-        node->task = (struct task){TASK_KERNEL, node->task.place, audit_text(node->name),
+        node->task = (struct task){TASK_KERNEL, node->task.location, audit_text(node->name),
                                    .grid = {2, 1, 1}, .block = {WORDS / 2, 1, 1}};
         node->task.arguments = audit_add_argument(audit_add_argument(NULL, &to, 8), &from, 8);
     }

@@ -67,17 +67,17 @@ void after_captured_work(void)
 {
     const struct capture_state state = capture_state(call.stream);
     if (state.status == CU_STREAM_CAPTURE_STATUS_ACTIVE && state.count == 1 &&
-        !place_of_node(state.latest[0]))
-        audit_put(&places, KEY(state.latest[0]), call.place);
+        !location_of_node(state.latest[0]))
+        audit_put(&places, KEY(state.latest[0]), call.location);
 }
 
 /* Every such call takes the new node's address first. */
 void after_add_node(void)
 {
-    audit_put(&places, KEY(**(CUgraphNode *const *)call.parameters), call.place);
+    audit_put(&places, KEY(**(CUgraphNode *const *)call.parameters), call.location);
 }
 
-uint32_t place_of_node(CUgraphNode node)
+uint32_t location_of_node(CUgraphNode node)
 {
     return (uint32_t)audit_get(&places, KEY(node));
 }

@@ -24,7 +24,7 @@ extern _Thread_local struct call {
     const void *parameters;
     CUcontext context;
     CUstream stream; /* if it takes one */
-    uint32_t place;
+    uint32_t location;
     bool captured; /* its work goes into a graph */
     bool succeeded;
     bool launches_graph;
@@ -40,7 +40,7 @@ void find_python(void);
  * The Python line that this thread is at, or false. Call it without the lock. It waits for the GIL
  * only if allowed to: an allocator may hold a lock that the GIL's owner wants.
  */
-bool python_place(char *place, size_t size, bool may_wait);
+bool python_location(char *location, size_t size, bool may_wait);
 
 /* modules.c */
 
@@ -78,7 +78,7 @@ void after_unfollowed_wait(void);
 bool any_capture(void);
 bool is_capturing(CUstream stream);
 uint32_t capture_of(CUgraph graph);
-uint32_t place_of_node(CUgraphNode node);
+uint32_t location_of_node(CUgraphNode node);
 void after_begin_capture(void);
 void after_end_capture(void);
 void after_captured_work(void);

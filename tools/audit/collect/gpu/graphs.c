@@ -34,13 +34,13 @@ static void add_edge(struct graph *graph, size_t from, size_t to, bool programma
             (struct edge){(uint32_t)from, (uint32_t)to, programmatic};
 }
 
-static bool add_graph(struct graph *graph, CUgraph source, uint32_t place);
+static bool add_graph(struct graph *graph, CUgraph source, uint32_t location);
 
 /* A child's nodes go between its own node and an empty one, which stands for its end. */
 static bool add_child(struct graph *graph, CUgraph child)
 {
     const size_t start = graph->node_count - 1;
-    if (!add_graph(graph, child, graph->nodes[start].task.place) ||
+    if (!add_graph(graph, child, graph->nodes[start].task.location) ||
         !add_node(graph, (struct node){.task.kind = TASK_EMPTY}))
         return false;
     const size_t end = graph->nodes[start].last = (uint32_t)graph->node_count - 1;
@@ -53,7 +53,7 @@ static bool add_child(struct graph *graph, CUgraph child)
 }
 
 /* A child graph is a copy, whose nodes have no place but its own. */
-static bool add_graph(struct graph *graph, CUgraph source, uint32_t place)
+static bool add_graph(struct graph *graph, CUgraph source, uint32_t location)
 {
     struct shape shape;
     bool read = read_shape(source, &shape);
@@ -62,7 +62,7 @@ static bool add_graph(struct graph *graph, CUgraph source, uint32_t place)
     for (size_t i = 0; read && i < shape.node_count; i++) {
         CUgraph child;
         struct node node = read_node(shape.nodes[i], &child);
-        node.task.place = node.task.place ? node.task.place : place;
+        node.task.location = node.task.location ? node.task.location : location;
         index[i] = graph->node_count;
         read = add_node(graph, node) && (!child || add_child(graph, child));
     }
@@ -155,9 +155,10 @@ static uint64_t hash_of_edges(const struct graph *graph, size_t first, size_t en
 static void update_nodes(CUgraphExec exec, size_t first, size_t end, CUgraph source)
 {
     struct graph *graph = find_graph(exec), fresh = {0};
-    const bool alike = add_graph(&fresh, source, first ? graph->nodes[first - 1].task.place : 0) &&
-                       fresh.node_count == end - first &&
-                       hash_of_edges(&fresh, 0, end - first) == hash_of_edges(graph, first, end);
+    const bool alike =
+        add_graph(&fresh, source, first ? graph->nodes[first - 1].task.location : 0) &&
+        fresh.node_count == end - first &&
+        hash_of_edges(&fresh, 0, end - first) == hash_of_edges(graph, first, end);
     for (size_t i = 0; alike && i < fresh.node_count; i++) {
         struct node *node = &graph->nodes[first + i];
         const struct task old = node->task;
@@ -189,8 +190,8 @@ static struct node *changed_node(void)
 {
     const cuGraphNodeSetEnabled_params *change = call.parameters;
     const struct graph *graph = find_graph(change->hGraphExec);
-    const uint64_t place = graph ? audit_get(&graph->by_handle, KEY(change->hNode)) : 0;
-    return place ? &graph->nodes[place - 1] : NULL;
+    const uint64_t location = graph ? audit_get(&graph->by_handle, KEY(change->hNode)) : 0;
+    return location ? &graph->nodes[location - 1] : NULL;
 }
 
 static void record_change(const struct node *node)
@@ -205,7 +206,7 @@ static void set_task(struct task task)
     free((char *)(node ? node->task.arguments : task.arguments));
     if (!node)
         return;
-    task.place = node->task.place;
+    task.location = node->task.location;
     node->task = task;
     record_change(node);
 }

@@ -8,13 +8,13 @@
 #include <pthread.h>
 #include <string.h>
 
-enum place_rule { NO_PLACE, PLACE, PLACE_WITHOUT_WAITING };
+enum place_rule { NO_LOCATION, PLACE, PLACE_WITHOUT_WAITING };
 enum { NO_STREAM = -1, IN_CONFIG = -2, MAX_CALL_ID = 2048 };
 
 static const struct api {
     const char *name; /* without _v2, _ptsz and the like; a * at its end stands for any ending */
     int stream;       /* where among its parameters */
-    enum place_rule place;
+    enum place_rule location;
     void (*before)(void), (*after)(void);
     bool after_failure; /* `after` is called even if it failed */
 }
@@ -41,8 +41,8 @@ audited[] = {
 #if CUDA_VERSION >= 13000
     {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), PLACE, NULL, after_batch, false},
 #endif
-    {"cuMemcpyBatchAsync", NO_STREAM, NO_PLACE, NULL, after_unread_batch, false},
-    {"cuMemcpy3DBatchAsync", NO_STREAM, NO_PLACE, NULL, after_unread_batch, false},
+    {"cuMemcpyBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
+    {"cuMemcpy3DBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
     {"cuMemcpy*", NO_STREAM, PLACE, NULL, after_copy, false},
     {"cuMemset*", NO_STREAM, PLACE, NULL, after_copy, false},
 
@@ -53,46 +53,46 @@ audited[] = {
     {"cuMemFree", NO_STREAM, PLACE_WITHOUT_WAITING, host_waits_for_device, NULL, false},
     {"cuMemFreeHost", NO_STREAM, PLACE_WITHOUT_WAITING, host_waits_for_device, NULL, false},
 
-    {"cuStreamCreate*", NO_STREAM, NO_PLACE, NULL, after_stream_create, false},
-    {"cuGreenCtxStreamCreate", NO_STREAM, NO_PLACE, NULL, after_green_stream_create, false},
-    {ON(cuStreamQuery, ), NO_PLACE, audit_check_sources, after_stream_query, false},
-    {"cuEventQuery", NO_STREAM, NO_PLACE, audit_check_sources, after_event_query, false},
-    {"cuStreamSynchronize", NO_STREAM, NO_PLACE, audit_check_sources, catch_up, false},
-    {"cuEventSynchronize", NO_STREAM, NO_PLACE, audit_check_sources, catch_up, false},
-    {"cuCtxSynchronize", NO_STREAM, NO_PLACE, audit_check_sources, catch_up, false},
-    {"cuStreamWaitValue*", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuStreamWriteValue*", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuSignalExternalSemaphoresAsync", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxCreate", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuStreamBatchMemOp", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuCtxWaitEvent", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuCtxRecordEvent", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxWaitEvent", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxRecordEvent", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
-    {"cuIpcOpenEventHandle", NO_STREAM, NO_PLACE, NULL, after_unfollowed_wait, false},
+    {"cuStreamCreate*", NO_STREAM, NO_LOCATION, NULL, after_stream_create, false},
+    {"cuGreenCtxStreamCreate", NO_STREAM, NO_LOCATION, NULL, after_green_stream_create, false},
+    {ON(cuStreamQuery, ), NO_LOCATION, audit_check_sources, after_stream_query, false},
+    {"cuEventQuery", NO_STREAM, NO_LOCATION, audit_check_sources, after_event_query, false},
+    {"cuStreamSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
+    {"cuEventSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
+    {"cuCtxSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
+    {"cuStreamWaitValue*", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuStreamWriteValue*", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuSignalExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuGreenCtxCreate", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuStreamBatchMemOp", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuGreenCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuGreenCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
 
-    {"cuStreamBeginCapture*", 0, NO_PLACE, NULL, after_begin_capture, false},
-    {"cuStreamEndCapture", 0, NO_PLACE, NULL, after_end_capture, true},
-    {"cuGraphAddDependencies", NO_STREAM, NO_PLACE, NULL, NULL, false},
+    {"cuStreamBeginCapture*", 0, NO_LOCATION, NULL, after_begin_capture, false},
+    {"cuStreamEndCapture", 0, NO_LOCATION, NULL, after_end_capture, true},
+    {"cuGraphAddDependencies", NO_STREAM, NO_LOCATION, NULL, NULL, false},
     {"cuGraphAdd*", NO_STREAM, PLACE, NULL, after_add_node, false},
-    {"cuGraphDestroy", NO_STREAM, NO_PLACE, before_graph_destroy, NULL, false},
-    {"cuGraphInstantiate*", NO_STREAM, NO_PLACE, NULL, after_instantiate, false},
-    {"cuGraphExecUpdate", NO_STREAM, NO_PLACE, NULL, after_update, false},
-    {"cuGraphExecDestroy", NO_STREAM, NO_PLACE, before_exec_destroy, NULL, false},
-    {"cuGraphExecKernelNodeSetParams", NO_STREAM, NO_PLACE, NULL, after_set_kernel, false},
-    {"cuGraphExecMemcpyNodeSetParams", NO_STREAM, NO_PLACE, NULL, after_set_copy, false},
-    {"cuGraphExecMemsetNodeSetParams", NO_STREAM, NO_PLACE, NULL, after_set_memset, false},
-    {"cuGraphExecChildGraphNodeSetParams", NO_STREAM, NO_PLACE, NULL, after_set_child, false},
-    {"cuGraphExecEvent*", NO_STREAM, NO_PLACE, NULL, after_set_event, false},
-    {"cuGraphExecNodeSetParams", NO_STREAM, NO_PLACE, NULL, after_set_any, false},
-    {"cuGraphNodeSetEnabled", NO_STREAM, NO_PLACE, NULL, after_set_enabled, false},
-    {NULL, NO_STREAM, NO_PLACE, NULL, NULL, false},
+    {"cuGraphDestroy", NO_STREAM, NO_LOCATION, before_graph_destroy, NULL, false},
+    {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, NULL, after_instantiate, false},
+    {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, NULL, after_update, false},
+    {"cuGraphExecDestroy", NO_STREAM, NO_LOCATION, before_exec_destroy, NULL, false},
+    {"cuGraphExecKernelNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_kernel, false},
+    {"cuGraphExecMemcpyNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_copy, false},
+    {"cuGraphExecMemsetNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_memset, false},
+    {"cuGraphExecChildGraphNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_child, false},
+    {"cuGraphExecEvent*", NO_STREAM, NO_LOCATION, NULL, after_set_event, false},
+    {"cuGraphExecNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_any, false},
+    {"cuGraphNodeSetEnabled", NO_STREAM, NO_LOCATION, NULL, after_set_enabled, false},
+    {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
 },
 reordered[] = {
-    {"cuGraphInstantiate*", NO_STREAM, NO_PLACE, before_reordered, after_reordered, true},
-    {"cuGraphExecUpdate", NO_STREAM, NO_PLACE, before_reordered, after_reordered, true},
-    {NULL, NO_STREAM, NO_PLACE, NULL, NULL, false},
+    {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, before_reordered, after_reordered, true},
+    {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, before_reordered, after_reordered, true},
+    {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
 };
 /* clang-format on */
 
@@ -137,16 +137,16 @@ static CUstream stream_parameter(const struct api *api)
 
 static void enter(const struct api *api, const Sanitizer_CallbackData *data)
 {
-    char place[PATH_MAX];
-    const bool in_python =
-        api->place != NO_PLACE && python_place(place, sizeof place, api->place == PLACE);
+    char location[PATH_MAX];
+    const bool in_python = api->location != NO_LOCATION &&
+                           python_location(location, sizeof location, api->location == PLACE);
     call = (struct call){data->functionName, data->functionParams, .context = data->context};
     lock();
-    if (api->place != NO_PLACE)
-        call.place = in_python ? audit_text(place) : audit_caller_unlocked(unlock, lock);
+    if (api->location != NO_LOCATION)
+        call.location = in_python ? audit_text(location) : audit_caller_unlocked(unlock, lock);
     if (api->stream != NO_STREAM) {
         call.stream = stream_parameter(api);
-        call.captured = api->place != NO_PLACE && is_capturing(call.stream);
+        call.captured = api->location != NO_LOCATION && is_capturing(call.stream);
     }
     if (api->before && !call.captured)
         api->before();

@@ -40,8 +40,8 @@ void before_launch(void)
         current = (struct launch){.pointers = plain->kernelParams,
                                   .extra = strstr(call.name, "Cooperative") ? NULL : plain->extra};
     current.in_call = true;
-    current.watching = audit_look_at_kernel(KEY(is_extended ? extended->f : plain->f), call.place,
-                                            KEY(call.stream), any_capture()) &&
+    current.watching = audit_look_at_kernel(KEY(is_extended ? extended->f : plain->f),
+                                            call.location, KEY(call.stream), any_capture()) &&
                        begin_watch(false);
 }
 
@@ -66,7 +66,7 @@ void after_launch(void)
 {
     struct task *task = &current.kernel.task;
     if (current.function && call.succeeded) {
-        task->place = call.place;
+        task->location = call.location;
         task->programmatic = current.programmatic;
         if (audit_settings.values || current.kernel.traits.tensor_maps)
             task->arguments = read_arguments(current.function, current.pointers, current.extra);

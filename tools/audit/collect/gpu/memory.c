@@ -50,7 +50,7 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
     const bool known = audit_get(&allocated, memory->address);
     if (made && !known && memory->size) {
         audit_line("memory %s %" PRIx64 " %" PRIu64 " %u", on_host ? "pinned" : "device",
-                   memory->address, memory->size, call.place);
+                   memory->address, memory->size, call.location);
         audit_put(&allocated, memory->address, true);
         keep_allocation((struct saved_allocation){memory->address, memory->size, on_host,
                                                   memory->flags & SANITIZER_MEMORY_FLAG_MODULE});
@@ -59,7 +59,7 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
     } else if (!made && known) {
         forget_pinned(memory->address);
         forget_allocation(memory->address);
-        audit_line("freed %" PRIx64 " %u", memory->address, call.place);
+        audit_line("freed %" PRIx64 " %u", memory->address, call.location);
         audit_put(&allocated, memory->address, 0);
     }
     if (made && memory->flags & SANITIZER_MEMORY_FLAG_MANAGED)
@@ -74,7 +74,7 @@ static struct extent extent_of(uint64_t address, uint64_t width, uint64_t rows, 
 
 static void issue(struct task task, uint32_t stream, bool blocks)
 {
-    task.place = call.place;
+    task.location = call.location;
     issued.task = task;
     issued.stream = stream;
     issued.blocks = blocks;
@@ -139,7 +139,7 @@ void after_allocate_async(void)
 {
     const cuMemAllocAsync_params *block = call.parameters; /* from a pool, it starts alike */
     const struct task task = {
-        .kind = TASK_ALLOC, .place = call.place, .to = {*block->dptr, block->bytesize, 1, 0}};
+        .kind = TASK_ALLOC, .location = call.location, .to = {*block->dptr, block->bytesize, 1, 0}};
     keep_allocation((struct saved_allocation){.address = *block->dptr, .size = block->bytesize});
     if (block->bytesize)
         audit_op(stream_of_call(), this_thread(), &task);
@@ -148,7 +148,8 @@ void after_allocate_async(void)
 void after_free_async(void)
 {
     const cuMemFreeAsync_params *block = call.parameters;
-    const struct task task = {.kind = TASK_FREE, .place = call.place, .to = {block->dptr, 0, 1, 0}};
+    const struct task task = {
+        .kind = TASK_FREE, .location = call.location, .to = {block->dptr, 0, 1, 0}};
     forget_allocation(block->dptr);
     if (block->dptr)
         audit_op(stream_of_call(), this_thread(), &task);

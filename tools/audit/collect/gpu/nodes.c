@@ -162,6 +162,6 @@ struct node read_node(CUgraphNode handle, CUgraph *child)
     if (node.saved.cubin)
         read_attributes(handle, &node.saved);
     node.handle = handle;
-    node.task.place = place_of_node(handle);
+    node.task.location = location_of_node(handle);
     return node;
 }

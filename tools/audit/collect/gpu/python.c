@@ -66,7 +66,7 @@ static bool is_plumbing(const char *file)
 }
 
 /* The innermost frame that is not plumbing, or else the outermost. */
-static bool describe_frames(char *place, size_t size)
+static bool describe_frames(char *location, size_t size)
 {
     bool described = false, users = false;
     void *frame = python.PyEval_GetFrame();
@@ -76,7 +76,7 @@ static bool describe_frames(char *place, size_t size)
         void *name = python.PyObject_GetAttrString(code, "co_filename");
         const char *file = name ? python.PyUnicode_AsUTF8AndSize(name, NULL) : NULL;
         if (file) {
-            snprintf(place, size, "%s:%d", file, python.PyFrame_GetLineNumber(frame));
+            snprintf(location, size, "%s:%d", file, python.PyFrame_GetLineNumber(frame));
             described = true;
             users = !is_plumbing(file);
         }
@@ -89,7 +89,7 @@ static bool describe_frames(char *place, size_t size)
     return described;
 }
 
-bool python_place(char *place, size_t size, bool may_wait)
+bool python_location(char *location, size_t size, bool may_wait)
 {
     /* A library's own thread has no frames, and the GIL's owner may be waiting for it. */
     if (!has_python || !python.Py_IsInitialized() || !python.PyGILState_GetThisThreadState() ||
@@ -99,7 +99,7 @@ bool python_place(char *place, size_t size, bool may_wait)
     const bool collecting = python.PyGC_Disable(); /* a finaliser could call CUDA, unseen */
     void *type, *value, *traceback;
     python.PyErr_Fetch(&type, &value, &traceback);
-    const bool described = describe_frames(place, size);
+    const bool described = describe_frames(location, size);
     python.PyErr_Restore(type, value, traceback);
     if (collecting)
         python.PyGC_Enable();

@@ -75,11 +75,11 @@ static uint32_t record_launch(void)
     const uint32_t stream = stream_of_call();
     if (!graph) {
         struct task task = opaque_task("a graph that could not be followed");
-        task.place = call.place;
+        task.location = call.location;
         return audit_op(stream, this_thread(), &task);
     }
     const uint32_t op =
-        audit_launch(stream, this_thread(), call.place, graph->number, current.watching);
+        audit_launch(stream, this_thread(), call.location, graph->number, current.watching);
     bool has_host_node = false;
     for (uint32_t i = 0; i < graph->node_count; i++) {
         has_host_node |= graph->nodes[i].task.kind == TASK_HOST;

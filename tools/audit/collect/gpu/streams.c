@@ -175,7 +175,7 @@ void spare_sources(uint32_t stream)
 
 void after_host_function(void)
 {
-    const struct task task = {.kind = TASK_HOST, .place = call.place};
+    const struct task task = {.kind = TASK_HOST, .location = call.location};
     const uint32_t stream = stream_of_call();
     host_function_issued(audit_op(stream, this_thread(), &task), stream);
     spare_sources(stream);

@@ -9,16 +9,16 @@
 #include <stdlib.h>
 
 /* Of the <<<>>> whose launch is being made, or 0. */
-static uint32_t launch_place;
+static uint32_t launch_location;
 
 static void chevrons(void)
 {
-    launch_place = audit_caller();
+    launch_location = audit_caller();
 }
 
-static uint32_t place_of(const struct work *work)
+static uint32_t location_of(const struct work *work)
 {
-    return work->kind == WORK_KERNEL && launch_place ? launch_place : audit_caller();
+    return work->kind == WORK_KERNEL && launch_location ? launch_location : audit_caller();
 }
 
 static void allocated(const void *base, size_t size, enum memory_kind kind)
@@ -35,20 +35,20 @@ static void freed(const void *base, size_t size)
 
 static void node_set(cudaGraphNode_t node)
 {
-    if (!node->work.notes.place)
-        node->work.notes.place = place_of(&node->work);
+    if (!node->work.notes.location)
+        node->work.notes.location = location_of(&node->work);
 }
 
 static void issue(cudaStream_t stream, struct work *work)
 {
     const uint32_t number = collector_stream(stream);
 
-    work->notes.place = place_of(work);
+    work->notes.location = location_of(work);
 
     const struct task task = collector_task(work);
 
     if (work->kind == WORK_KERNEL &&
-        audit_look_at_kernel(task.name, task.place, number, collector_capturing()))
+        audit_look_at_kernel(task.name, task.location, number, collector_capturing()))
         work->notes.flags = NOTE_LOOKED | (work->programmatic ? NOTE_DEPENDENT : 0);
     work->notes.operation = audit_op(number, THREAD, &task);
     audit_copy_issued(work->notes.operation, 0, number, &task);
@@ -108,7 +108,7 @@ static void ends(const struct work *work)
 
 static void returning(void)
 {
-    launch_place = 0;
+    launch_location = 0;
     collector_harvest();
     audit_flush();
 }

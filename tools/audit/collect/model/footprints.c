@@ -20,7 +20,7 @@ struct stretch {
 /* A kernel that is running. Its producer, or one that it spins on, may run inside it. */
 struct run {
     struct run *outer;
-    bool looked;
+    bool traced;
     uint32_t launch;
     struct stretch stretches[STRETCHES];
     unsigned oldest;
@@ -141,7 +141,7 @@ static void watch(void)
                                                               .wait = on_wait},
                                               nothing = {0};
 
-    model_kernel_observer = run && run->looked ? &every_access : &nothing;
+    model_kernel_observer = run && run->traced ? &every_access : &nothing;
 }
 
 static bool have_room(void)
@@ -160,9 +160,9 @@ void collector_kernel_starts(const struct work *kernel)
 
     run = model_resize(NULL, sizeof *run);
     *run = (struct run){.outer = outer, .launch = (uint32_t)kernel_count};
-    run->looked = kernel->notes.flags & NOTE_LOOKED && !model_trapped && have_room();
+    run->traced = kernel->notes.flags & NOTE_LOOKED && !model_trapped && have_room();
     watch();
-    if (!run->looked)
+    if (!run->traced)
         return;
     if (kernel->notes.flags & NOTE_DEPENDENT)
         run->waited = calloc((size_t)grid.x * grid.y * grid.z, 1 + block.x * block.y * block.z);
@@ -179,7 +179,7 @@ static void leave(bool cut_short)
 
     for (int i = 0; i < STRETCHES; i++)
         note(run->stretches[i]);
-    if (run->looked && cut_short)
+    if (run->traced && cut_short)
         kernels[run->launch].in_part = true;
     free(run->waited);
     free(run);

@@ -106,19 +106,19 @@ void collector_instantiated(cudaGraphExec_t exec)
 }
 
 /* The queue takes a copy of each node's work, and so of these notes. */
-static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, bool looked)
+static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, bool traced)
 {
     FOR_EACH_NODE (node, graph->nodes) {
         struct work *work = &node->work;
 
         if (work->kind == WORK_CHILD) {
-            note_launch(work->child, operation, stream, looked);
+            note_launch(work->child, operation, stream, traced);
             continue;
         }
         work->notes.operation = operation;
         work->notes.flags |=
-            (looked ? NOTE_LOOKED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
-        if (work->kind == WORK_COPY && (looked || audit_settings.values)) {
+            (traced ? NOTE_LOOKED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
+        if (work->kind == WORK_COPY && (traced || audit_settings.values)) {
             const struct task task = collector_task(work);
 
             audit_copy_issued(operation, work->notes.node, stream, &task);
@@ -130,13 +130,13 @@ void collector_launch(cudaStream_t stream, cudaGraphExec_t exec)
 {
     const uint32_t number = (uint32_t)audit_get(&numbers, exec->object.serial);
     const uint64_t earlier = audit_get(&launches, exec->object.serial);
-    const bool looked = audit_look_at_graph(earlier);
+    const bool traced = audit_look_at_graph(earlier);
 
     audit_put(&launches, exec->object.serial, earlier + 1);
     write_nodes(number, exec->graph, 0);
 
     const uint32_t operation =
-        audit_launch(collector_stream(stream), THREAD, audit_caller(), number, looked);
+        audit_launch(collector_stream(stream), THREAD, audit_caller(), number, traced);
 
-    note_launch(exec->graph, operation, collector_stream(stream), looked);
+    note_launch(exec->graph, operation, collector_stream(stream), traced);
 }

@@ -67,7 +67,7 @@ static const char *arguments_of(const struct work *work)
 static struct task kernel_task(const struct work *work)
 {
     return (struct task){.kind = TASK_KERNEL,
-                         .place = work->notes.place,
+                         .location = work->notes.location,
                          .name = audit_text(work->name),
                          .grid = {work->grid.x, work->grid.y, work->grid.z},
                          .block = {work->block.x, work->block.y, work->block.z},
@@ -85,11 +85,11 @@ struct task collector_task(const struct work *work)
     const bool lost_its_event = work->event && !model_exists(work->event, OBJECT_EVENT);
 
     if (work->notes.flags & NOTE_DISABLED || lost_its_event)
-        return (struct task){.kind = TASK_EMPTY, .place = work->notes.place};
+        return (struct task){.kind = TASK_EMPTY, .location = work->notes.location};
     if (work->kind == WORK_KERNEL)
         return kernel_task(work);
     return (struct task){.kind = kinds[work->kind],
-                         .place = work->notes.place,
+                         .location = work->notes.location,
                          .to = extent_of(work, work->to, work->to_pitch),
                          .from = extent_of(work, work->from, work->from_pitch),
                          .to_space = space_of(work->to),
