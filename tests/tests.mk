@@ -136,9 +136,6 @@ test: $(if $(filter tests/wrongrows/bundle/test_standalones,$(TESTS)),standalone
 
 # ---- tests/audit
 
-# The collectors' code is not part of the command, which is all that a test links otherwise.
-$(BUILD)/tests/audit/test_chain: $(OBJ)/host/tools/audit/collect/chain.o
-
 TEST_PROGRAMS += $(BUILD)/tests/loops
 $(OBJ)/model/tests/audit/loops/loops.o: EXTRA = -g
 $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
