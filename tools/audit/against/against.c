@@ -82,7 +82,7 @@ static const char *excuse_for(const struct difference *difference, struct excuse
 /* Whether it uses a result that an earlier differing read-back, and no agreeing one, depends on. */
 static bool inherits(struct acts upstream)
 {
-    struct table own = {0};
+    struct hash_table own = {0};
     for (size_t i = 0; i < upstream.count; i++)
         table_put(&own, upstream.items[i]->index, upstream.items[i]);
     for (size_t i = 0; i < upstream.count; i++)
@@ -179,10 +179,12 @@ static const char *doubt_about(const struct difference *difference, bool threade
 }
 
 /* One finding stands for all of the same operation and place: the first that was added. */
-static void add_finding(struct comparison *comparison, struct table *known, struct frozen frozen)
+static void add_finding(struct comparison *comparison, struct hash_table *known,
+                        struct frozen frozen)
 {
     const struct participant *participant = &frozen.finding.participants[0];
-    const uint64_t key = key_with_text(key_with_text(0, participant->name), participant->location);
+    const uint64_t key =
+        audit_key_with_text(audit_key_with_text(0, participant->name), participant->location);
     if (table_get(known, key))
         return;
     table_put(known, key, comparison);
@@ -193,7 +195,7 @@ static void add_finding(struct comparison *comparison, struct table *known, stru
 static void report(const struct traced_run *replayed, const struct traced_run *direct,
                    const struct differences *all, bool threaded, struct comparison *comparison)
 {
-    struct table known = {0}, explained = {0};
+    struct hash_table known = {0}, explained = {0};
     for (int level = LEVEL_ERROR; level <= LEVEL_POSSIBLE; level++)
         for (enum weight weight = PLAIN_VALUE; weight >= PADDING; weight--)
             for (size_t i = 0; i < all->list.count; i++) {

@@ -14,7 +14,7 @@ static const char other_data[] =
 struct difference *mark_act(struct differences *all, struct act *act, uint64_t key,
                             struct difference difference)
 {
-    key = key_with((uintptr_t)act->site, key);
+    key = audit_key_with((uintptr_t)act->site, key);
     struct difference *shared = table_get(&all->by_key, key);
     if (!shared) {
         difference.act = act;
@@ -31,7 +31,7 @@ struct difference *mark_act(struct differences *all, struct act *act, uint64_t k
 
 static void excuse(struct differences *all, struct act *act, enum weight weight, const char *reason)
 {
-    mark_act(all, act, key_with((uintptr_t)reason, weight),
+    mark_act(all, act, audit_key_with((uintptr_t)reason, weight),
              (struct difference){.weight = weight, .excuse = reason});
 }
 
@@ -72,7 +72,7 @@ static bool is_shared(const struct act *act, const struct operand *operand)
 
 static uint64_t version_of(struct origin origin)
 {
-    return key_with(origin.writer ? origin.writer->version : 0, origin.offset);
+    return audit_key_with(origin.writer ? origin.writer->version : 0, origin.offset);
 }
 
 /* Whether the direct run's data changed since the site's last act, while the other run's did not.
@@ -150,7 +150,7 @@ static void compare_operand(struct differences *all, struct act *act, const stru
         return;
     }
     struct difference *difference =
-        mark_act(all, act, key_with(found.what, ~(uint64_t)operand->position), found);
+        mark_act(all, act, audit_key_with(found.what, ~(uint64_t)operand->position), found);
     difference->follows |= follows_the_step(last, operand->position, ours, theirs);
     const bool by_itself =
         found.what == FROZEN_OUTPUT && ours.writer->site == theirs.writer->partner->site;
@@ -181,7 +181,8 @@ static bool has_moved_values(const struct site *site)
     return true;
 }
 
-static void compare_site(struct differences *all, const struct site *site, struct table *signatures)
+static void compare_site(struct differences *all, const struct site *site,
+                         struct hash_table *signatures)
 {
     const struct act *first = site->paired.items[0];
     struct strings *types = table_get(signatures, first->key);
@@ -203,12 +204,12 @@ static void compare_site(struct differences *all, const struct site *site, struc
 
 static void find_sites(const struct traced_run *run)
 {
-    struct table sites = {0};
+    struct hash_table sites = {0};
     for (size_t i = 0; i < run->acts.count; i++) {
         struct act *act = run->acts.items[i];
         const struct graph *graph = run->process->submissions.items[act->operation.op]->graph;
-        const uint64_t key = key_with(key_with(act->key, act->operation.node),
-                                      graph ? graph->number : act->task->location);
+        const uint64_t key = audit_key_with(audit_key_with(act->key, act->operation.node),
+                                            graph ? graph->number : act->task->location);
         if (!table_get(&sites, key))
             table_put(&sites, key, allocate(1, sizeof(struct site)));
         act->site = table_get(&sites, key);
@@ -221,7 +222,7 @@ struct differences differences_between(const struct traced_run *replayed,
                                        const struct traced_run *direct)
 {
     struct differences all = {0};
-    struct table signatures = {0}, direct_kernels = {0};
+    struct hash_table signatures = {0}, direct_kernels = {0};
     for (size_t i = 0; i < direct->acts.count; i++)
         table_put(&direct_kernels, direct->acts.items[i]->key, direct->acts.items[i]);
     find_sites(replayed);

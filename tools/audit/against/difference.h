@@ -57,7 +57,7 @@ struct difference_link {
 
 struct differences {
     LIST_OF(struct difference *) list;
-    struct table by_key;
+    struct hash_table by_key;
 };
 
 /* Gives every act of the run with graphs its site and its marks. */

@@ -69,7 +69,7 @@ static void add_operand(struct act *act, uint64_t address, size_t position)
 static void find_operands(const struct traced_run *run, struct act *act)
 {
     const char *arguments = act->task->arguments;
-    act->version = key_with(act->key, arguments ? act->detail : act->index);
+    act->version = audit_key_with(act->key, arguments ? act->detail : act->index);
     for (size_t at = 0, end; arguments && arguments[at]; at = end + (arguments[end] == ',')) {
         end = at + strcspn(arguments + at, ",");
         for (; at + 2 <= end; at += 16) {
@@ -78,7 +78,7 @@ static void find_operands(const struct traced_run *run, struct act *act)
             if (bytes == 8 && allocation_at(run, word))
                 add_operand(act, word, at);
             else
-                act->version = key_with(act->version, word);
+                act->version = audit_key_with(act->version, word);
         }
     }
 }
@@ -89,8 +89,8 @@ static void describe_kernel(const struct traced_run *run, struct act *act,
     act->symbol = run->process->texts.items[act->task->name];
     act->key = text_keys[act->task->name];
     for (int axis = 0; axis < 3; axis++)
-        act->detail =
-            key_with(key_with(act->detail, act->task->grid[axis]), act->task->block[axis]);
+        act->detail = audit_key_with(audit_key_with(act->detail, act->task->grid[axis]),
+                                     act->task->block[axis]);
     find_operands(run, act);
 }
 
@@ -100,11 +100,12 @@ static void describe_transfer(const struct traced_run *run, struct act *act)
     const struct observed *observed = observed_of(run->process, act->operation);
     const uint64_t size = task->to.width * task->to.rows;
     act->hashed = observed->hashed;
-    act->key = key_with(act->kind, act->kind == ACT_READ_BACK ? size : 0);
-    act->detail = act->hashed ? observed->hash : key_with(size, task->value);
-    act->version = key_with(act->key, act->kind == ACT_MEMSET ? task->value
-                                      : act->hashed           ? act->detail
-                                                    : key_with(act->index, task->to.address));
+    act->key = audit_key_with(act->kind, act->kind == ACT_READ_BACK ? size : 0);
+    act->detail = act->hashed ? observed->hash : audit_key_with(size, task->value);
+    act->version =
+        audit_key_with(act->key, act->kind == ACT_MEMSET ? task->value
+                                 : act->hashed           ? act->detail
+                                               : audit_key_with(act->index, task->to.address));
     const bool reads = act->kind == ACT_READ_BACK || act->kind == ACT_MOVE;
     add_operand(act, reads ? task->from.address : task->to.address, 0);
     if (act->kind == ACT_MOVE)
@@ -161,7 +162,7 @@ struct traced_run run_of(const struct process *process)
 
     uint64_t *text_keys = allocate(process->texts.count, sizeof *text_keys), last_upload = 0;
     for (size_t i = 0; i < process->texts.count; i++)
-        text_keys[i] = key_with_text(0, process->texts.items[i]);
+        text_keys[i] = audit_key_with_text(0, process->texts.items[i]);
     bool launched = false;
     for (size_t i = 0; i < run.acts.count; i++) {
         struct act *act = run.acts.items[i];

@@ -73,9 +73,9 @@ static uint64_t node_key(const struct act *act)
 /* Kernels of one name differ in which operands are the same, as when one works in place. */
 static uint64_t launch_key(const struct act *act)
 {
-    uint64_t key = key_with(act->key, act->detail);
+    uint64_t key = audit_key_with(act->key, act->detail);
     for (size_t i = 1; i < act->operands.count; i++)
-        key = key_with(key, act->operands.items[i].address == act->operands.items[0].address);
+        key = audit_key_with(key, act->operands.items[i].address == act->operands.items[0].address);
     return key;
 }
 

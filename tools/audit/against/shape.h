@@ -22,7 +22,7 @@ struct shape {
 
 struct shapes {
     const struct traced_run *replayed, *direct;
-    struct table of_acts, of_nodes, of_launches, of_kernels;
+    struct hash_table of_acts, of_nodes, of_launches, of_kernels;
 };
 
 struct shapes shapes_of(const struct traced_run *replayed, const struct traced_run *direct);

@@ -15,8 +15,8 @@ struct piece {
 struct tracer {
     const struct traced_run *run;
     const struct shapes *shapes;
-    struct table *inputs; /* operands of unseen kernels that were found to be inputs */
-    struct piece *pieces; /* in order of address */
+    struct hash_table *inputs; /* operands of unseen kernels that were found to be inputs */
+    struct piece *pieces;      /* in order of address */
     size_t count, capacity;
     struct act *indirect; /* the last kernel that wrote who knows where */
 };
@@ -24,15 +24,9 @@ struct tracer {
 /* The first piece that ends after the address. */
 static size_t piece_after(const struct tracer *tracer, uint64_t address)
 {
-    size_t low = 0, high = tracer->count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (tracer->pieces[middle].bytes.high > address)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return low;
+    if (address == UINT64_MAX)
+        return tracer->count;
+    return LOWER_BOUND(tracer->pieces, tracer->count, bytes.high, address + 1);
 }
 
 static void write_bytes(struct tracer *tracer, struct act *act, uint64_t base, struct interval span)
@@ -116,7 +110,7 @@ static bool read_bytes(const struct tracer *tracer, struct act *act, struct oper
 static struct interval guess(struct tracer *tracer, struct act *act, struct operand *operand)
 {
     const struct interval one_byte = {0, 1};
-    const uint64_t key = key_with(act->key, operand->position);
+    const uint64_t key = audit_key_with(act->key, operand->position);
     const bool first = read_bytes(tracer, act, operand, one_byte);
     if (first && operand->origin.writer && operand->origin.writer->kind == ACT_UPLOAD)
         table_put(tracer->inputs, key, act);
@@ -153,8 +147,9 @@ static void trace_kernel(struct tracer *tracer, struct act *act)
         operand->is_read &= !is_seen_unread(tracer->shapes, tracer->run, act, i);
         act->erratic |= operand->is_read && !operand->origin.writer;
         if (operand->origin.writer)
-            act->version = key_with(key_with(act->version, operand->origin.writer->version),
-                                    operand->origin.offset);
+            act->version =
+                audit_key_with(audit_key_with(act->version, operand->origin.writer->version),
+                               operand->origin.offset);
     }
     for (size_t i = 0; i < count; i++)
         write_bytes(tracer, act, act->operands.items[i].address, written[i]);
@@ -181,7 +176,7 @@ void trace_runs(const struct traced_run *replayed, const struct traced_run *dire
 {
     const struct shapes shapes = shapes_of(replayed, direct);
     const struct traced_run *const runs[] = {direct, replayed};
-    struct table inputs = {0};
+    struct hash_table inputs = {0};
     for (size_t i = 0; i < LENGTH(runs); i++) {
         struct tracer tracer = {.run = runs[i], .shapes = &shapes, .inputs = &inputs};
         for (size_t j = 0; j < runs[i]->acts.count; j++) {

@@ -141,12 +141,13 @@ static void compare_slot(struct differences *all, const struct site *site, struc
         .what = slot.kind == SLOT_GRID || slot.kind == SLOT_BLOCK ? FROZEN_GRID : FROZEN_ARGUMENT};
     if (!behaviour.unequal || !weigh(site, behaviour, &difference))
         return;
-    const uint64_t key = key_with(key_with(slot.kind, slot.index), slot.offset);
+    const uint64_t key = audit_key_with(audit_key_with(slot.kind, slot.index), slot.offset);
     for (size_t i = 0; i < site->paired.count; i++) {
         struct act *act = site->paired.items[i];
         const uint64_t ours = slot_value(act, slot), theirs = slot_value(act->partner, slot);
         if (ours != theirs) /* that a size does no harm when too large says nothing of too small */
-            mark_act(all, act, key_with(key, slot.bytes == slot.size && pads(ours, theirs, slot)),
+            mark_act(all, act,
+                     audit_key_with(key, slot.bytes == slot.size && pads(ours, theirs, slot)),
                      difference);
     }
 }

@@ -29,7 +29,7 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
     const struct process *process = audit->process;
     uint64_t *text_keys = allocate(process->texts.count, sizeof *text_keys);
     for (size_t i = 0; i < process->texts.count; i++)
-        text_keys[i] = key_with_text(0, process->texts.items[i]);
+        text_keys[i] = audit_key_with_text(0, process->texts.items[i]);
     audit->text_keys = text_keys;
     for (size_t i = 0; i < LENGTH(CHECKS); i++) {
         audit->limit = audit->effort + order_effort(process) + share;

@@ -10,8 +10,9 @@
 struct host_write {
     struct operation operation;
     uint64_t low, high;
-    bool flag;  /* the host may be polling it */
-    bool blind; /* nothing says where this step writes */
+    bool flag;     /* the host may be polling it */
+    bool blind;    /* nothing says where this step writes */
+    uint32_t line; /* at which it was issued */
 };
 
 struct nodes {
@@ -27,8 +28,9 @@ struct audit {
     struct slab slab;
 
     /* What check_memory() leaves for the other checks. */
-    bool survey_cut;      /* it did not get to the end */
-    struct table derived; /* by step: the `struct touch`es of its guesses, or of what it frees */
+    bool survey_cut; /* it did not get to the end */
+    struct hash_table
+        derived; /* by step: the `struct touch`es of its guesses, or of what it frees */
     LIST_OF(struct host_write) host_writes; /* in the order of their operations */
     struct nodes
         *transfers; /* by a graph's index: the nodes that need no look to have a footprint */

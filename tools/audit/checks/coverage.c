@@ -10,7 +10,7 @@ struct tally {
 /* What a process's tally has counted once already. */
 struct counted {
     const struct process *process;
-    struct table opaque; /* by a graph's number and a node */
+    struct hash_table opaque; /* by a graph's number and a node */
     bool *indices, *launched, *seen;
 };
 

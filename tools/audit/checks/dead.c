@@ -75,6 +75,7 @@ static void add_host_write(struct audit *audit, struct host_write write)
         last->flag |= write.flag;
         return;
     }
+    write.line = audit->process->submissions.items[write.operation.op]->line;
     APPEND(audit->host_writes, write);
     audit->effort += 32;
 }
@@ -89,7 +90,8 @@ static bool note_host_write(struct survey *survey, const struct use *use,
                                                      : SPACE_DEVICE;
     if (space == SPACE_DEVICE || !(changes(use->role) || use->role == ROLE_MAY_TOUCH))
         return false;
-    struct host_write write = {use->operation, use->extent.address, extent_end(use->extent), 0, 0};
+    struct host_write write = {use->operation, use->extent.address,
+                               .high = extent_end(use->extent)};
     write.flag = space == SPACE_PINNED && (fenced || !use->exact || use->role == ROLE_UPDATES ||
                                            use->extent.width * use->extent.rows <= MOST_FLAG_BYTES);
     if (use->role == ROLE_MAY_TOUCH && mapping) {
@@ -208,7 +210,7 @@ static bool visit(struct survey *survey, struct operation operation, struct node
         return true;
     }
     if (task->kind == TASK_HOST) {
-        add_host_write(audit, (struct host_write){operation, 0, UINT64_MAX, false, false});
+        add_host_write(audit, (struct host_write){operation, .high = UINT64_MAX});
         return true;
     }
     gather_uses(survey, operation, state);

@@ -29,21 +29,13 @@ struct escape {
     bool watched;
     struct area rewritten;
     struct address_map reallocated;
-    struct table redone;
+    struct hash_table redone;
 };
 
 /* The first fact after the line. */
 static size_t fact_after(const struct process *process, uint32_t line)
 {
-    size_t low = 0, high = process->facts.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (process->facts.items[middle].line <= line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LOWER_BOUND(process->facts.items, process->facts.count, line, (uint64_t)line + 1);
 }
 
 static bool overlaps(const struct address_map *map, const struct use *use)
@@ -59,7 +51,8 @@ static void cover(struct address_map *map, struct extent extent)
 static uint64_t work_key(const struct audit *audit, const struct use *write)
 {
     const struct task *task = task_of(audit->process, write->operation);
-    return key_with(site_key(audit, write->operation) + task->from.address, write->extent.address);
+    return audit_key_with(site_key(audit, write->operation) + task->from.address,
+                          write->extent.address);
 }
 
 static void watch_later_work(struct escape *escape)

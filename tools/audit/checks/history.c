@@ -3,7 +3,6 @@
 #include "ledger.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* The middle leaf of a range is also the branch over that range. */
 struct leaf {
@@ -22,27 +21,16 @@ static uint64_t key_of(const struct audit *audit, const struct use *use)
     const struct operation lane =
         use->operation.node ? (struct operation){submission->graph->index, use->operation.node}
                             : (struct operation){submission->stream, 0};
-    uint64_t key = key_with(site_key(audit, use->operation) + use->role, operation_key(lane));
-    key = key_with(key + use->extent.address, 2 * use->extent.width + use->exact);
-    return key_with(key + use->extent.rows, use->extent.pitch);
+    uint64_t key = audit_key_with(site_key(audit, use->operation) + use->role, operation_key(lane));
+    key = audit_key_with(key + use->extent.address, 2 * use->extent.width + use->exact);
+    return audit_key_with(key + use->extent.rows, use->extent.pitch);
 }
 
-static uint32_t *slot_for(const struct history *history, uint64_t key)
+static void index_leaves(struct history *history)
 {
-    size_t at = key & (history->slot_count - 1);
-    while (history->slots[at] && history->leaves[history->slots[at] - 1].key != key)
-        at = (at + 1) & (history->slot_count - 1);
-    return &history->slots[at];
-}
-
-static void fill_slots(struct history *history)
-{
-    for (history->slot_count = 64; history->slot_count < 3 * history->count;)
-        history->slot_count *= 2;
-    const size_t size = history->slot_count * sizeof *history->slots;
-    history->slots = memset(reallocate(history->slots, size), 0, size);
     for (size_t i = 0; i < history->count; i++)
-        *slot_for(history, history->leaves[i].key) = i + 1;
+        if (!audit_table_put(&history->by_key, history->leaves[i].key, i + 1))
+            die("out of memory");
 }
 
 size_t history_retire(struct history *history, uint32_t line, uint32_t floor)
@@ -55,15 +43,15 @@ size_t history_retire(struct history *history, uint32_t line, uint32_t floor)
             history->leaves[kept++] = history->leaves[i];
     }
     history->count = kept;
-    fill_slots(history);
+    audit_table_free(&history->by_key);
+    index_leaves(history);
     return kept;
 }
 
 void history_reserve(struct history *history, const struct use *use)
 {
     const uint64_t key = key_of(history->audit, use);
-    uint32_t *slot = slot_for(history, key);
-    if (*slot)
+    if (audit_table_get(&history->by_key, key))
         return;
     if (history->count == history->capacity) {
         history->capacity = 2 * history->capacity + 64;
@@ -71,9 +59,8 @@ void history_reserve(struct history *history, const struct use *use)
     }
     history->leaves[history->count] = (struct leaf){.use = *use, .key = key};
     history->leaves[history->count].use.operation = NO_USES;
-    *slot = ++history->count;
-    if (3 * history->count > 2 * history->slot_count)
-        fill_slots(history);
+    if (!audit_table_put(&history->by_key, key, ++history->count))
+        die("out of memory");
 }
 
 /* Extents of one pitch stay together, so that a branch's hull can tell their columns apart. */
@@ -113,7 +100,7 @@ void history_build(struct history *history)
 {
     if (history->count)
         qsort(history->leaves, history->count, sizeof *history->leaves, by_role_and_address);
-    fill_slots(history);
+    index_leaves(history);
     size_t end = 0;
     for (enum role role = 0; role < ROLE_RUNS; role++) {
         while (end < history->count && history->leaves[end].use.role == role)
@@ -133,7 +120,7 @@ static bool is_bounded(const struct audit *audit, struct operation bound, struct
 
 void history_add(struct history *history, const struct use *use)
 {
-    const size_t index = *slot_for(history, key_of(history->audit, use)) - 1;
+    const size_t index = audit_table_get(&history->by_key, key_of(history->audit, use)) - 1;
     history->leaves[index].use = *use;
     bool bounded = false; /* what bounds a branch bounds the branches within it */
     for (size_t low = history->starts[use->role], high = history->starts[use->role + 1];;) {
@@ -218,5 +205,5 @@ void history_search(struct history *history, enum role role, struct search *sear
 void history_free(struct history *history)
 {
     free(history->leaves);
-    free(history->slots);
+    audit_table_free(&history->by_key);
 }

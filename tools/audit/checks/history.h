@@ -14,8 +14,7 @@ struct history {
     struct audit *audit;
     struct leaf *leaves;
     size_t count, capacity;
-    uint32_t *slots; /* a hash table of the leaves */
-    size_t slot_count;
+    struct hash_table by_key;     /* 1 more than the index of each leaf */
     size_t starts[ROLE_RUNS + 1]; /* of each role's leaves */
 };
 

@@ -6,16 +6,7 @@
 /* How many of the writes to the host's memory were issued before `line`. */
 static size_t writes_before(const struct audit *audit, uint32_t line)
 {
-    size_t low = 0, high = audit->host_writes.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (audit->process->submissions.items[audit->host_writes.items[middle].operation.op]->line <
-            line)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return LOWER_BOUND(audit->host_writes.items, audit->host_writes.count, line, line);
 }
 
 const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line)

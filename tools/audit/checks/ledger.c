@@ -33,7 +33,8 @@ void finding_add_participant(struct finding *finding, struct operation operation
 uint64_t site_key(const struct audit *audit, struct operation operation)
 {
     const struct task *task = task_of(audit->process, operation);
-    return key_with(audit->text_keys[task->name] + task->kind, audit->text_keys[task->location]);
+    return audit_key_with(audit->text_keys[task->name] + task->kind,
+                          audit->text_keys[task->location]);
 }
 
 /* Which of two unordered parties was issued first does not matter. */
@@ -41,8 +42,8 @@ static uint64_t key_of(const struct audit *audit, struct occurrence occurrence)
 {
     const uint64_t own = site_key(audit, occurrence.operation);
     if (occurrence.kind == FINDING_UNORDERED)
-        return key_with(occurrence.kind, own + occurrence.other);
-    return key_with(key_with(occurrence.kind, own), occurrence.other);
+        return audit_key_with(occurrence.kind, own + occurrence.other);
+    return audit_key_with(audit_key_with(occurrence.kind, own), occurrence.other);
 }
 
 static void count(struct ledger_entry *entry, const struct process *process,

@@ -8,7 +8,7 @@ enum { MAX_FINDINGS = 1000 }; /* of each level */
 
 /* It starts zeroed. */
 struct ledger {
-    struct table by_key;
+    struct hash_table by_key;
     LIST_OF(struct ledger_entry *) entries;
     size_t counts[2]; /* by level */
     bool overflowed;

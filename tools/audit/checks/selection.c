@@ -30,7 +30,7 @@ static bool *find_lone_submissions(const struct process *process)
 /* A launch stands for all repeats of the same nodes in the same stream. */
 static uint64_t repeat_key(const struct submission *launch)
 {
-    return key_with(key_with(launch->graph->index, launch->revision), launch->stream);
+    return audit_key_with(audit_key_with(launch->graph->index, launch->revision), launch->stream);
 }
 
 static bool may_overlap(const struct submission *launch, const struct submission *other)
@@ -41,7 +41,7 @@ static bool may_overlap(const struct submission *launch, const struct submission
 /* Puts in `exposed`, by a graph's index and a node, each of the `transfers` that the use may meet.
  */
 static void expose(struct audit *audit, struct area *transfers, const struct use *use,
-                   struct table *exposed)
+                   struct hash_table *exposed)
 {
     struct submission *const *submissions = audit->process->submissions.items;
     for (size_t i = area_first(transfers, use->extent.address);
@@ -60,10 +60,10 @@ static void expose(struct audit *audit, struct area *transfers, const struct use
     }
 }
 
-static struct table find_exposed(struct audit *audit, const struct selection *selection)
+static struct hash_table find_exposed(struct audit *audit, const struct selection *selection)
 {
     const struct process *process = audit->process;
-    struct table standing = {0}, exposed = {0};
+    struct hash_table standing = {0}, exposed = {0};
     struct area transfers = {0};
     for (uint32_t op = 1; op < process->submissions.count; op++) {
         struct submission *launch = process->submissions.items[op];
@@ -97,7 +97,7 @@ struct selection select_operations(struct audit *audit)
         .alone = find_lone_submissions(process),
         .exposed = allocate(process->graphs.count, sizeof *selection.exposed),
     };
-    const struct table exposed = find_exposed(audit, &selection);
+    const struct hash_table exposed = find_exposed(audit, &selection);
     for (uint32_t graph = 0; graph < process->graphs.count; graph++)
         for (size_t i = 0; i < audit->transfers[graph].count; i++)
             if (table_get(&exposed, operation_key((struct operation){

@@ -84,14 +84,8 @@ static bool signalled_between(const struct unordered *unordered, struct operatio
                               struct operation b)
 {
     struct audit *audit = unordered->audit;
-    size_t low = 0, high = unordered->signals.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (unordered->signals.items[middle].later.op < a.op)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    const size_t low =
+        LOWER_BOUND(unordered->signals.items, unordered->signals.count, later.op, a.op);
     for (size_t i = low; i < unordered->signals.count && spend_budget(audit, 4); i++) {
         const struct signal signal = unordered->signals.items[i];
         if (signal.later.op > b.op && i >= low + MOST_SIGNALS_TRIED)

@@ -152,15 +152,8 @@ static void add_overlap(struct overlap *total, struct overlap more)
 size_t area_first(struct area *area, uint64_t address)
 {
     sort_area(area);
-    size_t low = 0, high = area->uses.count;
-    while (low < high) {
-        const size_t middle = (low + high) / 2;
-        if (area->reach[middle] <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return lower_bound(area->reach, sizeof *area->reach, sizeof *area->reach, area->uses.count,
+                       address + 1);
 }
 
 struct overlap area_meets_use(struct audit *audit, struct area *area, const struct use *theirs)

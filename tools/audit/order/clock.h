@@ -6,9 +6,7 @@
 #ifndef WRONGROWS_AUDIT_CLOCK_H
 #define WRONGROWS_AUDIT_CLOCK_H
 
-#include "audit/recording/table.h"
-
-#include <stdbool.h>
+#include "audit/containers/table.h"
 
 /* A moment in a lane, and what comes before it in the others. Time 0 is before everything. */
 struct point {

@@ -6,15 +6,9 @@ const struct task *task_of(const struct process *process, struct operation opera
     if (!operation.node)
         return submission->task;
     const struct node *node = &submission->graph->nodes.items[operation.node];
-    size_t low = 0, high = node->versions.count;
-    while (high - low > 1) {
-        const size_t middle = (low + high) / 2;
-        if (node->versions.items[middle].since <= operation.op)
-            low = middle;
-        else
-            high = middle;
-    }
-    return node->versions.items[low].task;
+    const size_t later =
+        LOWER_BOUND(node->versions.items, node->versions.count, since, operation.op + 1);
+    return node->versions.items[later ? later - 1 : 0].task;
 }
 
 const struct observed *observed_of(const struct process *process, struct operation operation)

@@ -5,9 +5,10 @@
 #ifndef WRONGROWS_AUDIT_PROCESS_H
 #define WRONGROWS_AUDIT_PROCESS_H
 
+#include "audit/containers/lower_bound.h"
+#include "audit/containers/table.h"
 #include "base/text.h"
 #include "recording.h"
-#include "table.h"
 
 #define LIST_OF(type)                                                                              \
     struct {                                                                                       \
@@ -127,10 +128,10 @@ struct process {
     LIST_OF(struct memory) memories;
     LIST_OF(struct fact) facts;
 
-    struct table
-        partly_traced_nodes;   /* by a graph's number and a node, if it was ever seen in part */
-    struct table observations; /* for observed_of() */
-    struct order *order;       /* for order.h */
+    struct hash_table
+        partly_traced_nodes; /* by a graph's number and a node, if it was ever seen in part */
+    struct hash_table observations; /* for observed_of() */
+    struct order *order;            /* for order.h */
 };
 
 #define NOTE_WORDS "unseen", "unfollowed", "lost"

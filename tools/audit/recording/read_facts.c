@@ -28,7 +28,7 @@ static void add_fact(struct reading *reading, struct fact fact)
 
 static void add_note(struct reading *reading, enum note_kind kind, const char *text)
 {
-    const uint64_t key = key_with_text(kind, text);
+    const uint64_t key = audit_key_with_text(kind, text);
     struct note *note = table_get(&reading->notes, key);
     if (!note) {
         note = slab_take(&reading->slab, sizeof *note);
@@ -65,7 +65,7 @@ static void read_process(struct reading *reading)
     APPEND(process->submissions, slab_take(&reading->slab, sizeof(struct submission)));
     APPEND(reading->recording->processes, process);
     reading->process = process;
-    reading->tasks = (struct table){0};
+    reading->tasks = (struct hash_table){0};
     reading->graphs.count = 0;
     APPEND(reading->graphs, NULL);
 }

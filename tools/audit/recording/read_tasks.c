@@ -125,7 +125,7 @@ static void take_details(struct reading *reading, struct task *task)
 
 const struct task *take_task(struct reading *reading)
 {
-    const uint64_t key = key_with_text(0, reading->fields.rest ? reading->fields.rest : "");
+    const uint64_t key = audit_key_with_text(0, reading->fields.rest ? reading->fields.rest : "");
     struct task *task = table_get(&reading->tasks, key);
     if (task) {
         reading->fields.rest = NULL;

@@ -16,11 +16,11 @@ struct reading {
     uint32_t line;
     struct recording *recording;
     struct slab slab;
-    struct table notes;
+    struct hash_table notes;
     struct order_allowance allowance;
 
     struct process *process; /* the one being read, and its: */
-    struct table tasks;      /* by their text, so that one that repeats is stored once */
+    struct hash_table tasks; /* by their text, so that one that repeats is stored once */
     LIST_OF(struct growing_graph *) graphs;
 };
 

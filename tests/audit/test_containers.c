@@ -1,0 +1,64 @@
+/* The hash table and the binary search, compared with plain arrays. */
+#include "audit/containers/hash_table.h"
+#include "audit/containers/lower_bound.h"
+#include "cmocka_prelude.h"
+#include "recordings.h"
+
+static void a_table_agrees_with_an_array_while_keys_come_and_go(void **state)
+{
+    (void)state;
+    enum { KEYS = 200 };
+    struct hash_table table = {0};
+    uint64_t values[KEYS] = {0}, seed = 1;
+    for (int round = 0; round < 3000; round++) {
+        const uint64_t changed = random_below(&seed, KEYS);
+        values[changed] = random_below(&seed, 4);
+        assert_true(audit_table_put(&table, changed << 40, values[changed]));
+        size_t count = 0;
+        for (uint64_t key = 0; key < KEYS; key++) {
+            assert_int_equal(audit_table_get(&table, key << 40), values[key]);
+            count += values[key] != 0;
+        }
+        assert_int_equal(table.count, count);
+    }
+    audit_table_free(&table);
+    assert_int_equal(table.count, 0);
+}
+
+static void *no_memory(size_t count, size_t size)
+{
+    (void)count, (void)size;
+    return NULL;
+}
+
+static void a_table_reports_that_memory_ran_out(void **state)
+{
+    (void)state;
+    struct hash_table table = {.allocate = no_memory};
+    assert_false(audit_table_put(&table, 1, 2));
+    assert_int_equal(audit_table_get(&table, 1), 0);
+}
+
+static void the_search_finds_the_first_item_that_is_not_below_the_key(void **state)
+{
+    (void)state;
+    const struct {
+        uint32_t narrow;
+        uint64_t wide;
+    } items[] = {{1, 1ULL << 32}, {3, 3ULL << 32}, {3, 3ULL << 32}, {4, 4ULL << 32}};
+    const size_t expected[] = {0, 0, 1, 1, 3, 4};
+    for (uint64_t key = 0; key < LENGTH(expected); key++) {
+        assert_int_equal(LOWER_BOUND(items, LENGTH(items), narrow, key), expected[key]);
+        assert_int_equal(LOWER_BOUND(items, LENGTH(items), wide, key << 32), expected[key]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_table_agrees_with_an_array_while_keys_come_and_go),
+        cmocka_unit_test(a_table_reports_that_memory_ran_out),
+        cmocka_unit_test(the_search_finds_the_first_item_that_is_not_below_the_key),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
