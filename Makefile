@@ -1,4 +1,9 @@
-# wrongrows. `make help` lists the targets and variables.
+# wrongrows. `make help` lists the targets and variables. This file has the targets that users ask
+# for, and includes the rest:
+#   common/compilers.mk   the compilers, and how a source becomes an object
+#   common/programs.mk    the bugs' programs, and those of `make try`
+#   tools/tools.mk        the command, the audit's collector, the survey, `make bench` and `plots`
+#   tests/tests.mk        `make check`, `test`, `lint` and `notebooks`
 VERSION := 0.1.0
 TOP_LEVEL := Makefile README.md LICENSE .ci .clang-format .clang-tidy .gitignore pyproject.toml \
              common tools repros fixed tests docs notebooks-as-text
@@ -122,7 +127,8 @@ $(COURSE)/%.ipynb: $(COURSE)/%.md $(COURSE)/cells.awk
 define HELP
 make                         build $(BUILD)/wrongrows and every program (for the GPU too, with nvcc)
 make run [ARGS='...']        build, run every bug and print the table; see `wrongrows run --help`
-make test                    run the tests; those that need a GPU are skipped without one
+make check                   run the quick tests, which start no build and need no GPU
+make test                    run every test; those that need a GPU are skipped without one
 make try BUG=name STEP=x.cu  judge your own fix; takes ARGS too
 make new BUG=name            start a bug of your own
 make bench                   measure the kit's speed beside its floor
@@ -140,6 +146,7 @@ help: export TEXT = $(HELP)
 help:
 	printf '%s\n' "$$TEXT"
 
+# The kit builds without its tests.
 -include tests/tests.mk
 # `make try` reads these only once it has its lock: another try may be writing them.
 ifneq ($(MAKECMDGOALS),try)

@@ -2,7 +2,10 @@
 #   $(OBJ)/host    no CUDA at all: the command, and most tests
 #   $(OBJ)/model   against the CPU model
 #   $(OBJ)/gpu     against the CUDA toolkit
-# A target can add flags of its own by setting EXTRA.
+# A target can add flags of its own by setting EXTRA. The last section builds the model's compiler.
+
+# ---- Flags
+
 CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 NVCC ?= $(shell command -v $(if $(CUDA_HOME),'$(CUDA_HOME)/bin/nvcc',nvcc) || \
@@ -25,10 +28,14 @@ OPENMP := $(shell echo 'int main(void) { _Pragma("omp barrier") }' | $(CC) -fope
     $(CXX) -xassembler - -l:libgomp.a -ldl -lpthread -o /dev/null 2>/dev/null && echo -fopenmp)
 OPENMP_LIBS := $(if $(OPENMP),-l:libgomp.a) -ldl -lpthread
 
-# $(call objects,TREE,SOURCES)
+# $(call objects,TREE,SOURCES): their objects in that tree.
 objects = $(patsubst %,$(OBJ)/$1/%.o,$(basename $2))
+# A recipe's first line, for a file that the user should see being built.
 announce = @mkdir -p $(@D); echo '  $@' >&2
+# Has the compiler list the headers that an object depends on.
 TRACK = -MMD -MP -MF $(@:.o=.d) -MT $@
+
+# ---- The backends. Each has NAME_cc for C, NAME_libs to link with, and NAME_compiler for reports.
 
 BACKENDS := model
 model_cc := $(C11) -Icommon/model
@@ -45,11 +52,17 @@ BACKENDS += gpu
 CUDA_HOME ?= $(abspath $(dir $(realpath $(shell command -v $(NVCC))))..)
 CUDA_DIRS := $(filter-out /usr,$(CUDA_HOME) $(wildcard $(CUDA_HOME)/targets/*))
 CUDA_LIB_DIRS := $(wildcard $(CUDA_DIRS:=/lib64) $(CUDA_DIRS:=/lib))
-# With no GPU, these targets only show that the programs build, and one generation is enough for
-# that. A build that has all of them already is left so.
-OTHER_GOALS := $(filter-out test run try,$(or $(MAKECMDGOALS),all))
-ifeq ($(GPU_HERE)$(OTHER_GOALS)$(shell grep -ls compute_75 $(OBJ)/gpu.flags),)
-export GENCODE ?= -arch=sm_90
+# `make test` builds for the GPU that is present alone, if all here are of one kind that nvcc knows.
+ifneq ($(and $(GPU_HERE),$(filter test,$(MAKECMDGOALS))),)
+GPU_KINDS := $(sort $(shell nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null | tr -d .))
+PRESENT_GPU := $(if $(word 2,$(GPU_KINDS)),,$(filter sm_$(GPU_KINDS),$(shell $(NVCC) --list-gpu-code)))
+endif
+# With no GPU, `make test`, `run` and `try` only show that the programs build, and one generation is
+# enough for that. A build that has all of them already is left so.
+ONE_GENERATION := $(if $(GPU_HERE),$(PRESENT_GPU),sm_90)
+OTHER_GOALS := $(filter-out check test run try,$(or $(MAKECMDGOALS),all))
+ifeq ($(if $(ONE_GENERATION),,none)$(OTHER_GOALS)$(shell grep -ls compute_75 $(OBJ)/gpu.flags),)
+export GENCODE ?= -arch=$(ONE_GENERATION)
 endif
 # Machine code for each GPU generation, and PTX from both sides of sm_90 for the driver to compile.
 NEWER_GPUS := $(shell $(NVCC) --list-gpu-code | sed -n 's/^sm_1[0-9]0$$/&,/p' | tr -d '\n')
@@ -66,6 +79,8 @@ endif
 
 # With no GPU here, `make run` spares you the minute that nvcc takes, but leaves nothing stale.
 RUNNABLE := $(if $(GPU_HERE)$(wildcard $(BUILD)/gpu),$(BACKENDS),model)
+
+# ---- From a source to an object
 
 # A .flags file changes when its TEXT does, so that new flags or a new compiler rebuild.
 .PHONY: FORCE

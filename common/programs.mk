@@ -1,5 +1,6 @@
 # The bugs' programs, $(BUILD)/BACKEND/VARIANT/BUG. Each is its variant's step.o, the main.o that
-# all of the bug's variants share, and the harness.
+# all of the bug's variants share, and the harness. In order: the lists, a bug's own objects, the
+# step of `make try`, and linking.
 BUGS := $(patsubst repros/%/main.c,%,$(wildcard repros/*/main.c))
 STEPS := $(patsubst %/step.cu,%,$(wildcard $(BUGS:%=repros/%/step.cu) $(BUGS:%=fixed/%/step.cu)))
 model_programs := $(STEPS:%=$(BUILD)/model/%)

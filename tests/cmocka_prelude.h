@@ -1,4 +1,4 @@
-/* cmocka.h, after the standard headers that it needs and does not include. */
+/* cmocka.h, after the standard headers that it needs and does not include, and the lanes. */
 #ifndef WRONGROWS_CMOCKA_PRELUDE_H
 #define WRONGROWS_CMOCKA_PRELUDE_H
 
@@ -14,5 +14,7 @@ extern "C" {
 #ifdef __cplusplus
 }
 #endif
+
+#include "support/lanes.h"
 
 #endif

@@ -1,45 +1,124 @@
-# The tests and the checks on the tree itself. The Makefile includes this.
-#
-# Each tests/FOLDER/test_*.c is a cmocka program, linked with the folder's other sources, with
-# tests/support, and with the command's objects. A folder that needs something else has a section
-# below, which may add to these lists with +=:
-#   TEST_PROGRAMS   what tests start; built both plain and with the sanitizers
-#   GPU_HELPERS     the same, where there is nvcc; built plain
-#   GPU_TESTS       more cmocka programs, to build and run where there is nvcc
+# The tests, and the checks on the tree itself. In order: which tests there are, the targets that
+# run them, the linters, how a test is linked, and what each folder of tests needs besides.
 CMOCKA := $(BUILD)/cmocka
 SANITIZED := $(BUILD)/sanitized
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all
 # Leaves out C++17's special functions, which <math.h> brings. Reading them is a third of the work.
 LEAN := -D_GLIBCXX_BITS_SPECFUN_H
-TEST_FLAGS = -Itests -Itests/support -isystem $(CMOCKA)/include
-TEST_LIBS = -L$(CMOCKA)/lib -lcmocka -lm
 
-TEST_FOLDERS := $(patsubst %/,%,$(sort $(dir $(shell find tests -name 'test_*.c'))))
-# ONLY=text keeps the tests whose path holds that text.
-TESTS := $(basename $(foreach test,$(wildcard $(TEST_FOLDERS:=/test_*.c)),$(if $(findstring $(ONLY),$(test))$(if $(ONLY),,all),$(test))))
+# ---- Which tests there are
+
+# Each test_*.c is a cmocka program. ONLY=text keeps those whose path holds that text.
+ALL_TESTS := $(sort $(shell find tests -name 'test_*.c'))
+TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $(ONLY),$(test)),$(test))),$(ALL_TESTS)))
+
+# `make check` leaves out the tests that compile something, or that start a CUDA program.
+NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
+    model/test_kernel_compiler model/test_kernel_programs audit/test_against \
+    $(addprefix audit/collect/test_,machine_code model scenes source_lines) \
+    $(addprefix audit/extract/test_,on_gpu refusals replayer) \
+    wrongrows/bundle/% $(addprefix wrongrows/test_,audit model reorder survey))
+QUICK_TESTS := $(filter-out $(NEED_A_BUILD),$(TESTS))
+
+# The slowest go first, so that no core is left waiting for one at the end. TEST:N runs as N
+# processes, so no test in it may depend on an earlier one.
+SLOWEST := $(addprefix tests/,make/test_build make/test_try make/test_install audit/collect/test_scenes:3 \
+    wrongrows/bundle/test_standalones:4 wrongrows/bundle/test_bundle:4 notebooks/test_notebooks:6 \
+    programs/test_catalogue:5 programs/test_instruments:2 notebooks/test_mysteries:3 \
+    wrongrows/bundle/test_new wrongrows/bundle/test_own_code audit/collect/test_model:2)
+in_order = $(foreach slow,$(SLOWEST),$(if $(filter $(firstword $(subst :, ,$(slow))),$1),$(slow))) \
+    $(filter-out $(subst :, ,$(SLOWEST)),$1)
+
+# ---- `make check` and `make test`
+
+# The folders' sections, below, add to these lists:
+#   TEST_PROGRAMS   what tests start; built both plain and with the sanitizers
+#   GPU_HELPERS     the same, where there is nvcc; built plain
+#   GPU_TESTS       more cmocka programs, to build and run where there is nvcc
+.PHONY: check test quick-programs test-programs sanitized-programs gpu-test-programs cmocka
+
+MAKE_STARTED := $(shell date +%s.%N)
+run_tests = CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' MAKE_STARTED=$(MAKE_STARTED) sh tests/run.sh $(BUILD) \
+    $(addprefix $(SANITIZED)/,$(call in_order,$1))
+
+# The tests, the command and a second copy of the model's programs are built with the sanitizers,
+# where the compiler has them.
+make_sanitized = flags='$(SANITIZE)'; echo 'int main(void) { return 0; }' | \
+    $(CC) $$flags -x c - -o $(CMOCKA)/empty 2>/dev/null && $(CMOCKA)/empty 2>/dev/null || flags=-O1; \
+    $(MAKE) BUILD=$(SANITIZED) CMOCKA=$(CMOCKA) NVCC= CFLAGS="$$flags" CXXFLAGS="$$flags"
+
+check: cmocka $(BUILD)/tests/stand-ins/program | $(filter test,$(MAKECMDGOALS))
+	+$(make_sanitized) quick-programs
+	$(call run_tests,$(QUICK_TESTS))
+quick-programs: $(BUILD)/wrongrows $(QUICK_TESTS:%=$(BUILD)/%)
+
+test: sanitized-programs all gpu-test-programs $$(TEST_PROGRAMS)
+	GPU_HERE='$(GPU_HERE)' $(call run_tests,$(TESTS)) $(if $(NVCC),$(GPU_TESTS))
+sanitized-programs: cmocka model
+	+$(make_sanitized) test-programs PLAIN=$(if $(STRICT),,$(OBJ))
+test-programs: model $(TESTS:%=$(BUILD)/%) $$(TEST_PROGRAMS)
+gpu-test-programs: $$(if $$(NVCC),gpu $$(GPU_HELPERS) $$(GPU_TESTS))
+
+# The catalogue's steps give the same code with LEAN. A user's own may not compile with it.
+test: STEP_FLAGS = $(if $(wildcard repros/$(*F)/standalone.cu),$(LEAN))
+
+# A step can have only UBSan, since the model checks its accesses. To save time, the sanitized
+# programs take the plain steps, except with STRICT.
+ifdef PLAIN
+$(STEPS:%=$(OBJ)/model/%/step.o): $(OBJ)/%: $(PLAIN)/%
+	mkdir -p $(@D); cp $< $@
+endif
+
+cmocka:
+	CC='$(CC)' sh tests/get-cmocka.sh $(CMOCKA)
+
+# ---- `make lint` and `make notebooks`
+
+.PHONY: lint linters notebooks
+lint: linters
+	$(MAKE) test-programs $(if $(COLLECTOR),$(BUILD)/strict/audit/$(notdir $(COLLECTOR))) \
+	    BUILD=$(BUILD)/strict CMOCKA=$(CMOCKA) STRICT=yes
+
+named = $(shell find $(TOP_LEVEL) -name '$1')
+linters: cmocka
+	clang-format --dry-run --Werror $(call named,*.[ch]) $(call named,*.cu) $(call named,*.cuh)
+	shellcheck .ci/run notebooks-as-text/mysteries/check $(call named,*.sh)
+	ruff check --quiet $(call named,*.py) && ruff format --check --quiet $(call named,*.py)
+	echo $(call named,*.py) | xargs -n 1 mypy --no-error-summary
+	CUDA_INCLUDE='$(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda_runtime.h))))' \
+	    SANITIZER_HOME='$(SANITIZER_HOME)' TEST_FLAGS='$(TEST_FLAGS)' \
+	    sh tests/tidy.sh '$(INCLUDES) $(LEAN)' $(call named,*.c) $(call named,*.cu)
+
+notebooks: model
+	BUILD="$$(cd $(BUILD) && pwd)" sh tests/notebooks/refresh.sh README.md docs/*.md \
+	    notebooks-as-text/*.md notebooks-as-text/mysteries/*.md
+
+# ---- How a test is linked
+
+TEST_FLAGS = -Itests -Itests/support -isystem $(CMOCKA)/include
+# The wrapper, in tests/support/lanes.c, picks the tests that run.sh asks for.
+TEST_LIBS = -Xlinker --wrap=_cmocka_run_group_tests -L$(CMOCKA)/lib -lcmocka -lm
+TEST_SOURCES := $(wildcard tests/support/*.c $(addsuffix *.c,$(sort $(dir $(ALL_TESTS)))))
+TEST_OBJECTS := $(foreach tree,host $(BACKENDS),$(call objects,$(tree),$(TEST_SOURCES)))
+$(TEST_OBJECTS): EXTRA = $(TEST_FLAGS)
+$(TEST_OBJECTS): | cmocka
 
 # $(call helpers,TREE,FOLDER): the objects of the folder's sources that are not tests themselves.
 helpers = $(call objects,$1,$(filter-out $2/test_%,$(wildcard $2/*.c $2/*.cu)))
 link_test = mkdir -p $(@D); $(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $1 -o $@
 SUPPORT := $(call helpers,host,tests/support)
 
+# A test gets its folder's other sources, tests/support, and the command's objects.
 $(BUILD)/tests/%: $(OBJ)/host/tests/%.o $$(call helpers,host,tests/$$(*D)) $(SUPPORT) \
     $(filter-out %/wrongrows/main.o,$(COMMAND_OBJECTS))
 	$(call link_test,$(TEST_LIBS) $(COMMAND_LIBS))
-
-.PHONY: test test-programs gpu-test-programs cmocka lint linters notebooks
-cmocka:
-	CC='$(CC)' sh tests/get-cmocka.sh $(CMOCKA)
-TEST_OBJECTS := $(foreach tree,host $(BACKENDS),$(call objects,$(tree),$(wildcard tests/support/*.c $(TEST_FOLDERS:=/*.c))))
-$(TEST_OBJECTS): EXTRA = $(TEST_FLAGS)
-$(TEST_OBJECTS): | cmocka
 
 # ---- tests/harness
 
 # The row check is tested as a GPU's programs have it, with threads.
 ROW_CHECK := $(OBJ)/host/common/tally.o $(OBJ)/host/common/rows.o
 $(ROW_CHECK): EXTRA = $(OPENMP)
-$(BUILD)/tests/harness/test_tally: $(OBJ)/host/tests/harness/test_tally.o $(ROW_CHECK)
+$(BUILD)/tests/harness/test_tally: $(OBJ)/host/tests/harness/test_tally.o $(ROW_CHECK) $(SUPPORT)
 	$(call link_test,$(TEST_LIBS) $(OPENMP_LIBS))
 
 # ---- tests/model
@@ -49,7 +128,7 @@ $(BUILD)/tests/model/%: $(OBJ)/model/tests/model/%.o $(call helpers,model,tests/
 	$(call link_test,$(TEST_LIBS) $(model_libs))
 
 GPU_TESTS += $(patsubst tests/model/%,$(BUILD)/tests/gpu/%,$(filter tests/model/test_conformance%,$(TESTS)))
-$(BUILD)/tests/gpu/%: $(OBJ)/gpu/tests/model/%.o $(call helpers,gpu,tests/model)
+$(BUILD)/tests/gpu/%: $(OBJ)/gpu/tests/model/%.o $(call helpers,gpu,tests/model) $(SUPPORT)
 	$(call link_test,$(TEST_LIBS) $(gpu_libs))
 
 $(BUILD)/tests/model/test_kernel_rewrite: $(call objects,host,$(filter-out %/main.c,$(wildcard common/model/compiler/*.c)))
@@ -121,8 +200,9 @@ $(call standalones,model): $(BUILD)/tests/standalone/model/%: $$(standalone_sour
 	*) cat $@.said >&2; exit 1 ;; \
 	esac
 
+# -arch=native would start CUDA for each file, only to ask which GPU is here.
 $(call standalones,gpu): $(BUILD)/tests/standalone/gpu/%: $$(standalone_source) $(OBJ)/gpu.flags
-	mkdir -p $(@D); $(NVCC) -O2 -arch=native $(NVCCFLAGS) $(if $(is_fixed),-DFIXED) $< -o $@
+	mkdir -p $(@D); $(NVCC) -O2 -arch=$(or $(PRESENT_GPU),native) $(LEAN) $(NVCCFLAGS) $(if $(is_fixed),-DFIXED) $< -o $@
 
 # With no GPU to run on, nvcc stops at PTX, for a quarter of the time. The variants take targets
 # either side of sm_90.
@@ -167,8 +247,7 @@ endif
 
 # ---- tests/audit/extract
 
-# Mocks of the driver, and of a program under the GPU's collector. The first needs cuda.h,
-# from CUDA 12.4 or later.
+# Mocks of the driver, and of a program under the GPU's collector. They need cuda.h from CUDA 12.4 on.
 ifneq ($(NEW_ENOUGH),)
 GPU_HELPERS += $(BUILD)/tests/mock/libcuda.so.1 $(BUILD)/tests/mock/program
 endif
@@ -185,48 +264,3 @@ GPU_HELPERS += $(BUILD)/tests/state
 $(BUILD)/tests/state: tests/audit/extract/scenes/state.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) $< -o $@
 endif
-
-# ---- Running them
-
-test-programs: model $(TESTS:%=$(BUILD)/%) $(TEST_PROGRAMS)
-gpu-test-programs: $(if $(NVCC),gpu $(GPU_HELPERS) $(GPU_TESTS))
-
-# The catalogue's steps give the same code with LEAN. A user's own may not compile with it.
-test: STEP_FLAGS = $(if $(wildcard repros/$(*F)/standalone.cu),$(LEAN))
-
-# A step can have only UBSan, since the model checks its accesses. To save time, the sanitized
-# programs take the plain steps, except with STRICT.
-ifdef PLAIN
-$(STEPS:%=$(OBJ)/model/%/step.o): $(OBJ)/%: $(PLAIN)/%
-	mkdir -p $(@D); cp $< $@
-endif
-
-# The slowest go first, so that no core is left waiting for one at the end.
-SLOW_TESTS := $(filter tests/make/% tests/notebooks/% tests/wrongrows/bundle/% tests/programs/%,$(TESTS))
-
-# The tests themselves, the runner and a second copy of the model's programs are built with the
-# sanitizers, where the compiler has them.
-test: cmocka all gpu-test-programs $(TEST_PROGRAMS)
-	flags='$(SANITIZE)'; echo 'int main(void) { return 0; }' | \
-	    $(CC) $$flags -x c - -o $(OBJ)/empty 2>/dev/null && $(OBJ)/empty 2>/dev/null || flags=-O1; \
-	$(MAKE) test-programs BUILD=$(SANITIZED) PLAIN=$(if $(STRICT),,$(OBJ)) CMOCKA=$(CMOCKA) NVCC= CFLAGS="$$flags" CXXFLAGS="$$flags"
-	CC='$(CC)' CXX='$(CXX)' NVCC='$(NVCC)' GPU_HERE='$(GPU_HERE)' sh tests/run.sh $(BUILD) \
-	    $(addprefix $(SANITIZED)/,$(SLOW_TESTS) $(filter-out $(SLOW_TESTS),$(TESTS))) $(if $(NVCC),$(GPU_TESTS))
-
-notebooks: model
-	BUILD="$$(cd $(BUILD) && pwd)" sh tests/notebooks/refresh.sh README.md docs/*.md \
-	    notebooks-as-text/*.md notebooks-as-text/mysteries/*.md
-
-lint: linters
-	$(MAKE) test-programs $(if $(COLLECTOR),$(BUILD)/strict/audit/$(notdir $(COLLECTOR))) \
-	    BUILD=$(BUILD)/strict CMOCKA=$(CMOCKA) STRICT=yes
-
-named = $(shell find $(TOP_LEVEL) -name '$1')
-linters: cmocka
-	clang-format --dry-run --Werror $(call named,*.[ch]) $(call named,*.cu) $(call named,*.cuh)
-	shellcheck .ci/run notebooks-as-text/mysteries/check $(call named,*.sh)
-	ruff check --quiet && ruff format --check --quiet
-	echo $(call named,*.py) | xargs -n 1 mypy --no-error-summary
-	CUDA_INCLUDE='$(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda_runtime.h))))' \
-	    SANITIZER_HOME='$(SANITIZER_HOME)' TEST_FLAGS='$(TEST_FLAGS)' \
-	    sh tests/tidy.sh '$(INCLUDES) $(LEAN)' $(call named,*.c) $(call named,*.cu)

@@ -20,7 +20,7 @@ $(OBJ)/host/tools/system/version.o: EXTRA = -DVERSION='"$(VERSION)"' -DCOMMIT='"
 SOURCES += $(wildcard common/*.[ch] common/base/exit_codes.h tools/wrongrows/bundle/template/*.c \
     tools/audit/extract/replay/*.[ch])
 
-# ---- The collector
+# ---- The audit's collector for a GPU
 
 # The library that `audit` and `reorder` inject into a program on a GPU. It is built where the
 # toolkit is 12.4 or later and NVIDIA's Sanitizer API is found: in the toolkit, in the Python

@@ -33,10 +33,17 @@ struct scenario {
     bool programmatic;    /* skipped without programmatic dependent launch */
 };
 
+#ifdef CUDA_MODEL
+#define SCENARIO_LANE ""
+#else
+#define SCENARIO_LANE SHARED_GPU
+#endif
+
 /* A cmocka test for a scenario. It skips with no GPU, and on the model tries several seeds. */
 #define SCENARIO_WITH(function, ...)                                                               \
     {                                                                                              \
-        .name = #function, .test_func = run_scenario, .initial_state = &(struct scenario)          \
+        .name = #function SCENARIO_LANE, .test_func = run_scenario,                                \
+        .initial_state = &(struct scenario)                                                        \
         {                                                                                          \
             .play = (function), __VA_ARGS__                                                        \
         }                                                                                          \

@@ -237,7 +237,7 @@ export BUILD=build NVCC='' LC_ALL=C PATH="$temporary/build:$PATH"
 if grep -qsw make -- "$@"; then
     top_level=$(make top-level) && copy_build
 else
-    top_level='common repros fixed docs notebooks-as-text' && link_build
+    top_level='common tools repros fixed docs notebooks-as-text' && link_build
 fi || die "cannot copy the checkout, or the CPU model's build from $original; run \`make model\`"
 
 status=0

@@ -79,7 +79,8 @@ static void an_exercise_starts_with_no_giveaway_and_overwrites_nothing(void **st
                         "  sed -f notebooks-as-text/exercises/start.sed $step; done |"
                         "cat - notebooks-as-text/exercises/*/*.cu | grep 'BUG:\\|Rule:'"),
                   1);
-    assert_status(shell("cp -R Makefile common repros fixed notebooks-as-text \"$SCRATCH\""), 0);
+    assert_status(shell("cp -R Makefile common tools repros fixed notebooks-as-text \"$SCRATCH\""),
+                  0);
 #define EXERCISE "cd \"$SCRATCH\" && make exercise NVCC= BUILD=build BUG="
     assert_status(shell(EXERCISE "frozen-grid && grep '^void step' my_frozen-grid.cu"), 0);
     scratch_write("my_frozen-grid.cu", "my work\n");

@@ -11,13 +11,17 @@
 #include "wrongrows/results/results.h"
 
 /* The model's tests use the sanitizer build. A GPU test skips where there is no GPU. */
-#define ON(backend, test)                                                                          \
+#define ON_LANE(backend, test, lane)                                                               \
     {                                                                                              \
-        .name = #test " (" backend ")", .test_func = (test), .initial_state = (void *)(backend)    \
+        .name = #test lane, .test_func = (test), .initial_state = (void *)(backend)                \
     }
+#define ON(backend, test) ON_LANE(backend, test, " (" backend ")")
 #define ON_MODEL(test) ON("sanitized/model", test)
-#define ON_GPU(test) ON("gpu", test)
+#define ON_GPU(test) ON_LANE("gpu", test, SHARED_GPU)
+#define ON_IDLE_GPU(test) ON_LANE("gpu", test, IDLE_GPU)
 #define ON_BOTH(test) ON_MODEL(test), ON_GPU(test)
+/* For a test whose program has a race, or is the fix of one. */
+#define RACE_ON_BOTH(test) ON_MODEL(test), ON_IDLE_GPU(test)
 
 bool is_gpu(const char *backend);
 

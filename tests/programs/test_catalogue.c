@@ -179,6 +179,12 @@ static void the_diff_is_small_and_marked(void **state)
     assert_in_range(strtol(changed, NULL, 10), 1, MAX_CHANGED_LINES);
 }
 
+/* A platform's fault may depend on timing too. */
+static const char *gpu_lane(const char *bug)
+{
+    return describes(bug, "(race,|kind,platform)") ? IDLE_GPU : SHARED_GPU;
+}
+
 int main(void)
 {
     static const struct CMUnitTest each[] = {
@@ -201,7 +207,8 @@ int main(void)
         char *bug = found.gl_pathv[i] + strlen("repros/");
         *strchr(bug, '/') = '\0';
         for (size_t j = 0; j < EACH; j++, count++) {
-            snprintf(names[count], sizeof names[count], "%s: %s", bug, each[j].name);
+            snprintf(names[count], sizeof names[count], "%s: %s%s", bug, each[j].name,
+                     each[j].test_func == runs_on_the_gpu ? gpu_lane(bug) : "");
             tests[count] = each[j];
             tests[count].name = names[count];
             tests[count].initial_state = bug;

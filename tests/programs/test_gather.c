@@ -106,7 +106,7 @@ int main(void)
         ON_MODEL(one_case_can_run_alone),
         ON_MODEL(one_request_alone_spoils_only_padding),
         ON("model", logits_fail_in_every_trial_at_full_size),
-        ON_GPU(logits_fail_in_every_trial_at_full_size),
+        ON_IDLE_GPU(logits_fail_in_every_trial_at_full_size),
         ON_MODEL(rows_say_whose_data_they_hold),
         ON_MODEL(the_same_seed_gives_the_same_rows),
         ON_MODEL(forced_jit_names_the_cases),

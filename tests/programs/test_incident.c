@@ -78,13 +78,13 @@ static void show_says_which_suspect_was_the_cause(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        ON_BOTH(fp8_is_clean),
+        RACE_ON_BOTH(fp8_is_clean),
         ON_BOTH(a_full_bucket_has_no_padding),
         ON_BOTH(padding_writes_through_its_slot_in_every_layer),
         ON_BOTH(the_eager_ab_separates_the_suspects),
-        ON_BOTH(one_stream_is_clean),
+        RACE_ON_BOTH(one_stream_is_clean),
         ON_MODEL(the_alias_needs_neither_a_batch_nor_a_direct_call_first),
-        ON_BOTH(either_trigger_is_clean_with_a_proper_wait),
+        RACE_ON_BOTH(either_trigger_is_clean_with_a_proper_wait),
         ON_MODEL(a_late_trigger_does_not_fool_the_model),
         ON_MODEL(show_says_which_suspect_was_the_cause),
     };

@@ -231,7 +231,7 @@ int main(void)
         KIT_TEST(each_promise_of_order_or_lifetime_can_fail),
         KIT_TEST(a_device_error_is_no_refusal_and_ends_the_survey),
         KIT_TEST(the_model_never_stands_in_for_a_missing_gpu),
-        KIT_TEST(it_runs_to_the_end_on_the_gpu),
+        GPU_TEST(IDLE_GPU, it_runs_to_the_end_on_the_gpu, kit_create, kit_remove),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,11 +78,12 @@ static void reorder_runs_both_orders_and_leaves_waiting_branches_alone(void **st
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_mistake_is_named_and_its_fix_is_not),
-        cmocka_unit_test(no_correct_program_gets_an_error),
-        cmocka_unit_test(what_it_cannot_follow_is_named),
-        cmocka_unit_test(kernels_that_look_alike_are_told_apart),
-        cmocka_unit_test(reorder_runs_both_orders_and_leaves_waiting_branches_alone),
+        GPU_TEST(SHARED_GPU, each_mistake_is_named_and_its_fix_is_not, NULL, NULL),
+        GPU_TEST(SHARED_GPU, no_correct_program_gets_an_error, NULL, NULL),
+        GPU_TEST(SHARED_GPU, what_it_cannot_follow_is_named, NULL, NULL),
+        GPU_TEST(SHARED_GPU, kernels_that_look_alike_are_told_apart, NULL, NULL),
+        GPU_TEST(SHARED_GPU, reorder_runs_both_orders_and_leaves_waiting_branches_alone, NULL,
+                 NULL),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -53,11 +53,11 @@ static void an_allocation_node_is_refused(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_race_between_branches_reproduces),
-        cmocka_unit_test(the_audit_names_a_race_within_a_kernel_again),
-        cmocka_unit_test(whole_launches_match),
-        cmocka_unit_test(module_state_is_refused),
-        cmocka_unit_test(an_allocation_node_is_refused),
+        GPU_TEST(IDLE_GPU, a_race_between_branches_reproduces, NULL, NULL),
+        GPU_TEST(IDLE_GPU, the_audit_names_a_race_within_a_kernel_again, NULL, NULL),
+        GPU_TEST(SHARED_GPU, whole_launches_match, NULL, NULL),
+        GPU_TEST(SHARED_GPU, module_state_is_refused, NULL, NULL),
+        GPU_TEST(SHARED_GPU, an_allocation_node_is_refused, NULL, NULL),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

@@ -1,4 +1,4 @@
-/* Every repros/BUG/standalone.cu, as rules.mk builds it, beside its pair. */
+/* Every repros/BUG/standalone.cu, as tests.mk builds it, beside its pair. */
 #include "bundling.h"
 
 #include "wrongrows/results/results_reader.h"
@@ -151,12 +151,42 @@ static void each_gives_its_pairs_verdict_under_the_audit(void **state)
     assert_all_agree(audit_agrees_with_pair, "model");
 }
 
-static void each_gives_its_pairs_verdict_on_the_gpu(void **state)
+/* A platform's fault may depend on timing, as a race does. */
+static bool needs_idle_gpu(const char *bug)
 {
-    (void)state;
+    return shell("\"$BUILD/model/repros/%s\" --describe | grep -Eq '^(race,|kind,platform)'", bug)
+               .status == 0;
+}
+
+static void assert_all_agree_on_the_gpu(const char *variant, bool races)
+{
     if (!have_gpu())
         skip();
-    assert_all_agree(agrees_with_pair, "gpu");
+    const struct strings bugs = catalogue();
+    int differences = 0;
+    for (size_t i = 0; i < bugs.count; i++)
+        if (needs_idle_gpu(bugs.items[i]) == races)
+            differences += !agrees_with_pair("gpu", variant, bugs.items[i]);
+    assert_int_equal(differences, 0);
+}
+
+static void each_race_gives_its_pairs_verdicts(void **state)
+{
+    (void)state;
+    assert_all_agree_on_the_gpu("repros", true);
+    assert_all_agree_on_the_gpu("fixed", true);
+}
+
+static void each_other_bug_gives_its_pairs_verdict(void **state)
+{
+    (void)state;
+    assert_all_agree_on_the_gpu("repros", false);
+}
+
+static void each_other_fix_gives_its_pairs_verdict(void **state)
+{
+    (void)state;
+    assert_all_agree_on_the_gpu("fixed", false);
 }
 
 int main(void)
@@ -166,7 +196,9 @@ int main(void)
         cmocka_unit_test(each_takes_the_number_of_replays),
         cmocka_unit_test(each_gives_its_pairs_verdict_on_the_model),
         cmocka_unit_test(each_gives_its_pairs_verdict_under_the_audit),
-        cmocka_unit_test(each_gives_its_pairs_verdict_on_the_gpu),
+        GPU_TEST(IDLE_GPU, each_race_gives_its_pairs_verdicts, NULL, NULL),
+        GPU_TEST(SHARED_GPU, each_other_bug_gives_its_pairs_verdict, NULL, NULL),
+        GPU_TEST(SHARED_GPU, each_other_fix_gives_its_pairs_verdict, NULL, NULL),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
