@@ -36,11 +36,11 @@ static struct shared shared_by_painting(struct extent a, struct extent b)
 static void shared_bytes_are_exact(void **state)
 {
     (void)state;
-    uint64_t seed = 1, effort = 0;
+    uint64_t seed = 1, cost = 0;
     for (int i = 0; i < 20000; i++) {
         const struct extent a = random_extent(&seed), b = random_extent(&seed);
         const struct shared expected = shared_by_painting(a, b);
-        const struct shared shared = extents_share(extent_normal(a), extent_normal(b), &effort);
+        const struct shared shared = extents_share(extent_normal(a), extent_normal(b), &cost);
         assert_int_equal(shared.bytes, expected.bytes);
         assert_int_equal(shared.address, expected.address);
     }
@@ -74,11 +74,11 @@ static void a_trillion_rows_take_a_few_steps(void **state)
     const uint64_t trillion = 1000000000000;
     const struct extent even = {0, 1, 3 * trillion, 2}, odd = {1, 1, 3 * trillion, 2};
     const struct extent thirds = {0, 1, 2 * trillion, 3};
-    uint64_t effort = 0;
-    assert_int_equal(extents_share(even, odd, &effort).bytes, 0);
-    assert_int_equal(extents_share(even, thirds, &effort).bytes, trillion);
-    assert_int_equal(extents_share(odd, thirds, &effort).address, 3);
-    assert_true(effort < 20);
+    uint64_t cost = 0;
+    assert_int_equal(extents_share(even, odd, &cost).bytes, 0);
+    assert_int_equal(extents_share(even, thirds, &cost).bytes, trillion);
+    assert_int_equal(extents_share(odd, thirds, &cost).address, 3);
+    assert_true(cost < 20);
 }
 
 int main(void)

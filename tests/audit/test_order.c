@@ -325,6 +325,7 @@ static void order_and_races_are_the_oracles(void **state)
         program->seed = seed;
         const struct recording *recording = make_program(program);
         bool races[SITES][SITES] = {0};
+        order_build(recording);
         check_order(program, recording->processes.items[0], races);
         const struct analysis analysis = analyse(recording);
         for (size_t i = 0; i < analysis.findings.count; i++) {

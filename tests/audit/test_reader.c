@@ -80,7 +80,7 @@ static void a_bad_line_is_refused_with_its_cause(void **state)
         {"launched 1", "no line starts with 'launched'"},
         {"op 2 1 1 0 host", "the operation is '2', and should be 1"},
         {"op 1 5 1 0 host", "the stream is '5', and should be from 1 to 4"},
-        {"op 1 1 1 7 host", "the place is '7', and should be from 0 to 6"},
+        {"op 1 1 1 7 host", "the source location is '7', and should be from 0 to 6"},
         {"op 1 1 1 0 host 3", "'3' follows the last field"},
         {"op 1 1 1 0 memset 1000 0 8", "the number of rows is missing"},
         {"op 1 1 -1 0 host", "the thread is '-1'"},

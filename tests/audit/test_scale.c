@@ -185,7 +185,7 @@ static void write_program(void (*work)(uint32_t size), uint32_t size)
     touch(0, "read", 0x1004, 8);
 }
 
-static uint64_t effort_for(void (*work)(uint32_t size), uint32_t size)
+static uint64_t cost_for(void (*work)(uint32_t size), uint32_t size)
 {
     struct capture capture;
     out = capture_begin(&capture);
@@ -198,7 +198,7 @@ static uint64_t effort_for(void (*work)(uint32_t size), uint32_t size)
                                 work == free_for_all ? among_all : ""));
     assert_false(analysis.coverage.lost);
     arena_free();
-    return analysis.effort;
+    return analysis.cost;
 }
 
 /* Comparing all pairs would take a hundred times the steps; a search tree adds its depth. */
@@ -208,7 +208,7 @@ static void ten_times_the_size_is_about_ten_times_the_steps(void **state)
     void (*const works[])(uint32_t) = {fans,   columns,       layers,      relay,
                                        server, short_streams, free_for_all};
     for (size_t i = 0; i < LENGTH(works); i++) {
-        const uint64_t small = effort_for(works[i], 1000), large = effort_for(works[i], 10000);
+        const uint64_t small = cost_for(works[i], 1000), large = cost_for(works[i], 10000);
         if (large > 14 * small)
             fail_msg("program %zu took %" PRIu64 " steps, and then %" PRIu64, i, small, large);
     }

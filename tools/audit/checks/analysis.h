@@ -69,7 +69,7 @@ struct analysis {
     LIST_OF(struct finding) findings; /* errors first, and always in the same order */
     LIST_OF(struct note) notes;       /* the recording's, and what the analysis had to leave out */
     struct coverage coverage;
-    uint64_t effort; /* the steps that it took, which unlike its time are the same in every run */
+    uint64_t cost; /* the steps that it took, which unlike its time are the same in every run */
 };
 
 struct analysis analyse(const struct recording *recording);

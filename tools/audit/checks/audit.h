@@ -24,7 +24,7 @@ struct audit {
     const struct process *process;
     struct ledger *ledger;
     const uint64_t *text_keys; /* by a text's number, and the same in every process */
-    uint64_t effort, limit;    /* in steps of a few nanoseconds each */
+    uint64_t cost, limit;      /* in steps of a few nanoseconds each */
     struct slab slab;
 
     /* What check_memory() leaves for the other checks. */
@@ -37,10 +37,10 @@ struct audit {
 };
 
 /* False once the check has used up its share. It must then stop, and the summary says so. */
-static inline bool spend_budget(struct audit *audit, uint64_t effort)
+static inline bool spend_budget(struct audit *audit, uint64_t cost)
 {
-    audit->effort += effort;
-    return audit->effort + order_effort(audit->process) <= audit->limit;
+    audit->cost += cost;
+    return audit->cost + order_cost(audit->process) <= audit->limit;
 }
 
 /* The nodes of the operation that may have a footprint, in a legal order; node 0 if it is direct.

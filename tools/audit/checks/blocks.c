@@ -26,7 +26,7 @@ static void check_copy(struct audit *audit, struct operation operation, const st
     const struct extent to = extent_normal(copy->to), from = extent_normal(copy->from);
     if (!to.width)
         return;
-    const struct shared shared = extents_share(to, from, &audit->effort);
+    const struct shared shared = extents_share(to, from, &audit->cost);
     const bool in_place = to.address == from.address && to.pitch == from.pitch;
     if (shared.bytes)
         report(audit, operation, in_place ? "it copies each byte onto itself" : NULL, shared);

@@ -1,7 +1,5 @@
 #include "coverage.h"
 
-#include "audit/order/graph_order.h"
-
 struct tally {
     struct coverage coverage;
     uint64_t kernels, kernels_traced, transfers; /* in graphs too */

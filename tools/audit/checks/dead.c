@@ -2,8 +2,7 @@
  * Goes through the work beside a map of the memory. It finds `dead`, where a launch touches what
  * was freed, and works out what the other checks need the map for: guesses and writes to the host.
  */
-#include "audit/memory/address_map.h"
-#include "audit/order/graph_order.h"
+#include "audit/memory/allocations.h"
 #include "audit/recording/lines.h"
 #include "ledger.h"
 #include "uses.h"
@@ -11,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_FLAG_BYTES = 64, POINTER_DIGITS = 16, LOOKUP_EFFORT = 8 };
+enum { MOST_FLAG_BYTES = 64, POINTER_DIGITS = 16, LOOKUP_COST = 8 };
 
 /* A mapping's `user` is 1 more than the index of the graph that touches it, or this. */
 #define SEVERAL_GRAPHS UINT32_MAX
@@ -47,12 +46,12 @@ static void add_guesses(struct survey *survey, struct operation operation, const
             for (size_t i = POINTER_DIGITS; i > 0; i -= 2)
                 word = word << 8 | (uint64_t)digit_value(arguments[at + i - 2]) << 4 |
                        (uint64_t)digit_value(arguments[at + i - 1]);
-            survey->audit->effort += word ? LOOKUP_EFFORT : 1;
-            if (word && mapping_in(&survey->map, word, word + 1))
+            survey->audit->cost += word ? LOOKUP_COST : 1;
+            if (word && map_first(&survey->map, word, word + 1))
                 uses_add(&survey->uses,
                          (struct use){{word, 1, 1, 0}, operation, ROLE_MAY_TOUCH, 0, 0});
         }
-        survey->audit->effort++;
+        survey->audit->cost++;
         arguments += digits + (arguments[digits] == ',');
     }
 }
@@ -63,7 +62,7 @@ static void derive(struct audit *audit, struct operation operation, struct exten
     *touch = (struct touch){.extent = extent,
                             .next = table_get(&audit->derived, operation_key(operation))};
     table_put(&audit->derived, operation_key(operation), touch);
-    audit->effort += 32;
+    audit->cost += 32;
 }
 
 static void add_host_write(struct audit *audit, struct host_write write)
@@ -77,7 +76,7 @@ static void add_host_write(struct audit *audit, struct host_write write)
     }
     write.line = audit->process->submissions.items[write.operation.op]->line;
     APPEND(audit->host_writes, write);
-    audit->effort += 32;
+    audit->cost += 32;
 }
 
 /* A host function may write anywhere, and a kernel's pointer may lead anywhere in its mapping. */
@@ -95,8 +94,8 @@ static bool note_host_write(struct survey *survey, const struct use *use,
     write.flag = space == SPACE_PINNED && (fenced || !use->exact || use->role == ROLE_UPDATES ||
                                            use->extent.width * use->extent.rows <= MOST_FLAG_BYTES);
     if (use->role == ROLE_MAY_TOUCH && mapping) {
-        write.low = mapping->low;
-        write.high = mapping->high;
+        write.low = mapping->span.low;
+        write.high = mapping->span.high;
     }
     add_host_write(survey->audit, write);
     return true;
@@ -110,11 +109,11 @@ static void report_dead(struct audit *audit, const struct use *use, const struct
     struct finding *finding = ledger_enter(audit, occurrence, doubt);
     if (!finding)
         return;
-    const struct extent freed = {mapping->low, mapping->high - mapping->low, 1, 0};
+    const struct extent freed = {mapping->span.low, mapping->span.high - mapping->span.low, 1, 0};
     struct area area = {0};
     area_add(audit, &area, use->operation, ROLE_BIT(use->role) | ONLY_EXACT);
     const struct shared shared =
-        doubt ? extents_share(use->extent, freed, &audit->effort)
+        doubt ? extents_share(use->extent, freed, &audit->cost)
               : area_meets_use(audit, &area, &(struct use){.extent = freed}).shared;
     area_free(&area);
     finding->bytes = doubt ? 0 : shared.bytes;
@@ -146,11 +145,11 @@ static bool check_use(struct survey *survey, const struct use *use, bool recalle
                                       : NULL;
     bool dead = false;
     const uint64_t end = extent_end(use->extent);
-    for (struct mapping *mapping = mapping_in(&survey->map, use->extent.address, end);
-         mapping && spend_budget(audit, LOOKUP_EFFORT);
-         mapping = mapping_in(&survey->map, mapping->high, end)) {
+    for (struct mapping *mapping = map_first(&survey->map, use->extent.address, end);
+         mapping && spend_budget(audit, LOOKUP_COST);
+         mapping = map_first(&survey->map, mapping->span.high, end)) {
         mapping->user = !mapping->user || mapping->user == user ? user : SEVERAL_GRAPHS;
-        if (!mapping->freed || !extent_bytes_in(use->extent, mapping->low, mapping->high))
+        if (!mapping->freed || !extent_bytes_in(use->extent, mapping->span.low, mapping->span.high))
             continue;
         dead = true;
         /* A free in a stream that may come later is `unordered`. */
@@ -170,11 +169,12 @@ static void visit_memory_task(struct survey *survey, struct operation operation,
                               const struct task *task)
 {
     const struct graph *graph = survey->audit->process->submissions.items[operation.op]->graph;
-    const struct mapping freed = map_follow_task(&survey->map, task, operation);
-    if (task->kind == TASK_FREE && !task->to.width && freed.high)
-        derive(survey->audit, operation, (struct extent){freed.low, freed.high - freed.low, 1, 0});
+    const struct mapping freed = map_apply_task(&survey->map, task, operation);
+    if (task->kind == TASK_FREE && !task->to.width && freed.span.high)
+        derive(survey->audit, operation,
+               (struct extent){freed.span.low, freed.span.high - freed.span.low, 1, 0});
     note_release(survey, freed, graph ? graph->index + 1 : 0);
-    survey->audit->effort += LOOKUP_EFFORT;
+    survey->audit->cost += LOOKUP_COST;
 }
 
 /* A kernel that was not seen is taken to do as it did when it last was. */
@@ -217,11 +217,11 @@ static bool visit(struct survey *survey, struct operation operation, struct node
     const bool recalled =
         task->kind == TASK_KERNEL && !observed_of(audit->process, operation)->tracing;
     bool notable = false;
-    for (size_t i = 0; i < survey->uses.count && spend_budget(audit, LOOKUP_EFFORT); i++) {
+    for (size_t i = 0; i < survey->uses.count && spend_budget(audit, LOOKUP_COST); i++) {
         const struct use *use = &survey->uses.items[i];
         if (use->role != ROLE_READS)
             notable |= note_host_write(
-                survey, use, mapping_in(&survey->map, use->extent.address, extent_end(use->extent)),
+                survey, use, map_first(&survey->map, use->extent.address, extent_end(use->extent)),
                 state->seen && state->seen->fenced);
         if (operation.node)
             notable |= check_use(survey, use, recalled);
@@ -293,7 +293,7 @@ void check_memory(struct audit *audit)
     for (size_t i = 0; i < process->facts.count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
-            note_release(&survey, map_follow_fact(&survey.map, process, fact), 0);
+            note_release(&survey, map_apply_fact(&survey.map, process, fact), 0);
         else if (fact->kind == FACT_SUBMISSION && process->submissions.items[fact->number]->graph)
             visit_launch(&survey, fact->number);
         else if (fact->kind == FACT_SUBMISSION)

@@ -34,7 +34,7 @@ static void add_producers_of(struct audit *audit, struct producers *producers,
     if (op)
         add_producer(producers, (struct operation){op, 0});
     const struct node *node = node_of(audit, operation);
-    for (size_t i = 0; i < node->edges.count; i++, audit->effort++)
+    for (size_t i = 0; i < node->edges.count; i++, audit->cost++)
         if (node->edges.items[i].programmatic)
             add_producer(producers, (struct operation){operation.op, node->edges.items[i].from});
 }
@@ -43,7 +43,7 @@ static void add_producers_of(struct audit *audit, struct producers *producers,
 static bool fully_before(struct audit *audit, struct operation producer, struct operation operation)
 {
     const struct node *node = node_of(audit, operation);
-    for (size_t i = 0; i < node->edges.count; i++, audit->effort++)
+    for (size_t i = 0; i < node->edges.count; i++, audit->cost++)
         if (!node->edges.items[i].programmatic &&
             before_or_same(audit, producer,
                            (struct operation){operation.op, node->edges.items[i].from}))

@@ -3,7 +3,7 @@
  * on first use looks the same, so it is an error only if the work would have to run again: it reads
  * what the graph writes, or the graph reads what it made from an input that is then replaced.
  */
-#include "audit/memory/address_map.h"
+#include "audit/memory/allocations.h"
 #include "ledger.h"
 #include "uses.h"
 
@@ -40,12 +40,12 @@ static size_t fact_after(const struct process *process, uint32_t line)
 
 static bool overlaps(const struct address_map *map, const struct use *use)
 {
-    return mapping_in(map, use->extent.address, extent_end(use->extent)) != NULL;
+    return map_first(map, use->extent.address, extent_end(use->extent)) != NULL;
 }
 
 static void cover(struct address_map *map, struct extent extent)
 {
-    map_put(map, (struct mapping){.low = extent.address, .high = extent_end(extent)});
+    map_add_span(map, (struct span){extent.address, extent_end(extent)});
 }
 
 static uint64_t work_key(const struct audit *audit, const struct use *write)
@@ -65,12 +65,12 @@ static void watch_later_work(struct escape *escape)
          i < process->facts.count && next < outcome->count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY)
-            map_follow_fact(&escape->reallocated, process, fact);
+            map_apply_fact(&escape->reallocated, process, fact);
         if (fact->kind != FACT_SUBMISSION)
             continue;
         const struct task *task = process->submissions.items[fact->number]->task;
         if (task && task->kind == TASK_ALLOC)
-            map_follow_task(&escape->reallocated, task, (struct operation){fact->number, 0});
+            map_apply_task(&escape->reallocated, task, (struct operation){fact->number, 0});
         next += fact->number >= outcome->launches[next];
         if (next < outcome->count && fact->number + OPERATIONS_WATCHED >= outcome->launches[next])
             area_add_submission(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);

@@ -150,7 +150,7 @@ static struct operation bound_of(struct audit *audit, const struct operation par
     const struct operation candidates[] = {latest, launch, search->anchor, operation};
     for (size_t i = 0; i < LENGTH(candidates); i++) {
         const struct operation by = candidates[i];
-        audit->effort += 2;
+        audit->cost += 2;
         if ((i == 0 || !same_operation(by, candidates[i - 1])) && is_bounded(audit, parts[0], by) &&
             is_bounded(audit, parts[1], by) && is_bounded(audit, parts[2], by) &&
             (by.node || by.op == operation.op || is_bounded(audit, by, operation)))
@@ -183,7 +183,7 @@ static bool search_range(struct history *history, size_t low, size_t high, struc
     if (leaf->use.operation.op && !search->stopped && hull_may_meet(&own, use->extent)) {
         if (ordered_before(audit->process, leaf->use.operation, use->operation))
             met = true;
-        else if (extents_share(leaf->use.extent, use->extent, &audit->effort).bytes)
+        else if (extents_share(leaf->use.extent, use->extent, &audit->cost).bytes)
             search->stopped = !search->found(search, &leaf->use);
     }
     met |= search_range(history, middle + 1, high, search);

@@ -54,7 +54,7 @@ static bool note_signal(void *context, const struct use *earlier, const struct u
         !(last && same_operation(last->earlier, signal.earlier) &&
           same_operation(last->later, signal.later))) {
         APPEND(unordered->signals, signal);
-        audit->effort += 16;
+        audit->cost += 16;
     }
     return false;
 }

@@ -36,7 +36,7 @@ void uses_of_touches(struct audit *audit, struct operation operation, const stru
         [ACCESS_NEAR_READ] = {.role = ROLE_READS},
         [ACCESS_NEAR_WRITE] = {.role = ROLE_WRITES},
     };
-    for (const struct touch *touch = touches; touch; touch = touch->next, audit->effort++) {
+    for (const struct touch *touch = touches; touch; touch = touch->next, audit->cost++) {
         struct use use = forms[touch->access];
         use.extent = touch->extent;
         use.operation = operation;
@@ -48,14 +48,14 @@ static void add_derived(struct audit *audit, struct operation operation, enum ro
                         struct uses *uses)
 {
     const struct touch *touch = table_get(&audit->derived, operation_key(operation));
-    for (; touch; touch = touch->next, audit->effort++)
+    for (; touch; touch = touch->next, audit->cost++)
         uses_add(uses, (struct use){touch->extent, operation, role, role == ROLE_FREES, false});
 }
 
 void uses_of(struct audit *audit, struct operation operation, struct uses *uses)
 {
     const struct task *task = task_of(audit->process, operation);
-    audit->effort++;
+    audit->cost++;
     if (task->kind == TASK_KERNEL) {
         const struct observed *observed = observed_of(audit->process, operation);
         uses_of_touches(audit, operation, observed->touches, uses);
@@ -84,7 +84,7 @@ void area_add(struct audit *audit, struct area *area, struct operation operation
         if (filter & ROLE_BIT(use.role) && (use.exact || !(filter & ONLY_EXACT)) &&
             (use.early || !(filter & ONLY_EARLY))) {
             uses->items[kept++] = use;
-            audit->effort += 32; /* to sort it, and so that no area outgrows the memory */
+            audit->cost += 32; /* to sort it, and so that no area outgrows the memory */
         }
     }
     uses->count = kept;
@@ -164,7 +164,7 @@ struct overlap area_meets_use(struct audit *audit, struct area *area, const stru
         const struct use *ours = &area->uses.items[i];
         if (ours->extent.address >= extent_end(theirs->extent))
             break;
-        const struct shared shared = extents_share(ours->extent, theirs->extent, &audit->effort);
+        const struct shared shared = extents_share(ours->extent, theirs->extent, &audit->cost);
         if (shared.bytes)
             add_overlap(&overlap, (struct overlap){shared, *ours, *theirs});
     }

@@ -19,6 +19,11 @@ const unsigned char *mapped_file(const char *path, size_t *size)
     return bytes;
 }
 
+struct saved_span {
+    struct span span;
+    uint32_t index;
+};
+
 struct image image_open(const char *path, struct spans layout)
 {
     size_t size;
@@ -29,7 +34,7 @@ struct image image_open(const char *path, struct spans layout)
                           .starts = allocate(layout.count, sizeof *image.starts)};
     for (uint32_t i = 0; i < layout.count; i++) {
         const struct span span = layout.items[i];
-        map_put(&image.places, (struct mapping){.low = span.low, .high = span.high, .user = i});
+        map_put(&image.places, &(struct saved_span){span, i}, sizeof(struct saved_span));
         image.starts[i] = bytes;
         bytes += span.high - span.low;
     }
@@ -43,12 +48,12 @@ void image_free(struct image *image)
 
 const unsigned char *image_at(const struct image *image, struct span *span)
 {
-    const struct mapping *mapping = mapping_in(&image->places, span->low, span->low + 1);
+    const struct saved_span *mapping = map_first(&image->places, span->low, span->low + 1);
     if (!mapping)
         return NULL;
-    if (span->high > mapping->high)
-        span->high = mapping->high;
-    return image->starts[mapping->user] + (span->low - image->layout[mapping->user].low);
+    if (span->high > mapping->span.high)
+        span->high = mapping->span.high;
+    return image->starts[mapping->index] + (span->low - image->layout[mapping->index].low);
 }
 
 uint64_t image_lacks(const struct image *image, struct spans spans)

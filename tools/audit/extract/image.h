@@ -6,7 +6,7 @@
 #include "spans.h"
 
 struct image {
-    struct address_map places; /* a mapping's `user` is its index in `starts` */
+    struct address_map places; /* of each span's index in `layout` and `starts` */
     struct span *layout;
     const unsigned char **starts;
 };

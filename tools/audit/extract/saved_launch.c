@@ -15,12 +15,12 @@ struct launch launch_at(const struct process *process, uint32_t op)
     const struct fact *fact = process->facts.items;
     for (; fact->kind != FACT_SUBMISSION || fact->number != op; fact++) {
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
-            map_follow_fact(&launch.memory, process, fact);
+            map_apply_fact(&launch.memory, process, fact);
         if (fact->kind != FACT_SUBMISSION)
             continue;
         const struct submission *submission = process->submissions.items[fact->number];
         if (submission->task)
-            map_follow_task(&launch.memory, submission->task, (struct operation){fact->number, 0});
+            map_apply_task(&launch.memory, submission->task, (struct operation){fact->number, 0});
         else
             launch.earlier += submission->graph->number == launch.graph->number;
     }
@@ -65,8 +65,8 @@ static void add_extent(const struct launch *launch, struct extent extent, struct
     extent = extent_normal(extent);
     if (!extent.width)
         return;
-    const struct mapping *home = mapping_in(&launch->memory, extent.address, extent.address + 1);
-    if (home && extent_end(extent) <= home->high && extent.pitch <= extent.width + MOST_GAP)
+    const struct mapping *home = map_first(&launch->memory, extent.address, extent.address + 1);
+    if (home && extent_end(extent) <= home->span.high && extent.pitch <= extent.width + MOST_GAP)
         extent = (struct extent){extent.address, extent_end(extent) - extent.address, 1, 0};
     for (uint64_t row = 0, low = extent.address; row < extent.rows; row++, low += extent.pitch)
         APPEND(*spans, ((struct span){low, low + extent.width}));
@@ -78,12 +78,13 @@ static void add_pages(const struct launch *launch, struct extent extent, struct 
     struct spans pages = {0};
     add_extent(launch, extent, &pages);
     for (const struct span *page = pages.items; page < pages.items + pages.count; page++)
-        for (const struct mapping *mapping = mapping_in(&launch->memory, page->low, page->high);
-             mapping; mapping = mapping_in(&launch->memory, mapping->high, page->high))
+        for (const struct mapping *mapping = map_first(&launch->memory, page->low, page->high);
+             mapping; mapping = map_first(&launch->memory, mapping->span.high, page->high))
             if (!mapping->freed)
                 APPEND(*spans,
-                       ((struct span){mapping->low > page->low ? mapping->low : page->low,
-                                      mapping->high < page->high ? mapping->high : page->high}));
+                       ((struct span){mapping->span.low > page->low ? mapping->span.low : page->low,
+                                      mapping->span.high < page->high ? mapping->span.high
+                                                                      : page->high}));
 }
 
 static void add_pointed(const struct launch *launch, const char *arguments, struct spans *spans)
@@ -93,9 +94,9 @@ static void add_pointed(const struct launch *launch, const char *arguments, stru
         const unsigned char *bytes = next_argument(&arguments, &size);
         for (uint64_t at = 0, word; at + sizeof word <= size; at += sizeof word) {
             memcpy(&word, bytes + at, sizeof word);
-            const struct mapping *mapping = mapping_in(&launch->memory, word, word + 1);
+            const struct mapping *mapping = map_first(&launch->memory, word, word + 1);
             if (mapping && !mapping->freed)
-                APPEND(*spans, ((struct span){mapping->low, mapping->high}));
+                APPEND(*spans, ((struct span){mapping->span.low, mapping->span.high}));
         }
     }
 }

@@ -2,7 +2,7 @@
 #ifndef WRONGROWS_CUT_SAVED_LAUNCH_H
 #define WRONGROWS_CUT_SAVED_LAUNCH_H
 
-#include "audit/memory/address_map.h"
+#include "audit/memory/allocations.h"
 #include "spans.h"
 
 struct launch {

@@ -88,7 +88,7 @@ static bool set_variables(const struct launch *launch, struct spans variables)
             task->to_space != SPACE_DEVICE || !task->to.width)
             continue;
         struct span first = {task->to.address, task->to.address + 1};
-        if (!mapping_in(&launch->memory, first.low, first.high) ||
+        if (!map_first(&launch->memory, first.low, first.high) ||
             spans_meet((struct spans){&first, 1}, variables))
             return true;
     }
@@ -205,7 +205,7 @@ struct snapshot take_snapshot(const struct subject *subject, const struct option
             return snapshot;
         const char *title = node_title(&snapshot.cut.launch, node);
         const struct mapping *mapping =
-            mapping_in(&snapshot.cut.launch.memory, address, address + 1);
+            map_first(&snapshot.cut.launch.memory, address, address + 1);
         if (request.everything || !mapping || mapping->freed)
             cannot_bundle("%s touches %#" PRIx64 ", which is module state or not allocated", title,
                           address);

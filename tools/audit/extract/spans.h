@@ -2,14 +2,11 @@
 #ifndef WRONGROWS_SPANS_H
 #define WRONGROWS_SPANS_H
 
+#include "audit/memory/address_map.h"
 #include "base/arena.h"
 
 #include <stdbool.h>
 #include <stdint.h>
-
-struct span {
-    uint64_t low, high;
-};
 
 struct spans {
     struct span *items;

@@ -1,35 +1,41 @@
-/* A map of the address space at one moment: what is allocated, or freed and not reused. */
+/*
+ * A map from spans of addresses to the caller's values. An entry is a struct of the caller's whose
+ * first member is a `struct span`; all entries of one map have one type. A map of bare spans is a
+ * set. Entries never overlap: putting B at [4, 6) over A at [0, 9) leaves A at [0, 4), B, and a
+ * copy of A at [6, 9). A change to the map may free any entry that it touches.
+ */
 #ifndef WRONGROWS_AUDIT_ADDRESS_MAP_H
 #define WRONGROWS_AUDIT_ADDRESS_MAP_H
 
-#include "audit/recording/process.h"
+#include <stddef.h>
+#include <stdint.h>
 
-struct mapping {
+/* The bytes from `low` up to, but not including, `high`. */
+struct span {
     uint64_t low, high;
-    enum space space;
-    bool freed;
-    struct operation freed_by; /* op 0 for a `freed` line */
-    uint32_t freed_at;         /* a place */
-    uint32_t user;             /* 0 when allocated; the caller's to set */
 };
 
 /* It starts zeroed, and needs map_clear() at the end. */
 struct address_map {
     void *root;
+    size_t entry_size;
 };
 
-/* The lowest mapping with a byte from `low` up to `high`, or NULL. */
-struct mapping *mapping_in(const struct address_map *map, uint64_t low, uint64_t high);
+/* The lowest entry with a byte from `low` up to `high`, or NULL. It may extend beyond them. */
+void *map_first(const struct address_map *map, uint64_t low, uint64_t high);
 
-/* Puts the mapping in place of whatever was there. */
-void map_put(struct address_map *map, struct mapping mapping);
+/* Declares `entry`, and points it at each such entry in turn. Only its value may be changed. */
+#define MAP_EACH(type, entry, map, from, to)                                                       \
+    for (type *entry = map_first(map, from, to); entry;                                            \
+         entry = map_first(map, ((const struct span *)entry)->high, to))
 
-/* These apply a `memory` or `freed` line, or any task. They return what it freed, as it was. */
-struct mapping map_follow_fact(struct address_map *map, const struct process *process,
-                               const struct fact *fact);
-struct mapping map_follow_task(struct address_map *map, const struct task *task,
-                               struct operation operation);
+/* Puts a copy of the entry in place of whatever was there. An empty span changes nothing. */
+void map_put(struct address_map *map, const void *entry, size_t size);
 
+/* For a set: adds the span, and joins it with those that it overlaps or touches. */
+void map_add_span(struct address_map *map, struct span span);
+
+void map_erase(struct address_map *map, struct span span);
 void map_clear(struct address_map *map);
 
 #endif

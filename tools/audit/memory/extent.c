@@ -1,4 +1,15 @@
+/*
+ * Intersects two strided extents without visiting all of their rows. The bytes of `b` within one
+ * row of `a` follow from a division. Only the first and last rows of `a` can stick out of b's
+ * range. For the rows between, the answer depends only on the row's start modulo b's pitch, so it
+ * repeats every b.pitch / gcd(a.pitch, b.pitch) rows. One period is counted, and then multiplied.
+ *
+ *     a, pitch 3:  x..x..x..x..x..x..     The period is 2 rows of `a`, of which one meets `b`.
+ *     b, pitch 2:  x.x.x.x.x.x.x.x.x.     So a million rows of `a` share half a million bytes.
+ */
 #include "extent.h"
+
+#include <assert.h>
 
 /* Two extents of real memory, which is under 2^44 bytes, repeat their pattern within this. */
 enum { MOST_ROWS_COMPARED = 1 << 22 };
@@ -68,7 +79,7 @@ static uint64_t common_divisor(uint64_t a, uint64_t b)
 
 /* For rows of `a` that lie wholly within b's range, where what they share repeats. */
 static void add_inner_rows(struct shared *shared, struct extent a, uint64_t first, uint64_t count,
-                           struct extent b, uint64_t *effort)
+                           struct extent b, uint64_t *cost)
 {
     const uint64_t period = most(least(b.pitch / common_divisor(a.pitch, b.pitch), count), 1);
     const uint64_t repeats = count / period, rest = count % period;
@@ -76,17 +87,19 @@ static void add_inner_rows(struct shared *shared, struct extent a, uint64_t firs
     const uint64_t head = add_rows(shared, a, first, head_rows, b);
     const uint64_t tail = add_rows(shared, a, first + head_rows, rows - head_rows, b);
     shared->bytes += head * repeats + tail * (repeats - 1);
-    *effort += rows;
+    *cost += rows;
 }
 
-struct shared extents_share(struct extent a, struct extent b, uint64_t *effort)
+struct shared extents_share(struct extent a, struct extent b, uint64_t *cost)
 {
+    assert(a.width && (a.rows == 1 || a.pitch > a.width));
+    assert(b.width && (b.rows == 1 || b.pitch > b.width));
     struct shared shared = {0};
-    ++*effort;
+    ++*cost;
     if (extent_end(a) <= b.address || extent_end(b) <= a.address)
         return shared;
     if (a.rows > 1 && (b.rows == 1 || b.pitch > a.pitch))
-        return extents_share(b, a, effort);
+        return extents_share(b, a, cost);
     if (a.rows == 1) {
         add_rows(&shared, a, 0, 1, b);
         return shared;
@@ -95,7 +108,7 @@ struct shared extents_share(struct extent a, struct extent b, uint64_t *effort)
     const uint64_t last = (least(extent_end(a), extent_end(b)) - 1 - a.address) / a.pitch;
     add_rows(&shared, a, first, 1, b);
     if (last > first + 1)
-        add_inner_rows(&shared, a, first + 1, last - first - 1, b, effort);
+        add_inner_rows(&shared, a, first + 1, last - first - 1, b, cost);
     if (last > first)
         add_rows(&shared, a, last, 1, b);
     return shared;

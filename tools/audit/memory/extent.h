@@ -23,10 +23,10 @@ struct shared {
     uint64_t address; /* of the first, if there are any */
 };
 
-/* Adds the number of rows that it had to look at to `effort`. */
-struct shared extents_share(struct extent a, struct extent b, uint64_t *effort);
+/* Adds the number of rows that it had to compare to `cost`. */
+struct shared extents_share(struct extent a, struct extent b, uint64_t *cost);
 
-/* A cheap outline of many extents: their range and, if they have one pitch, their columns. */
+/* A bounding box of many extents: their range and, if they have one pitch, their columns. */
 struct hull {
     uint64_t low, high;
     uint32_t pitch, column, width; /* all 0 without one */

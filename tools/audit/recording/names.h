@@ -1,4 +1,5 @@
-/* Kernels and places, as people read them. Results live in the arena, and are not yet escaped. */
+/* Kernels and source locations, as people read them. Results live in the arena, and are not yet
+ * escaped. */
 #ifndef WRONGROWS_AUDIT_NAMES_H
 #define WRONGROWS_AUDIT_NAMES_H
 

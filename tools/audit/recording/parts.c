@@ -26,8 +26,8 @@ static void put_line(struct joining *joining, const char *line)
 }
 
 /*
- * Whether the line that began so could have borne on earlier work. Any other only starts something
- * that never ran, or ends a wait that nothing followed.
+ * Whether the line that began so could have been about earlier work. Any other only starts
+ * something that never ran, or ends a wait that nothing followed.
  */
 static bool mattered(const char *start)
 {
@@ -41,7 +41,7 @@ static bool mattered(const char *start)
     return false;
 }
 
-/* A graph that the end of the part cuts in half was never launched, so the reader lets it be. */
+/* A graph that the end of the part cuts in half was never launched, so the reader accepts it. */
 static void copy_part(struct joining *joining)
 {
     struct lines *part = &joining->part;

@@ -11,6 +11,14 @@ const struct task *task_of(const struct process *process, struct operation opera
     return node->versions.items[later ? later - 1 : 0].task;
 }
 
+unsigned node_kinds(const struct node *node)
+{
+    unsigned kinds = 0;
+    for (size_t i = 0; i < node->versions.count; i++)
+        kinds |= 1U << node->versions.items[i].task->kind;
+    return kinds;
+}
+
 const struct observed *observed_of(const struct process *process, struct operation operation)
 {
     static const struct observed blank;

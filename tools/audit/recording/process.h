@@ -32,7 +32,7 @@ struct touch {
 
 enum tracing { NOT_TRACED, PARTLY_TRACED, FULLY_TRACED };
 
-/* What the collector observed of one step. */
+/* What the collector observed of one operation. */
 struct observed {
     struct operation operation;
     const struct touch *touches; /* in no order */
@@ -44,7 +44,7 @@ struct observed {
     uint64_t clash_address, hash;
 };
 
-/* A node's task, for the launches from operation `since` on. */
+/* A node's task, for the launches from submission `since` on. */
 struct version {
     uint32_t since;
     const struct task *task;
@@ -69,11 +69,12 @@ struct graph {
     const uint32_t *sorted; /* the nodes, each after all it depends on; NULL if never launched */
 };
 
+/* One `op` or `launch` line: what the host put into a stream. Its index is called `op`. */
 struct submission {
     uint32_t line, stream, location;
     uint32_t kernels, kernels_traced; /* how many it runs; how many have a `seen` line */
     uint32_t revision; /* of a launch: differs from its graph's last launch if any node does */
-    bool traced;       /* a launch that was not let by */
+    bool traced;       /* a launch that was not skipped */
     bool observed;     /* some line says what it, or a node of it, touched */
     bool unchanged;    /* a launch of a graph that is as it was at its last launch */
     uint64_t thread;
@@ -91,7 +92,7 @@ struct capture_span {
     uint32_t begun, ended; /* lines; NEVER if it did not end */
 };
 
-/* A `memory` line, or a `freed` line, which has only an address and a place. */
+/* A `memory` line, or a `freed` line, which has only an address and a source location. */
 struct memory {
     uint64_t address, size;
     enum space space;
@@ -104,7 +105,7 @@ enum fact_kind { FACT_SUBMISSION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMO
 struct fact {
     enum fact_kind kind;
     uint32_t line;
-    uint32_t number; /* the operation, the event, what was waited for, or an index in `memories` */
+    uint32_t number; /* the `op`, the event, what was waited for, or an index in `memories` */
     union {
         uint32_t stream;
         enum waited_for waited;
@@ -129,9 +130,9 @@ struct process {
     LIST_OF(struct fact) facts;
 
     struct hash_table
-        partly_traced_nodes; /* by a graph's number and a node, if it was ever seen in part */
+        partly_traced_nodes;        /* by a graph's number and a node, if ever partly traced */
     struct hash_table observations; /* for observed_of() */
-    struct order *order;            /* for order.h */
+    struct order *order;            /* NULL until order_build() */
 };
 
 #define NOTE_WORDS "unseen", "unfollowed", "lost"
@@ -156,11 +157,14 @@ struct recording {
     LIST_OF(struct chaining) chainings;
 };
 
-/* What the step does, with the node as it was at that launch. NULL for node 0 of a launch. */
+/* What the operation does, with the node as it was at that launch. NULL for node 0 of a launch. */
 const struct task *task_of(const struct process *process, struct operation operation);
 
-/* Never NULL: a step of which nothing was said has a blank. */
+/* Never NULL: an operation of which nothing was said has a blank. */
 const struct observed *observed_of(const struct process *process, struct operation operation);
+
+/* The kinds that any version of the node has, as a bit for each. */
+unsigned node_kinds(const struct node *node);
 
 static inline uint64_t operation_key(struct operation operation)
 {

@@ -39,19 +39,8 @@ static void add_note(struct reading *reading, enum note_kind kind, const char *t
     note->count++;
 }
 
-void finish_process(struct reading *reading)
-{
-    const uint32_t line =
-        reading->process ? order_build(reading->process, &reading->allowance) : NEVER;
-    if (line != NEVER)
-        add_note(reading, NOTE_LOST,
-                 text_of("the order of %s's work is too tangled to follow from line %u on",
-                         reading->process->name, line));
-}
-
 static void read_process(struct reading *reading)
 {
-    finish_process(reading);
     if (reading->recording->processes.count == MAX_PROCESSES)
         refuse(&reading->fields, "there are more processes than the limit of %d", MAX_PROCESSES);
     struct process *process = allocate(1, sizeof *process);

@@ -65,8 +65,7 @@ void read_edge(struct reading *reading)
         APPEND(graph->nodes.items[edge.to].edges, edge);
 }
 
-/* Depth first along the edges into each node, which keeps the nodes' own order where it is legal.
- */
+/* A topological sort, depth first, which keeps the nodes' own order where it is legal. */
 static const uint32_t *sorted_nodes(const struct graph *graph)
 {
     enum { NEW, OPEN, PLACED };

@@ -5,7 +5,8 @@
 
 uint32_t take_location(struct reading *reading)
 {
-    return take_number(&reading->fields, "the place", 0, reading->process->texts.count - 1);
+    return take_number(&reading->fields, "the source location", 0,
+                       reading->process->texts.count - 1);
 }
 
 uint32_t take_event(struct reading *reading)
@@ -196,7 +197,7 @@ void read_seen(struct reading *reading)
     struct process *process = reading->process;
     struct observed *observed = take_observed(reading, TASK_KERNEL);
     struct submission *submission = process->submissions.items[observed->operation.op];
-    const bool part = TAKE_CHOICE(&reading->fields, "how much was seen", "whole", "part");
+    const bool part = TAKE_CHOICE(&reading->fields, "how much was traced", "whole", "part");
     submission->kernels_traced += observed->tracing == NOT_TRACED;
     observed->tracing = part || observed->tracing == PARTLY_TRACED ? PARTLY_TRACED : FULLY_TRACED;
     observed->fenced |= TAKE_CHOICE(&reading->fields, "the kind of kernel", "plain", "fenced");

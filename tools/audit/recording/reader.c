@@ -23,8 +23,6 @@ static void read_end(struct reading *reading, uint32_t before)
     if (count != before)
         refuse(&reading->fields, "the recording was edited: it has %u lines, and had %" PRIu64,
                before, count);
-    if (!reading->fields.problem)
-        finish_process(reading);
 }
 
 static const char *too_large(const char *name)

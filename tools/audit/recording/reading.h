@@ -2,8 +2,8 @@
 #ifndef WRONGROWS_AUDIT_READING_H
 #define WRONGROWS_AUDIT_READING_H
 
-#include "audit/order/order.h"
 #include "lines.h"
+#include "process.h"
 
 /* A graph as its lines so far have left it. */
 struct growing_graph {
@@ -17,7 +17,6 @@ struct reading {
     struct recording *recording;
     struct slab slab;
     struct hash_table notes;
-    struct order_allowance allowance;
 
     struct process *process; /* the one being read, and its: */
     struct hash_table tasks; /* by their text, so that one that repeats is stored once */
@@ -26,7 +25,6 @@ struct reading {
 
 /* Any line between the first and the last. */
 void read_fact(struct reading *reading, const char *word);
-void finish_process(struct reading *reading);
 
 /* The number of something defined, given the count of a list whose item 0 is a blank. */
 static inline uint32_t take_defined(struct reading *reading, const char *what, size_t count)
@@ -40,7 +38,7 @@ uint32_t take_event(struct reading *reading);
 /* ADDRESS SIZE */
 struct extent take_range(struct reading *reading);
 
-/* PLACE TASK, which ends the line. */
+/* LOCATION TASK, which ends the line. */
 const struct task *take_task(struct reading *reading);
 
 void read_graph(struct reading *reading);
