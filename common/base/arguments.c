@@ -32,6 +32,14 @@ static bool looks_like_option(const char *word, struct option_rules rules)
     return rule && (rule->value || !word[2]);
 }
 
+static unsigned index_of_choice(const struct option_rule *rule, const char *value)
+{
+    const struct strings choices = split(rule->value, '|');
+    if (!contains(choices, value))
+        die("--%s takes %s, not \"%s\"", rule->name, rule->value, value);
+    return (unsigned)index_of(choices, value);
+}
+
 static void store(const struct option_rule *rule, const char *value)
 {
     if (rule->flag)
@@ -42,10 +50,12 @@ static void store(const struct option_rule *rule, const char *value)
         APPEND(*rule->list, value);
     else if (rule->text)
         *rule->text = value;
-    else if (rule->choice && contains(split(rule->value, '|'), value))
-        *rule->choice = value;
+    else if (rule->parse)
+        rule->parse(value, rule->target);
     else if (rule->choice)
-        die("--%s takes %s, not \"%s\"", rule->name, rule->value, value);
+        *rule->choice = split(rule->value, '|').items[index_of_choice(rule, value)];
+    else if (rule->index)
+        *rule->index = index_of_choice(rule, value);
     else if (!parse_number(value, rule->min, rule->max, rule->number))
         die("--%s takes a whole number from %ld to %ld, not \"%s\"", rule->name, rule->min,
             rule->max, value);

@@ -11,8 +11,12 @@ struct option_rule {
     bool *flag;
     long *number;         /* from `min` to `max` */
     const char **choice;  /* one of the words in `value`, which has "|" between them */
+    unsigned *index;      /* an enum: which of those words it is, from 0 */
     const char **text;    /* not empty, unless `may_be_empty` */
     struct strings *list; /* the option may be repeated */
+    void *target;         /* `parse` stores the value there, or dies */
+
+    void (*parse)(const char *value, void *target);
 
     long min, max;
     bool may_be_empty;
@@ -29,6 +33,8 @@ struct arguments {
     struct strings own;
     struct strings passed; /* those after "--", whatever they look like */
 };
+
+#define RULES(array) ((struct option_rules){(array), LENGTH(array)})
 
 void add_option_rules(struct option_rules *rules, const struct option_rule *more, size_t count);
 

@@ -20,6 +20,8 @@ PREFIXED(capture_begin) PREFIXED(capture_end)
 
 PREFIXED(read_arguments) PREFIXED(print_option_help) PREFIXED(add_option_rules)
 PREFIXED(default_trial_options) PREFIXED(add_trial_rules) PREFIXED(settle_trial_options)
+PREFIXED(chosen_schedule) PREFIXED(variant_names) PREFIXED(status_names) PREFIXED(backend_names)
+PREFIXED(column_called)
 /* clang-format on */
 
 #endif

@@ -1,9 +1,6 @@
 #include "trial_options.h"
 
-#include "parse.h"
 #include "result.h"
-
-#include <stdint.h>
 
 struct trial_options default_trial_options(void)
 {
@@ -14,23 +11,10 @@ struct trial_options default_trial_options(void)
 void add_trial_rules(struct option_rules *rules, struct trial_options *options)
 {
     const struct option_rule shared[] = {
-        {"direct", "N", "trials that call the step's work directly (3)", .number = &options->direct,
-         .max = MAX_TRIALS},
-        {"replays", "N", "trials that replay it as a graph (30)", .number = &options->replays,
-         .max = MAX_TRIALS},
-        {"set", "KEY=VALUE", "change a bug's setting; may be repeated", .list = &options->settings},
-        {"schedule", "late|in-order|random|replays",
-         "the model's order (late; in-order in audit, replays in reorder)",
-         .choice = &options->schedule},
-        {"seed", "N", "the seed of the random schedule, which it implies", .number = &options->seed,
-         .max = INT32_MAX},
-        {"explain", NULL, "say what each wrong row of the first wrong trial holds",
-         .flag = &options->explain},
-        {"canary", NULL, "watch for writes outside the pages that a step may change",
-         .flag = &options->canary},
-        {"differential", NULL, "compare each replay with a direct call",
-         .flag = &options->differential},
-        {"dot", "DIR", "write each captured graph there as a DOT file", .text = &options->dot},
+        TRIAL_COUNT_RULES(*options),
+        SET_RULE(*options),
+        SCHEDULE_RULES(*options),
+        INSTRUMENT_RULES(*options),
         {"without-graph", NULL,
          "withhold graph launches: a step that relies on its graph must fail",
          .flag = &options->without_graph},
@@ -44,8 +28,14 @@ void settle_trial_options(struct trial_options *options)
 {
     if (options->direct + options->replays == 0)
         die("no trials to run: --direct and --replays are both 0");
-    if (options->seed != NO_NUMBER && !options->schedule)
-        options->schedule = "random";
-    if (options->seed != NO_NUMBER && !same(options->schedule, "random"))
-        die("--seed belongs to --schedule random, not %s", options->schedule);
+    options->schedule = chosen_schedule(options->schedule, options->seed);
+}
+
+const char *chosen_schedule(const char *schedule, long seed)
+{
+    if (seed == NO_NUMBER)
+        return schedule;
+    if (schedule && !same(schedule, "random"))
+        die("--seed belongs to --schedule random, not %s", schedule);
+    return "random";
 }

@@ -3,6 +3,9 @@
 #define WRONGROWS_TRIAL_OPTIONS_H
 
 #include "arguments.h"
+#include "parse.h"
+
+#include <stdint.h>
 
 /* Strings are NULL, and `seed` is NO_NUMBER, when they were not given. */
 struct trial_options {
@@ -12,11 +15,38 @@ struct trial_options {
     bool explain, canary, differential, without_graph, twice;
 };
 
+/* Rows for a table of rules. Each macro takes the struct that holds the values. */
+/* clang-format off */
+#define TRIAL_COUNT_RULES(to) \
+    {"direct", "N", "trials that call the step's work directly (3)", .number = &(to).direct, \
+     .max = MAX_TRIALS}, \
+    {"replays", "N", "trials that replay it as a graph (30)", .number = &(to).replays, \
+     .max = MAX_TRIALS}
+#define SET_RULE(to) \
+    {"set", "KEY=VALUE", "change a bug's setting; may be repeated", .list = &(to).settings}
+#define SCHEDULE_RULES(to) \
+    {"schedule", "late|in-order|random|replays", \
+     "the model's order (late; in-order in audit, replays in reorder)", .choice = &(to).schedule}, \
+    {"seed", "N", "the seed of the random schedule, which it implies", .number = &(to).seed, \
+     .max = INT32_MAX}
+#define INSTRUMENT_RULES(to) \
+    {"explain", NULL, "say what each wrong row of the first wrong trial holds", \
+     .flag = &(to).explain}, \
+    {"canary", NULL, "watch for writes outside the pages that a step may change", \
+     .flag = &(to).canary}, \
+    {"differential", NULL, "compare each replay with a direct call", .flag = &(to).differential}, \
+    {"dot", "DIR", "write each captured graph there as a DOT file", .text = &(to).dot}
+/* clang-format on */
+
 struct trial_options default_trial_options(void);
 
+/* Adds the rule of every member. */
 void add_trial_rules(struct option_rules *rules, struct trial_options *options);
 
 /* Dies if the options contradict each other, and fills in what one implies for another. */
 void settle_trial_options(struct trial_options *options);
+
+/* The schedule that --schedule and --seed choose, or NULL. Dies if they contradict each other. */
+const char *chosen_schedule(const char *schedule, long seed);
 
 #endif

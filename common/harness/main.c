@@ -34,7 +34,7 @@ void stop(int status, const char *format, ...)
     va_start(arguments, format);
     result.note = text_of_list(format, arguments);
     va_end(arguments);
-    result.status = status == EXIT_SKIPPED ? "skipped" : "error";
+    result.status = status == EXIT_SKIPPED ? STATUS_SKIPPED : STATUS_ERROR;
     for (int i = current_case; i <= options.last_case; i++) {
         result.case_name = case_name(i);
         print_result(&result);
@@ -84,7 +84,7 @@ int main(int argc, char **argv)
 
     shared_columns = result_blank();
     shared_columns.bug = bug.name;
-    shared_columns.variant = variant;
+    result_set_text(&shared_columns, column_called("variant"), variant);
     shared_columns.family = bug.family;
     shared_columns.kind = bug_kind();
     shared_columns.race = bug.signature.race ? bug.signature.race : "";

@@ -37,7 +37,7 @@ static const char *first_wrong_rows(const struct tally *tally)
 
 void record_tally(struct result *result, const struct tally *tally)
 {
-    result->status = "ok";
+    result->status = STATUS_OK;
     result->direct_trials = tally->trials[0];
     result->direct_wrong = tally->wrong_trials[0];
     result->replay_trials = tally->trials[1];
@@ -51,7 +51,7 @@ void record_tally(struct result *result, const struct tally *tally)
 
 static void print_heading(const struct result *result)
 {
-    printf("%s (%s)", result->bug, result->variant);
+    printf("%s (%s)", result->bug, variant_names[result->variant]);
     if (*result->schedule)
         printf(" on the %s, schedule %s", result->gpu, result->schedule);
     else if (*result->driver)
@@ -62,8 +62,8 @@ static void print_heading(const struct result *result)
 static void print_text(const struct result *result)
 {
     printf("%s: ", result->case_name);
-    if (strcmp(result->status, "ok") != 0) {
-        printf("%s: %s\n", result->status, result->note);
+    if (result->status != STATUS_OK) {
+        printf("%s: %s\n", status_names[result->status], result->note);
         return;
     }
     printf("wrong valid rows in %ld/%ld direct calls and %ld/%ld replays\n", result->direct_wrong,

@@ -26,7 +26,7 @@ static const char *cuda_version(int version)
 #include <model_stop.h>
 #include <schedule.h>
 
-#define BACKEND "model"
+#define BACKEND BACKEND_MODEL
 
 void choose_schedule(void)
 {
@@ -61,7 +61,7 @@ static void record_backend(struct result *result, const struct cudaDeviceProp *p
 
 #else
 
-#define BACKEND "gpu"
+#define BACKEND BACKEND_GPU
 
 void choose_schedule(void)
 {

@@ -23,7 +23,7 @@ static void a_step_that_proves_nothing_is_an_error(void **state)
     };
     for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {
         const struct result result = faulty(*state, errors[i][0]);
-        assert_string_equal(result.status, "error");
+        assert_int_equal(result.status, STATUS_ERROR);
         assert_contains(result.note, errors[i][1]);
         assert_int_equal(result.wrong_rows, NO_NUMBER);
     }
@@ -37,7 +37,7 @@ static void a_step_may_make_inputs_of_its_own(void **state)
 static void a_skip_has_a_reason_and_no_counts(void **state)
 {
     const struct result result = faulty(*state, "skip");
-    assert_string_equal(result.status, "skipped");
+    assert_int_equal(result.status, STATUS_SKIPPED);
     assert_string_equal(result.note, "asked to");
     assert_int_equal(result.replay_wrong, NO_NUMBER);
 }
@@ -62,7 +62,7 @@ static void an_unwritten_last_row_is_a_wrong_row(void **state)
 static void a_missing_device_is_an_error(void **state)
 {
     const struct result result = run_program(*state, "probe --device 200").items[0];
-    assert_string_equal(result.status, "error");
+    assert_int_equal(result.status, STATUS_ERROR);
     assert_contains(result.note, "no device 200");
 }
 
@@ -75,7 +75,7 @@ static void a_full_disk_is_an_error(void **state)
 
 static void what_hides_races_is_recorded(void **state)
 {
-    assert_string_equal(run_ok(*state, "probe").items[0].backend, "gpu");
+    assert_int_equal(run_ok(*state, "probe").items[0].backend, BACKEND_GPU);
     const struct ran ran = shell("CUDA_LAUNCH_BLOCKING=1 \"$BUILD\"/tests/probe-gpu --csv");
     assert_contains(ran.out, "CUDA_LAUNCH_BLOCKING=1");
 }

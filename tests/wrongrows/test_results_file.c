@@ -33,10 +33,11 @@ static void writes_each_value_under_its_own_name(void **state)
     (void)state;
     /* clang-format off */
     struct result result = {
-        .format = 1, .bug = "b", .case_name = "c, d", .variant = "v", .status = "s", .note = "=n",
+        .format = 1, .bug = "b", .case_name = "c, d", .variant = VARIANT_FIXED,
+        .status = STATUS_SKIPPED, .note = "=n",
         .direct_trials = 2, .direct_wrong = 3, .replay_trials = 4, .replay_wrong = 5,
         .wrong_rows = 6, .wrong_padding_rows = 7, .first_wrong_trial = 8, .rows = "9 10",
-        .family = "f", .kind = "k", .race = "r", .backend = "ba", .gpu = "g", .sm = 11,
+        .family = "f", .kind = "k", .race = "r", .backend = BACKEND_GPU, .gpu = "g", .sm = 11,
         .device = 12, .driver = "dr", .runtime = "ru", .compiler = "co", .schedule = "sc",
         .environment = "en", .commit = "cm", .date = "da", .label = "l\"", .settings = "se",
         .explanation = "ex", .canary_alarms = NO_NUMBER, .canary = "ca", .differing_replays = 13,
@@ -50,7 +51,8 @@ static void writes_each_value_under_its_own_name(void **state)
         "device,driver,runtime,compiler,schedule,environment,commit,date,label,settings,"
         "explanation,canary_alarms,canary,differing_replays,differential,jit,check,uuid,pci,"
         "libcuda,machine_code,remaining\r\n"
-        "1,b,\"c, d\",v,s,'=n,2,3,4,5,6,7,8,9 10,f,k,r,ba,g,11,12,dr,ru,co,sc,en,cm,da,\"l\"\"\","
+        "1,b,\"c, d\",fixed,skipped,'=n,2,3,4,5,6,7,8,9 "
+        "10,f,k,r,gpu,g,11,12,dr,ru,co,sc,en,cm,da,\"l\"\"\","
         "se,ex,,ca,13,di,j,ch,uu,pc,li,ma,14\r\n");
 }
 

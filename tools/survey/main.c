@@ -37,7 +37,7 @@ static void report(struct result result)
 static void report_untried(int status, const char *reason)
 {
     struct result result = shared_columns;
-    result.status = status == EXIT_SKIPPED ? "skipped" : "error";
+    result.status = status == EXIT_SKIPPED ? STATUS_SKIPPED : STATUS_ERROR;
     result.note = reason;
     report(result);
     if (status == EXIT_ERROR || exit_code == EXIT_SUCCESS)
@@ -94,7 +94,7 @@ static void try_promise(const struct promise *promise)
 
     /* A trial's whole output counts as one row. */
     struct result result = shared_columns;
-    result.status = "ok";
+    result.status = STATUS_OK;
     result.direct_trials = result.direct_wrong = result.wrong_padding_rows = 0;
     result.replay_trials = score.trials;
     result.replay_wrong = result.wrong_rows = score.broken;
@@ -128,7 +128,7 @@ int main(int argc, char **argv)
 
     shared_columns = result_blank();
     shared_columns.bug = bug.name;
-    shared_columns.variant = variant;
+    shared_columns.variant = VARIANT_BUGGY;
     shared_columns.family = bug.family;
     shared_columns.kind = "platform";
     current = options.first_case;

@@ -106,15 +106,15 @@ static void require_source(const char *path)
         die("cannot read %s: %s", path, strerror(errno));
 }
 
-const char *build_or_die(struct strings sources, const struct options *options, const char *nvcc)
+const char *build_or_die(struct strings sources, struct compiler_options options, const char *nvcc)
 {
     struct recipe recipe = {.sources = sources, .libraries = words_of_variable("LDLIBS")};
     for (size_t i = 0; i < sources.count; i++)
         require_source(sources.items[i]);
-    for (size_t i = 0; i < options->defines.count; i++)
-        APPEND(recipe.flags, text_of("-D%s", options->defines.items[i]));
-    for (size_t i = 0; i < options->include_folders.count; i++)
-        APPEND(recipe.flags, text_of("-I%s", options->include_folders.items[i]));
+    for (size_t i = 0; i < options.defines.count; i++)
+        APPEND(recipe.flags, text_of("-D%s", options.defines.items[i]));
+    for (size_t i = 0; i < options.include_folders.count; i++)
+        APPEND(recipe.flags, text_of("-I%s", options.include_folders.items[i]));
     const char *name = basename(text_of("%s", sources.items[0]));
     const int length = (int)strcspn(name + 1, ".") + 1;
     recipe.program = text_of("%s/%.*s", temporary_folder(), length, name);
@@ -128,13 +128,22 @@ const char *build_or_die(struct strings sources, const struct options *options, 
     return recipe.program;
 }
 
-struct strings schedule_environment(const struct trial_options *trials)
+struct strings schedule_environment(const char *schedule, long seed)
 {
     struct strings changes = {0};
-    if (!trials->schedule)
+    if (!schedule)
         return changes;
-    APPEND(changes, text_of("WRONGROWS_SCHEDULE=%s", trials->schedule));
-    APPEND(changes, trials->seed == NO_NUMBER ? "WRONGROWS_SEED"
-                                              : text_of("WRONGROWS_SEED=%ld", trials->seed));
+    APPEND(changes, text_of("WRONGROWS_SCHEDULE=%s", schedule));
+    APPEND(changes, seed == NO_NUMBER ? "WRONGROWS_SEED" : text_of("WRONGROWS_SEED=%ld", seed));
     return changes;
+}
+
+bool gpu_is_present(void)
+{
+    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
+}
+
+const char *fallback_notice(const char *no_gpu)
+{
+    return no_gpu ? text_of("Using the CPU model: %s.", no_gpu) : "";
 }

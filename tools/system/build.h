@@ -2,7 +2,12 @@
 #ifndef WRONGROWS_BUILD_H
 #define WRONGROWS_BUILD_H
 
-#include "wrongrows/cli/options.h"
+#include "base/text.h"
+
+/* What -D and -I gave. */
+struct compiler_options {
+    struct strings defines, include_folders;
+};
 
 struct recipe {
     struct strings sources;   /* .cu, .c or C++ files */
@@ -28,9 +33,15 @@ const char *find_nvcc(void);
  * folder: with `nvcc` for this machine's GPU, or for the model if that is NULL. Prints what the
  * compiler says, and returns the program's path or dies.
  */
-const char *build_or_die(struct strings sources, const struct options *options, const char *nvcc);
+const char *build_or_die(struct strings sources, struct compiler_options options, const char *nvcc);
 
-/* The changes to the environment that give a program on the model the options' schedule. */
-struct strings schedule_environment(const struct trial_options *trials);
+/* The changes to the environment that give a program on the model that schedule, if not NULL. */
+struct strings schedule_environment(const char *schedule, long seed);
+
+/* Whether the machine has an NVIDIA driver's device file. It does not start CUDA. */
+bool gpu_is_present(void);
+
+/* The sentence that says why the model was used, or "". */
+const char *fallback_notice(const char *no_gpu);
 
 #endif

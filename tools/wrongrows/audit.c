@@ -1,24 +1,65 @@
 #include "audit/launch/subject.h"
 #include "audit/recording/reader.h"
 #include "audit/report/graphviz.h"
-#include "base/result.h"
+#include "command.h"
 #include "system/files.h"
-#include "wrongrows/cli/command.h"
 
 #include <string.h>
 
-static void check_usage(const struct options *options)
+struct audit_options {
+    struct subject_options subject;
+    struct trace_options trace;
+    const char *against, *ignore, *from; /* files to read, or NULL */
+    const char *json, *draw, *record;    /* files to write, or NULL */
+};
+
+static struct audit_options read_options(int argc, char **argv)
 {
-    if (!options->from && !options->command.count)
+    struct audit_options options = {.subject.seed = NO_NUMBER, .trace = DEFAULT_TRACE};
+    struct option_rule rules[] = {
+        SCHEDULE_RULES(options.subject),
+        BACKEND_RULE(options.subject),
+        COMPILER_RULES(options.subject.compiler),
+        TRACE_RULES(options.trace),
+        {"against", "FILE",
+         "a recording of the same program with graphs off, to find frozen values",
+         .text = &options.against},
+        {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore},
+        {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json},
+        {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
+         .text = &options.draw},
+        {"record", "FILE", "save the recording", .text = &options.record},
+        FROM_RULE(options),
+    };
+    options.subject.command = command_parse(&audit_command, argc, argv, RULES(rules)).passed;
+    settle_subject_options(&options.subject);
+    return options;
+}
+
+static void check_usage(const struct audit_options *options)
+{
+    const struct subject_options *subject = &options->subject;
+    const bool has_options_for_a_run =
+        options->record || options->trace.launches || options->trace.skip != NO_NUMBER ||
+        subject->compiler.defines.count || subject->compiler.include_folders.count ||
+        subject->backend != BACKEND_AUTO;
+    if (!options->from && !subject->command.count)
         die("usage: wrongrows audit [OPTION...] COMMAND [ARG...], or wrongrows audit --from FILE");
-    if (options->from && (options->command.count || options->record || options->launches ||
-                          options->skip != NO_NUMBER || options->defines.count ||
-                          options->include_folders.count || !same(options->backend, "auto")))
+    if (options->from && (subject->command.count || has_options_for_a_run))
         die("--from runs nothing, so it takes no command, and only --against, --ignore, --json and "
             "--draw");
     if (options->draw)
         draw_require_format(options->draw);
-    options_require_outputs(options);
+    const struct named_path paths[] = {
+        {"--json", options->json, OUTPUT_FILE},
+        {"--draw", options->draw, OUTPUT_FILE},
+        {"--record", options->record, OUTPUT_FILE},
+        {"--from", options->from, INPUT_FILE},
+        {"--against", options->against, INPUT_FILE},
+        {"--ignore", options->ignore, INPUT_FILE},
+        {"the command", subject->command.count ? subject->command.items[0] : NULL, INPUT_FILE},
+    };
+    require_outputs(paths, LENGTH(paths));
 }
 
 static const struct recording *load(const char *path)
@@ -37,11 +78,11 @@ static void note_fault(struct strings *faults, const char *fault)
 }
 
 /* A command that fails, or is interrupted as a server has to be, is still audited. */
-static const struct recording *record(const struct options *options, struct strings *faults)
+static const struct recording *record(const struct audit_options *options, struct strings *faults)
 {
-    const struct subject subject = subject_prepare(options, AUDIT_SCHEDULE);
-    const struct collector collector =
-        collector_to_audit(options, options->record || options->against);
+    const struct subject subject = subject_prepare(&options->subject, AUDIT_SCHEDULE);
+    const struct collector collector = collector_to_audit(options->subject.backend, options->trace,
+                                                          options->record || options->against);
     const struct ending ending = subject_run(&subject, &collector);
     if (ending.status)
         APPEND(*faults, text_of("the command %s", ending.how));
@@ -54,23 +95,24 @@ static const struct recording *record(const struct options *options, struct stri
     return recording;
 }
 
-static int audit(const struct options *options)
+static int audit(int argc, char **argv)
 {
-    check_usage(options);
+    const struct audit_options options = read_options(argc, argv);
+    check_usage(&options);
     const struct ignores ignores =
-        options->ignore ? ignores_read(options->ignore) : (struct ignores){0};
-    const struct recording *direct = options->against ? load(options->against) : NULL;
+        options.ignore ? ignores_read(options.ignore) : (struct ignores){0};
+    const struct recording *direct = options.against ? load(options.against) : NULL;
     struct strings faults = {0};
     const struct recording *recording =
-        options->from ? load(options->from) : record(options, &faults);
+        options.from ? load(options.from) : record(&options, &faults);
     const struct report report = report_of(recording, direct, ignores);
 
     /* Saved first, so that a closed pipe cannot cost them. */
-    const char *json = options->json ? report_json(&report) : NULL;
+    const char *json = options.json ? report_json(&report) : NULL;
     if (json)
-        note_fault(&faults, file_write(options->json, json, strlen(json)));
-    if (options->draw)
-        note_fault(&faults, draw_report(&report, options->draw));
+        note_fault(&faults, file_write(options.json, json, strlen(json)));
+    if (options.draw)
+        note_fault(&faults, draw_report(&report, options.draw));
     for (size_t i = 0; i < faults.count; i++)
         complain(faults.items[i]);
     report_print(&report, stderr);
@@ -83,7 +125,6 @@ const struct command audit_command = {
     .arguments = "COMMAND [ARG...]",
     .summary = "find these bugs in a program of your own",
     .passing = PASSES_AFTER_OPTIONS,
-    .options = SUBJECT_OPTIONS "launches skip against ignore json draw record from",
     .help =
         "Runs the command unchanged, and names the operations that race, or that use memory which\n"
         "they should not. A .cu file is built first. Findings go to standard error. Exits with 1 "
@@ -97,5 +138,5 @@ const struct command audit_command = {
         "  wrongrows audit --record eager.rec python serve.py --no-graphs\n"
         "  wrongrows audit --against eager.rec python serve.py\n"
         "  wrongrows audit --from saved.rec --json findings.json\n",
-    .main = audit,
+    .run = audit,
 };

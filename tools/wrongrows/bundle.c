@@ -35,11 +35,12 @@ static _Noreturn void refuse_broken(const struct entry *bug, const struct bundle
 
 static int bundle_bug(const char *name, struct options options)
 {
-    if (options.finding || options.graph || options.launches || options.skip != NO_NUMBER ||
-        options.defines.count || options.include_folders.count)
+    if (options.finding || options.graph || options.trace.launches ||
+        options.trace.skip != NO_NUMBER || options.compiler.defines.count ||
+        options.compiler.include_folders.count)
         die("--finding, --graph, --launches, --skip, -D and -I go with -- COMMAND, not with a bug");
-    options.trials.explain = true;
-    struct entry bug = catalogue_find(name, &options);
+    options.run.trials.explain = true;
+    struct entry bug = catalogue_find(name, &options.run);
     const struct bundle bundle = bundle_make(&bug, options.standalone);
 
     const char *source = joined(options.output, "/", "repro.cu");
@@ -51,8 +52,9 @@ static int bundle_bug(const char *name, struct options options)
     file_require_writable(source);
     file_require_writable(report);
 
-    const struct execution execution = execute((struct bugs){&bug, 1}, "buggy fixed", &options);
-    const struct rehearsal rehearsal = rehearse(&bundle, execution.results, &options);
+    const struct execution execution =
+        execute((struct bugs){&bug, 1}, RUN_BUGGY | RUN_FIXED, &options.run);
+    const struct rehearsal rehearsal = rehearse(&bundle, execution.results, &options.run);
     if (rehearsal.errors.count) {
         if (!had_folder)
             rmdir(options.output);
@@ -89,7 +91,19 @@ static int bundle(const struct options *options)
     if (command.count == 1 &&
         file_exists(home_path(text_of("src/repros/%s/main.c", command.items[0]))))
         return bundle_bug(command.items[0], *options);
-    return cut_bundle(options);
+    if (options->run.trials.settings.count || options->standalone)
+        die("--set and --standalone go with a bug, not with -- COMMAND");
+    if (options->run.device)
+        die("with a COMMAND, choose the GPU by CUDA_VISIBLE_DEVICES and not by --device");
+    const struct extract_options extract = {
+        .subject = {command, options->compiler, options->run.backend, .seed = NO_NUMBER},
+        .trace = options->trace,
+        .finding = options->finding,
+        .graph = options->graph,
+        .timeout = options->run.timeout,
+        .output = options->output,
+        .force = options->force};
+    return cut_bundle(&extract);
 }
 
 const struct command bundle_command = {

@@ -1,12 +1,30 @@
-#include "wrongrows/cli/command.h"
+#include "command.h"
 #include "wrongrows/compare/digest.h"
 #include "wrongrows/reports/driver.h"
-#include "wrongrows/reports/sign_off.h"
 #include "wrongrows/results/results_reader.h"
 #include "wrongrows/results/salvage.h"
 
+struct compare_options {
+    struct strings arguments;
+    enum format format;
+    const char *required_driver;
+    bool all;
+};
+
+static struct compare_options read_options(int argc, char **argv)
+{
+    struct compare_options options = {0};
+    struct option_rule rules[] = {
+        ANY_FORMAT_RULE(options),
+        ALL_RULE(options),
+        DRIVER_RULE(options),
+    };
+    options.arguments = command_parse(&compare_command, argc, argv, RULES(rules)).own;
+    return options;
+}
+
 struct fleet {
-    const struct options *options;
+    const struct compare_options *options;
     const struct exporter *exporter; /* or NULL */
     struct runs baseline;
     struct digest digest;
@@ -118,11 +136,12 @@ static struct runs load_baseline(const char *path)
     return runs;
 }
 
-static int compare(const struct options *options)
+static int compare(int argc, char **argv)
 {
-    const struct strings paths = options->arguments;
-    struct fleet fleet = {.options = options,
-                          .exporter = exporter_for(options->export_format),
+    const struct compare_options options = read_options(argc, argv);
+    const struct strings paths = options.arguments;
+    struct fleet fleet = {.options = &options,
+                          .exporter = exporter_for(options.format),
                           .baseline = load_baseline(paths.items[0])};
     if (fleet.exporter)
         fleet.exporter->begin("compare");
@@ -131,11 +150,11 @@ static int compare(const struct options *options)
     digest_close(&fleet.digest);
 
     const int status = fleet.digest.worse.count ? EXIT_WRONG : EXIT_CLEAN;
-    struct page page = page_for(options);
+    struct page page = page_for(options.format);
     if (fleet.exporter)
         fleet.exporter->end(fleet.digest.problems, fleet.faulty_files ? EXIT_ERROR : status);
     if (fleet.digest.gpus || paths.count > 2)
-        digest_print(&page, &fleet.digest, paths.items[0], options->all);
+        digest_print(&page, &fleet.digest, paths.items[0], options.all);
     if (fleet.faulty_files > 1)
         die("%ld files were not compared; the first is %s", fleet.faulty_files, fleet.first_fault);
     if (fleet.faulty_files)
@@ -149,7 +168,6 @@ const struct command compare_command = {
     .summary = "what changed since a saved run",
     .min_arguments = 2,
     .max_arguments = ANY_NUMBER,
-    .options = "any-format require-driver all",
     .help =
         "Holds each GPU in the new files against the old file. It says each change once, worst\n"
         "first, with the nodes that have it. Exits with 1 if a fix now fails or fails more often, "
@@ -160,5 +178,5 @@ const struct command compare_command = {
         "  wrongrows compare old-driver.csv new-driver.csv\n"
         "  wrongrows compare baseline.csv nodes/*.csv --require-driver 580.178.04\n"
         "  wrongrows compare baseline.csv nodes/*.csv --format junit >fleet.xml\n",
-    .main = compare,
+    .run = compare,
 };

@@ -1,10 +1,27 @@
+#include "command.h"
 #include "system/page.h"
-#include "wrongrows/cli/command.h"
 #include "wrongrows/run/catalogue.h"
 
-static int list(const struct options *options)
+struct list_options {
+    struct strings arguments;
+    enum format format;
+};
+
+static struct list_options read_options(int argc, char **argv)
 {
-    const struct bugs bugs = catalogue_choose(options->arguments, options);
+    struct list_options options = {0};
+    struct option_rule rules[] = {
+        FORMAT_RULE(options),
+    };
+    options.arguments = command_parse(&list_command, argc, argv, RULES(rules)).own;
+    return options;
+}
+
+static int list(int argc, char **argv)
+{
+    const struct list_options options = read_options(argc, argv);
+    const struct run_options plain = default_run_options();
+    const struct bugs bugs = catalogue_choose(options.arguments, &plain);
     struct grid grid = grid_with("Bug|Signature|Summary");
     int status = EXIT_CLEAN;
     for (size_t i = 0; i < bugs.count; i++) {
@@ -16,10 +33,10 @@ static int list(const struct options *options)
                   text_of("%s/%s%s", bug->direct_signature, bug->replay_signature,
                           *bug->race ? "*" : ""));
         grid_cell(&grid, bug->fault ? BAD : PLAIN, bug->fault ? bug->fault : bug->summary);
-        if (bug->fault && !why_left_out(program_path("model", "buggy", bug->name)))
+        if (bug->fault && !why_left_out(program_path(BACKEND_MODEL, VARIANT_BUGGY, bug->name)))
             status = EXIT_ERROR;
     }
-    struct page page = page_on(stdout, options->markdown);
+    struct page page = page_for(options.format);
     page_grid(&page, &grid);
     page_paragraph(&page, PLAIN,
                    "Signature: how many direct calls/replays go wrong. A * marks a race, where "
@@ -32,10 +49,9 @@ const struct command list_command = {
     .arguments = "[FAMILY...]",
     .summary = "the bugs by family, one line each",
     .max_arguments = ANY_NUMBER,
-    .options = "format",
     .help = "Lists the bugs by family, each with its signature and a summary.\n"
             "\n"
             "  wrongrows list\n"
             "  wrongrows list incident --format markdown\n",
-    .main = list,
+    .run = list,
 };

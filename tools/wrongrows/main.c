@@ -32,6 +32,8 @@ static void print_overview(FILE *out)
 
 static int perform(const struct command *command, int argc, char **argv)
 {
+    if (command->run)
+        return command->run(argc, argv);
     const struct options options = options_parse(argc, argv, command);
     return command->main(&options);
 }

@@ -1,13 +1,34 @@
+#include "command.h"
 #include "system/build.h"
 #include "system/spawn.h"
-#include "wrongrows/cli/command.h"
 
-static int model(const struct options *options)
+struct model_options {
+    struct arguments arguments;
+    struct compiler_options compiler;
+    const char *schedule;
+    long seed;
+};
+
+static struct model_options read_options(int argc, char **argv)
 {
+    struct model_options options = {.seed = NO_NUMBER};
+    struct option_rule rules[] = {
+        SCHEDULE_RULES(options),
+        COMPILER_RULES(options.compiler),
+    };
+    options.arguments = command_parse(&model_command, argc, argv, RULES(rules));
+    options.schedule = chosen_schedule(options.schedule, options.seed);
+    return options;
+}
+
+static int model(int argc, char **argv)
+{
+    const struct model_options options = read_options(argc, argv);
     struct strings command = {0};
-    APPEND(command, build_or_die(options->arguments, options, NULL));
-    extend(&command, options->command);
-    const struct ending ending = run_in_foreground(command, schedule_environment(&options->trials));
+    APPEND(command, build_or_die(options.arguments.own, options.compiler, NULL));
+    extend(&command, options.arguments.passed);
+    const struct ending ending =
+        run_in_foreground(command, schedule_environment(options.schedule, options.seed));
     if (ending.signal && ending.signal == ending.interruption)
         raise(ending.signal);
     if (ending.signal && ending.signal != SIGPIPE)
@@ -22,7 +43,6 @@ const struct command model_command = {
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .passing = PASSES_AFTER_DASHES,
-    .options = "define include schedule seed",
     .help = "Builds ordinary .cu and .c files for the CPU model, with only a C++ compiler, and "
             "runs the\n"
             "program with the ARGs. Exits with the program's own code, or with 2 if it does not "
@@ -31,5 +51,5 @@ const struct command model_command = {
             "  wrongrows model fork.cu\n"
             "  wrongrows model fork.cu -DFIXED --schedule replays\n"
             "  wrongrows model main.c kernels.cu -I include --seed 7 -- --steps 100\n",
-    .main = model,
+    .run = model,
 };

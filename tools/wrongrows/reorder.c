@@ -1,23 +1,43 @@
 #include "audit/launch/subject.h"
 #include "audit/reorder/chains.h"
 #include "base/result.h"
-#include "wrongrows/cli/command.h"
+#include "command.h"
 
 #include <unistd.h>
 
-static const char *repeat_command(const struct options *options, long order)
+struct reorder_options {
+    struct subject_options subject;
+    long order; /* 0 for all of them */
+};
+
+static struct reorder_options read_options(int argc, char **argv)
+{
+    struct reorder_options options = {.subject.seed = NO_NUMBER};
+    struct option_rule rules[] = {
+        SCHEDULE_RULES(options.subject),
+        BACKEND_RULE(options.subject),
+        COMPILER_RULES(options.subject.compiler),
+        {"order", "N", "run only this order, counted from 1", .number = &options.order, .min = 1,
+         .max = INT32_MAX},
+    };
+    options.subject.command = command_parse(&reorder_command, argc, argv, RULES(rules)).passed;
+    settle_subject_options(&options.subject);
+    return options;
+}
+
+static const char *repeat_command(const struct subject_options *options, long order)
 {
     const char *line = text_of("wrongrows reorder --order %ld", order);
-    if (options->trials.schedule)
-        line = text_of("%s --schedule %s", line, options->trials.schedule);
-    else if (!same(options->backend, "auto"))
-        line = text_of("%s --backend %s", line, options->backend);
-    if (options->trials.seed != NO_NUMBER)
-        line = text_of("%s --seed %ld", line, options->trials.seed);
-    for (size_t i = 0; i < options->defines.count; i++)
-        line = text_of("%s -D%s", line, shell_quoted(options->defines.items[i]));
-    for (size_t i = 0; i < options->include_folders.count; i++)
-        line = text_of("%s -I%s", line, shell_quoted(options->include_folders.items[i]));
+    if (options->schedule)
+        line = text_of("%s --schedule %s", line, options->schedule);
+    else if (options->backend != BACKEND_AUTO)
+        line = text_of("%s --backend %s", line, backend_names[options->backend]);
+    if (options->seed != NO_NUMBER)
+        line = text_of("%s --seed %ld", line, options->seed);
+    for (size_t i = 0; i < options->compiler.defines.count; i++)
+        line = text_of("%s -D%s", line, shell_quoted(options->compiler.defines.items[i]));
+    for (size_t i = 0; i < options->compiler.include_folders.count; i++)
+        line = text_of("%s -I%s", line, shell_quoted(options->compiler.include_folders.items[i]));
     line = joined(line, " ", "--");
     for (size_t i = 0; i < options->command.count; i++)
         line = joined(line, " ", shell_quoted(options->command.items[i]));
@@ -48,17 +68,18 @@ static void require_evidence(const struct chains *chains, struct ending ending)
         die("the collector lost data, so some graphs may have kept their order");
 }
 
-static int reorder(const struct options *options)
+static int reorder(int argc, char **argv)
 {
-    if (!options->command.count)
+    const struct reorder_options options = read_options(argc, argv);
+    if (!options.subject.command.count)
         die("usage: wrongrows reorder [OPTION...] COMMAND [ARG...]");
     /* Under `late`, a failure could be that of direct work. */
-    const struct subject subject = subject_prepare(options, "replays");
+    const struct subject subject = subject_prepare(&options.subject, "replays");
     const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     struct strings told = {0};
-    long order = options->order ? options->order : 1, orders = 1;
+    long order = options.order ? options.order : 1, orders = 1;
     for (;; order++) {
-        const struct collector collector = collector_to_reorder(options, order);
+        const struct collector collector = collector_to_reorder(options.subject.backend, order);
         const struct ending ending = subject_run(&subject, &collector);
         if (ending.interruption)
             raise(ending.interruption);
@@ -73,10 +94,10 @@ static int reorder(const struct options *options)
         if (ending.status) {
             complain(text_of("the command %s under order %ld, which CUDA allows. To see it again:"
                              "\n  %s",
-                             ending.how, order, repeat_command(options, order)));
+                             ending.how, order, repeat_command(&options.subject, order)));
             return EXIT_WRONG;
         }
-        if (options->order || order >= orders)
+        if (options.order || order >= orders)
             break;
         lseek(STDIN_FILENO, input_start, SEEK_SET); /* a file can be read again; a pipe cannot */
     }
@@ -84,7 +105,7 @@ static int reorder(const struct options *options)
         complain("the command passed. No graph has branches, so there is no other order to try");
     else
         complain(text_of("the command passed under %s%s",
-                         options->order ? text_of("order %ld", order) : "every order",
+                         options.order ? text_of("order %ld", order) : "every order",
                          told.count ? ", but for the graphs that were left alone" : ""));
     return EXIT_CLEAN;
 }
@@ -94,7 +115,6 @@ const struct command reorder_command = {
     .arguments = "COMMAND [ARG...]",
     .summary = "make a race between a graph's branches happen",
     .passing = PASSES_AFTER_OPTIONS,
-    .options = SUBJECT_OPTIONS "order",
     .help =
         "Runs the command with each of its graphs as one chain, in an order that CUDA allows, and\n"
         "again in each further order until it fails. A .cu file is built first. The command has "
@@ -103,5 +123,5 @@ const struct command reorder_command = {
         "\n"
         "  wrongrows reorder -- pytest tests/test_decode.py\n"
         "  wrongrows reorder --order 2 fork.cu\n",
-    .main = reorder,
+    .run = reorder,
 };

@@ -79,7 +79,7 @@ static int show(const struct options *options)
 {
     if (options->pytorch && options->fix)
         die("--pytorch prints a file that holds its own fix, so it does not go with --fix");
-    const struct entry bug = catalogue_find(options->arguments.items[0], options);
+    const struct entry bug = catalogue_find(options->arguments.items[0], &options->run);
     if (options->pytorch)
         return show_twin(&bug);
     const struct strings comment = step_comment(bug.name);

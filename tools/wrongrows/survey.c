@@ -1,12 +1,33 @@
-#include "wrongrows/cli/command.h"
+#include "command.h"
 #include "wrongrows/reports/sign_off.h"
 #include "wrongrows/run/execute.h"
+
+struct survey_options {
+    struct run_options run;
+    const char *csv, *required_driver;
+    enum format format;
+};
+
+static struct survey_options read_options(int argc, char **argv)
+{
+    struct survey_options options = {.run = default_run_options()};
+    struct option_rule rules[] = {
+        ANY_FORMAT_RULE(options),   SCHEDULE_RULES(options.run.trials),
+        MACHINE_RULES(options.run), LABEL_RULE(options.run),
+        CSV_RULE(options),          DRIVER_RULE(options),
+    };
+    command_parse(&survey_command, argc, argv, RULES(rules));
+    settle_run_options(&options.run, options.required_driver);
+    const struct named_path paths[] = {{"--csv", options.csv, OUTPUT_FILE}};
+    require_outputs(paths, LENGTH(paths));
+    return options;
+}
 
 static struct cell verdict_on(const struct result *promise)
 {
     if (is_ok(promise))
         return went_wrong(promise) ? (struct cell){"BROKEN", BAD} : (struct cell){"kept", GOOD};
-    return (struct cell){promise->status, is_error(promise) ? BAD : DOUBTFUL};
+    return (struct cell){status_names[promise->status], is_error(promise) ? BAD : DOUBTFUL};
 }
 
 static void print_promises(struct page *page, const struct run *run)
@@ -61,40 +82,44 @@ static const char *heading_of(const struct result *first)
                    *first->driver ? first->driver : "unknown");
 }
 
-static int survey(const struct options *options)
+static int survey(int argc, char **argv)
 {
-    options_require_outputs(options);
-    struct entry program = describe_entry(&(struct entry){.name = SURVEY}, options);
+    const struct survey_options options = read_options(argc, argv);
+    struct entry program = describe_entry(&(struct entry){.name = SURVEY}, &options.run);
     if (program.fault)
         die("cannot survey: %s", program.fault);
     const struct bugs bugs = {&program, 1};
     struct execution execution = {0};
-    if (same(options->backend, "model"))
-        execution.results = execute_on_model(bugs, "buggy", options);
+    if (options.run.backend == BACKEND_MODEL)
+        execution.results = execute_on_model(bugs, RUN_BUGGY, &options.run);
     else
-        execution = execute_on_gpu(bugs, "buggy", options);
+        execution = execute_on_gpu(bugs, RUN_BUGGY, &options.run);
     if (execution.no_gpu)
         die("survey tests a GPU's driver: %s. To see how it works, add --backend model",
             execution.no_gpu);
     /* Saved first, so that a closed pipe cannot cost the measurement. */
-    const char *unsaved = results_save(execution.results, options->csv);
+    const char *unsaved = results_save(execution.results, options.csv);
 
     const struct runs runs = runs_of(execution.results);
-    struct page page = page_for(options);
-    for (size_t i = 0; i < runs.count && !options->export_format; i++) {
+    struct page page = page_for(options.format);
+    for (size_t i = 0; i < runs.count && !exporter_for(options.format); i++) {
         page_paragraph(&page, HEADING, heading_of(runs.items[i].first));
         print_promises(&page, &runs.items[i]);
         print_findings(&page, &runs.items[i]);
     }
-    const struct terms terms = {.command = "survey", .also_fails = AFFECTED, .unsaved = unsaved};
-    return sign_off(&page, runs, terms, options);
+    const struct terms terms = {.command = "survey",
+                                .also_fails = AFFECTED,
+                                .format = options.format,
+                                .label = options.run.label,
+                                .required_driver = options.required_driver,
+                                .unsaved = unsaved};
+    return sign_off(&page, runs, terms);
 }
 
 const struct command survey_command = {
     .name = "survey",
     .arguments = "",
     .summary = "hold the driver to the graph API's documented promises",
-    .options = "backend device timeout schedule seed any-format require-driver label csv",
     .help =
         "Changes, disables and relaunches graphs in a fixed list of ways. A changed graph must\n"
         "give what a fresh one gives, unless the driver refused the change. It needs a GPU, and\n"
@@ -103,5 +128,5 @@ const struct command survey_command = {
         "\n"
         "  wrongrows survey\n"
         "  wrongrows survey --device all --csv new-driver.csv\n",
-    .main = survey,
+    .run = survey,
 };

@@ -1,15 +1,41 @@
-#include "wrongrows/cli/command.h"
+#include "command.h"
 #include "wrongrows/reports/plot.h"
 #include "wrongrows/results/results_reader.h"
 #include "wrongrows/run/execute.h"
 
 #include <string.h>
 
+struct sweep_options {
+    struct strings arguments;
+    struct run_options run;
+    const char *csv, *plot, *from;
+    enum format format;
+};
+
+static struct sweep_options read_options(int argc, char **argv)
+{
+    struct sweep_options options = {.run = default_run_options()};
+    struct option_rule rules[] = {
+        TRIAL_COUNT_RULES(options.run.trials),
+        SET_RULE(options.run.trials),
+        SCHEDULE_RULES(options.run.trials),
+        MACHINE_RULES(options.run),
+        LABEL_RULE(options.run),
+        CSV_RULE(options),
+        {"plot", "FILE.svg|png", "draw the rates with gnuplot", .text = &options.plot},
+        FROM_RULE(options),
+        FORMAT_RULE(options),
+    };
+    options.arguments = command_parse(&sweep_command, argc, argv, RULES(rules)).own;
+    settle_run_options(&options.run, NULL);
+    return options;
+}
+
 enum { MAX_VALUES = 200 };
 
 /* Runs each value in turn, once every one of them has been checked. */
 static struct execution measure(const char *name, const char *key, const char *list,
-                                struct options options)
+                                struct run_options options)
 {
     const struct strings values = split(list, strchr(list, '/') ? '/' : ',');
     if (!values.count || values.count > MAX_VALUES)
@@ -23,41 +49,45 @@ static struct execution measure(const char *name, const char *key, const char *l
             text_of("%s=%s", key, values.items[i]);
         bugs[i] = catalogue_find(name, &options);
     }
-    return execute((struct bugs){bugs, values.count}, "buggy", &options);
+    return execute((struct bugs){bugs, values.count}, RUN_BUGGY, &options);
 }
 
-static struct execution obtain(const struct options *options, const char **key)
+static struct execution obtain(const struct sweep_options *options, const char **key)
 {
     const struct strings arguments = options->arguments;
     const char *last = arguments.items[arguments.count - 1], *equals = strchr(last, '=');
     if (options->from ? arguments.count != 1 || equals : arguments.count != 2 || !equals)
         die("usage: wrongrows sweep BUG KEY=V1,V2,... or wrongrows sweep --from FILE.csv KEY");
     *key = text_copy(last, strcspn(last, "="));
-    if (!options->from)
-        return measure(arguments.items[0], *key, equals + 1, *options);
-    if (options->csv || options->trials.settings.count || options->label)
+    if (options->from && (options->csv || options->run.trials.settings.count || options->run.label))
         die("--from runs nothing, so it takes no --csv, --set or --label");
-    options_require_outputs(options);
+    const struct named_path paths[] = {{"--csv", options->csv, OUTPUT_FILE},
+                                       {"--plot", options->plot, OUTPUT_FILE},
+                                       {"--from", options->from, INPUT_FILE}};
+    require_outputs(paths, LENGTH(paths));
+    if (!options->from)
+        return measure(arguments.items[0], *key, equals + 1, options->run);
     return (struct execution){.results = results_load(options->from)};
 }
 
-static int sweep(const struct options *options)
+static int sweep(int argc, char **argv)
 {
-    if (options->plot)
-        plot_require_format(options->plot);
+    const struct sweep_options options = read_options(argc, argv);
+    if (options.plot)
+        plot_require_format(options.plot);
     const char *key;
-    const struct execution execution = obtain(options, &key);
-    const char *unsaved = results_save(execution.results, options->csv);
+    const struct execution execution = obtain(&options, &key);
+    const char *unsaved = results_save(execution.results, options.csv);
 
     const struct sweep rates = sweep_of(execution.results, key);
-    struct page page = page_on(stdout, options->markdown);
+    struct page page = page_for(options.format);
     page_paragraph(&page, PLAIN, fallback_notice(execution.no_gpu));
     sweep_print(&page, &rates);
     if (unsaved)
         complain(unsaved);
     if (!any_result(rates.results, is_ok))
         die("nothing was measured");
-    const char *undrawn = options->plot ? plot_sweep(&rates, options->plot) : NULL;
+    const char *undrawn = options.plot ? plot_sweep(&rates, options.plot) : NULL;
     if (undrawn)
         die("%s", undrawn);
     return unsaved || any_result(rates.results, is_error) ? EXIT_ERROR : EXIT_CLEAN;
@@ -69,7 +99,6 @@ const struct command sweep_command = {
     .summary = "failure rate against a setting, as a table or a plot",
     .min_arguments = 1,
     .max_arguments = 2,
-    .options = RUNNING_OPTIONS "schedule seed format label csv plot from",
     .help =
         "Runs the buggy variant with each value of a setting, and gives the failure rates of "
         "direct\n"
@@ -78,5 +107,5 @@ const struct command sweep_command = {
         "  wrongrows sweep in-place-gather columns=64,1024,16384 --csv sweep.csv --plot sweep.svg\n"
         "  wrongrows sweep in-place-gather lengths=3,3,3,3/1,7,2,2\n"
         "  wrongrows sweep --from sweep.csv columns --plot sweep.png\n",
-    .main = sweep,
+    .run = sweep,
 };

@@ -1,25 +1,48 @@
-#include "wrongrows/cli/command.h"
+#include "command.h"
 #include "wrongrows/reports/grouping.h"
 #include "wrongrows/reports/layouts.h"
 #include "wrongrows/results/results_reader.h"
 
-static int table(const struct options *options)
+struct table_options {
+    struct strings arguments;
+    enum { BY_GPU, BY_TREE } by;
+    bool verdicts, all;
+    enum format format;
+};
+
+static struct table_options read_options(int argc, char **argv)
 {
-    if (options->verdicts && options->by_tree)
+    struct table_options options = {0};
+    struct option_rule rules[] = {
+        {"by", "gpu|tree", "a column for each GPU, or a row for each label and variant (gpu)",
+         .index = &options.by},
+        {"verdicts", NULL, "show each case's verdict in place of its counts",
+         .flag = &options.verdicts},
+        ALL_RULE(options),
+        FORMAT_RULE(options),
+    };
+    options.arguments = command_parse(&table_command, argc, argv, RULES(rules)).own;
+    return options;
+}
+
+static int table(int argc, char **argv)
+{
+    const struct table_options options = read_options(argc, argv);
+    if (options.verdicts && options.by == BY_TREE)
         die("--verdicts has a column for each GPU, so it does not go with --by tree");
-    struct grouping grouping = {.keep_apart = options->all || options->by_tree};
-    for (size_t i = 0; i < options->arguments.count; i++) {
+    struct grouping grouping = {.keep_apart = options.all || options.by == BY_TREE};
+    for (size_t i = 0; i < options.arguments.count; i++) {
         const void *before = arena_mark();
-        const struct runs runs = runs_of(results_load(options->arguments.items[i]));
+        const struct runs runs = runs_of(results_load(options.arguments.items[i]));
         const void *loaded = arena_mark();
-        if (!grouping_add(&grouping, runs, options->arguments.items[i]))
+        if (!grouping_add(&grouping, runs, options.arguments.items[i]))
             arena_free_between(before, loaded);
     }
     const struct runs columns = grouping_columns(&grouping);
-    struct page page = page_on(stdout, options->markdown);
-    if (options->by_tree)
+    struct page page = page_for(options.format);
+    if (options.by == BY_TREE)
         table_by_tree(&page, columns);
-    else if (options->verdicts)
+    else if (options.verdicts)
         table_of_verdicts(&page, columns);
     else
         table_by_gpu(&page, columns);
@@ -32,12 +55,11 @@ const struct command table_command = {
     .summary = "saved runs side by side",
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
-    .options = "by verdicts all format",
     .help = "Prints runs that were saved with --csv side by side. With more than three, those\n"
             "that agree share a column.\n"
             "\n"
             "  wrongrows table h100.csv h200.csv --format markdown\n"
             "  wrongrows table --verdicts nodes/*.csv\n"
             "  wrongrows table --by tree before.csv after.csv\n",
-    .main = table,
+    .run = table,
 };

@@ -81,8 +81,8 @@ static struct result identity(void)
     const bool model = is("backend", "model");
     struct result result = result_blank();
     result.bug = trait("bug", "");
-    result.variant = trait("variant", "");
-    result.backend = trait("backend", "");
+    result_set_text(&result, column_called("variant"), trait("variant", ""));
+    result_set_text(&result, column_called("backend"), trait("backend", ""));
     result.family = trait("family", "frozen");
     result.kind = trait("kind", "bug");
     result.race = trait("race", "");
@@ -103,7 +103,7 @@ static int count(struct result *result)
 {
     const bool all = is("wrong", "all"), padding = is("wrong", "padding");
     const bool needs_graph = without_graph && !getenv("avoids_graph");
-    result->status = "ok";
+    result->status = STATUS_OK;
     result->direct_trials = direct;
     result->replay_trials = replays;
     result->direct_wrong = all ? direct : 0;
@@ -148,7 +148,7 @@ int main(int argc, char **argv)
     struct result result = identity();
     const bool no_jit = is("backend", "model") && is("CUDA_FORCE_PTX_JIT", "1");
     int status = getenv("error") ? 2 : 77;
-    result.status = getenv("error") ? "error" : "skipped";
+    result.status = getenv("error") ? STATUS_ERROR : STATUS_SKIPPED;
     result.note = no_jit ? "the CPU model has no JIT" : trait("error", trait("skip", ""));
     if (!*result.note)
         status = count(&result);

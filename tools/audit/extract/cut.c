@@ -5,29 +5,28 @@
 #include "publish.h"
 #include "system/files.h"
 #include "system/page.h"
-#include "wrongrows/run/execute.h"
 
 #include <string.h>
 
-static void check_usage(const struct options *options)
+static void check_usage(const struct extract_options *options)
 {
-    const char *ending = strrchr(options->command.items[0], '.');
+    const char *ending = strrchr(options->subject.command.items[0], '.');
     if (options->finding && options->graph)
         die("give --finding or --graph, and not both");
-    if (options->graph && options->launches)
+    if (options->graph && options->trace.launches)
         die("--graph saves one launch, so it takes no --launches; --skip chooses which");
-    if (options->trials.settings.count || options->standalone)
-        die("--set and --standalone go with a bug, not with -- COMMAND");
-    if (options->device)
-        die("with a COMMAND, choose the GPU by CUDA_VISIBLE_DEVICES and not by --device");
-    if (same(options->backend, "model") || (ending && same(ending, ".cu") && !gpu_is_present()))
+
+    if (options->subject.backend == BACKEND_MODEL ||
+        (ending && same(ending, ".cu") && !gpu_is_present()))
         die("a bundle is cut from a program on a GPU, since the CPU model has no machine code");
 }
 
 static struct snapshot snapshot_of_finding(const struct subject *subject,
-                                           const struct options *options, struct report *report)
+                                           const struct extract_options *options,
+                                           struct report *report)
 {
-    const struct recording *recording = record_subject(subject, collector_to_audit(options, false));
+    const struct recording *recording = record_subject(
+        subject, collector_to_audit(options->subject.backend, options->trace, false));
     *report = report_of(recording, NULL, (struct ignores){0});
     report_print(report, stderr);
     struct cut cut = cut_finding(report, options->finding);
@@ -38,7 +37,7 @@ static struct snapshot snapshot_of_finding(const struct subject *subject,
     return snapshot;
 }
 
-static struct pack pack_kept(const struct snapshot *snapshot, const struct options *options)
+static struct pack pack_kept(const struct snapshot *snapshot, const struct extract_options *options)
 {
     const struct spans spans = cut_memory(&snapshot->cut, KEPT);
     if (!cut_memory(&snapshot->cut, LEADS_UP).count)
@@ -58,12 +57,12 @@ static bool draw(struct report report, struct reported reported, const char *fol
     return find_program("dot") && !draw_report(&report, joined(folder, "/", PICTURE_NAME));
 }
 
-int cut_bundle(const struct options *options)
+int cut_bundle(const struct extract_options *options)
 {
     check_usage(options);
     require_output(options);
     require_compiler();
-    const struct subject subject = subject_prepare(options, AUDIT_SCHEDULE);
+    const struct subject subject = subject_prepare(&options->subject, AUDIT_SCHEDULE);
     struct report report = {0};
     struct snapshot snapshot = options->graph ? take_snapshot(&subject, options, NULL)
                                               : snapshot_of_finding(&subject, options, &report);

@@ -2,9 +2,18 @@
 #ifndef WRONGROWS_CUT_H
 #define WRONGROWS_CUT_H
 
-#include "wrongrows/cli/options.h"
+#include "audit/launch/subject.h"
+
+struct extract_options {
+    struct subject_options subject;
+    struct trace_options trace;
+    long finding, graph; /* counted from 1; 0 if not given */
+    double timeout;      /* for each run of the replayer; 0 if not given */
+    const char *output;
+    bool force;
+};
 
 /* Returns the exit code. */
-int cut_bundle(const struct options *options);
+int cut_bundle(const struct extract_options *options);
 
 #endif

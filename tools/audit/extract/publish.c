@@ -29,7 +29,7 @@ static struct strings earlier_files(const char *output)
 }
 
 /* Makes the folder, and returns those on its path that are new, the innermost first. */
-static struct strings make_output(const struct options *options)
+static struct strings make_output(const struct extract_options *options)
 {
     const struct strings earlier = earlier_files(options->output);
     if (earlier.count && !options->force)
@@ -51,12 +51,12 @@ static void remove_all(struct strings paths)
         remove(paths.items[i]);
 }
 
-void require_output(const struct options *options)
+void require_output(const struct extract_options *options)
 {
     remove_all(make_output(options));
 }
 
-void publish(const char *folder, struct strings names, const struct options *options)
+void publish(const char *folder, struct strings names, const struct extract_options *options)
 {
     sigset_t all, before;
     sigfillset(&all);

@@ -163,14 +163,13 @@ static struct snapshot read_snapshot(const char *folder, const struct process *p
     return snapshot;
 }
 
-static struct snapshot run_once(const struct subject *subject, struct options options,
+static struct snapshot run_once(const struct subject *subject, enum backend backend,
                                 struct save_request request, const struct cut *earlier)
 {
     const char *folder = temporary_folder();
     write_request(folder, request, earlier);
-    options.skip = (long)request.launch;
-    options.launches = 1;
-    struct collector collector = collector_to_audit(&options, false);
+    const struct trace_options trace = {.launches = 1, .skip = (long)request.launch};
+    struct collector collector = collector_to_audit(backend, trace, false);
     APPEND(collector.environment, text_of(SAVE_FOLDER "=%s", folder));
     return read_snapshot(folder, saver(record_subject(subject, collector), request), earlier);
 }
@@ -186,19 +185,19 @@ static uint32_t first_lacking(const struct snapshot *snapshot, uint64_t *address
     return 0;
 }
 
-struct snapshot take_snapshot(const struct subject *subject, const struct options *options,
+struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
                               const struct cut *earlier)
 {
-    struct save_request request = {.launch =
-                                       options->skip == NO_NUMBER ? 0 : (uint64_t)options->skip,
-                                   .graph = (uint32_t)options->graph,
-                                   .results = true};
+    struct save_request request = {
+        .launch = options->trace.skip == NO_NUMBER ? 0 : (uint64_t)options->trace.skip,
+        .graph = (uint32_t)options->graph,
+        .results = true};
     if (earlier)
         request = (struct save_request){.launch = earlier->launch.earlier,
                                         .graph = earlier->launch.graph->number,
                                         .node_count = earlier->launch.graph->node_count};
     for (;; request.everything = true) {
-        struct snapshot snapshot = run_once(subject, *options, request, earlier);
+        struct snapshot snapshot = run_once(subject, options->subject.backend, request, earlier);
         uint64_t address = 0;
         const uint32_t node = first_lacking(&snapshot, &address);
         if (!node)

@@ -2,8 +2,8 @@
 #ifndef WRONGROWS_SNAPSHOT_H
 #define WRONGROWS_SNAPSHOT_H
 
-#include "audit/launch/subject.h"
 #include "choice.h"
+#include "cut.h"
 #include "image.h"
 #include "saving.h"
 
@@ -19,7 +19,7 @@ struct snapshot {
 const struct recording *record_subject(const struct subject *subject, struct collector collector);
 
 /* For the cut of an earlier run; or with NULL, for the launch that --graph and --skip name. */
-struct snapshot take_snapshot(const struct subject *subject, const struct options *options,
+struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
                               const struct cut *earlier);
 void snapshot_free(struct snapshot *snapshot);
 

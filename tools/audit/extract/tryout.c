@@ -50,7 +50,7 @@ void require_compiler(void)
     build_in(folder, false);
 }
 
-struct image advance(const struct snapshot *snapshot, const struct options *options)
+struct image advance(const struct snapshot *snapshot, const struct extract_options *options)
 {
     const struct pack pack = pack_write(snapshot, LEADS_UP, &snapshot->before,
                                         cut_memory(&snapshot->cut, LEADS_UP | KEPT));
@@ -85,10 +85,9 @@ static int run_variant(struct tryout *tryout, const struct pack *pack, bool fixe
 }
 
 /* Only the audit can show a race within one node whatever the timing. */
-static bool audit_names_it(const struct pack *pack, const struct options *options)
+static bool audit_names_it(const struct pack *pack, const struct extract_options *options)
 {
-    const struct options usual = options_default();
-    const struct collector collector = collector_to_audit(&usual, false);
+    const struct collector collector = collector_to_audit(BACKEND_AUTO, DEFAULT_TRACE, false);
     run_in(pack->folder, "./replay 1", collector.environment, options->timeout);
     struct recording *recording = allocate(1, sizeof *recording);
     if (collector_finish(&collector, recording))
@@ -134,7 +133,7 @@ static const char *whole_verdict(int status)
                : "It did NOT reproduce: a fresh process gave no result.";
 }
 
-struct tryout try_out(const struct pack *pack, const struct options *options)
+struct tryout try_out(const struct pack *pack, const struct extract_options *options)
 {
     const struct cut *cut = &pack->snapshot->cut;
     struct tryout tryout = {0};

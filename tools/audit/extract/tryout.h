@@ -14,8 +14,8 @@ struct tryout {
 void require_compiler(void);
 
 /* Runs the nodes that lead up to the kept ones, and returns the memory that they leave. */
-struct image advance(const struct snapshot *snapshot, const struct options *options);
+struct image advance(const struct snapshot *snapshot, const struct extract_options *options);
 
-struct tryout try_out(const struct pack *pack, const struct options *options);
+struct tryout try_out(const struct pack *pack, const struct extract_options *options);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "audit/recording/reader.h"
 #include "audit/recording/source_lines.h"
-#include "base/result.h"
 #include "system/files.h"
 #include "system/temporary.h"
 
@@ -42,28 +41,29 @@ static const char *variable(const char *name, long value, long not_given)
     return value == not_given ? name : text_of("%s=%ld", name, value);
 }
 
-static struct collector collector_for(const struct options *options, bool values, long order)
+static struct collector collector_for(enum backend backend, struct trace_options trace, bool values,
+                                      long order)
 {
     const char *folder = temporary_folder();
     struct collector collector = {.folder = folder, .recording = text_of("%s.recording", folder)};
     APPEND(collector.environment, text_of(AUDIT_FOLDER "=%s", folder));
-    APPEND(collector.environment, variable(AUDIT_LAUNCHES, options->launches, 0));
-    APPEND(collector.environment, variable(AUDIT_SKIP, options->skip, NO_NUMBER));
+    APPEND(collector.environment, variable(AUDIT_LAUNCHES, trace.launches, 0));
+    APPEND(collector.environment, variable(AUDIT_SKIP, trace.skip, NO_NUMBER));
     APPEND(collector.environment, variable(AUDIT_VALUES, values, false));
     APPEND(collector.environment, variable(AUDIT_ORDER, order, 0));
-    if (!same(options->backend, "model") && !why_no_gpu_collector())
+    if (backend != BACKEND_MODEL && !why_no_gpu_collector())
         APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector()));
     return collector;
 }
 
-struct collector collector_to_audit(const struct options *options, bool values)
+struct collector collector_to_audit(enum backend backend, struct trace_options trace, bool values)
 {
-    return collector_for(options, values, 0);
+    return collector_for(backend, trace, values, 0);
 }
 
-struct collector collector_to_reorder(const struct options *options, long order)
+struct collector collector_to_reorder(enum backend backend, long order)
 {
-    return collector_for(options, false, order);
+    return collector_for(backend, DEFAULT_TRACE, false, order);
 }
 
 static int is_part(const struct dirent *entry)

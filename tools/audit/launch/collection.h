@@ -3,10 +3,18 @@
 #define WRONGROWS_COLLECTION_H
 
 #include "audit/recording/process.h"
-#include "wrongrows/cli/options.h"
+#include "base/result.h"
 
-/* The audit needs no race to be lost, and under this schedule none derails the program. */
+/* The audit finds a race even if it corrupts nothing. Under this schedule, no race does. */
 #define AUDIT_SCHEDULE "in-order"
+
+/* Which launches of each graph to trace. */
+struct trace_options {
+    long launches; /* how many; 0 leaves that to the collector */
+    long skip;     /* how many to skip first, or NO_NUMBER */
+};
+
+#define DEFAULT_TRACE ((struct trace_options){.skip = NO_NUMBER})
 
 /* For one run of one command, with all that it starts. */
 struct collector {
@@ -15,11 +23,11 @@ struct collector {
     const char *recording;      /* temporary too; collector_finish writes it */
 };
 
-/* It records, by --launches and --skip. With `values`, also what is needed to find frozen ones. */
-struct collector collector_to_audit(const struct options *options, bool values);
+/* It makes a recording. With `values`, also what is needed to find frozen ones. */
+struct collector collector_to_audit(enum backend backend, struct trace_options trace, bool values);
 
 /* It runs each graph as one chain, in the order of that number. */
-struct collector collector_to_reorder(const struct options *options, long order);
+struct collector collector_to_reorder(enum backend backend, long order);
 
 /* Call once the command has ended. These return NULL, or what went wrong. */
 const char *collector_finish(const struct collector *collector, struct recording *recording);

@@ -1,8 +1,5 @@
 #include "subject.h"
 
-#include "system/build.h"
-#include "wrongrows/run/execute.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,15 +10,15 @@ static void require_gpu_collector(const char *what_the_model_does)
 }
 
 /* The nvcc to build a .cu file with, or NULL for the model. */
-static const char *choose_nvcc(const struct options *options)
+static const char *choose_nvcc(const struct subject_options *options)
 {
-    if (same(options->backend, "model"))
+    if (options->backend == BACKEND_MODEL)
         return NULL;
     const char *nvcc = find_nvcc();
     const char *no_gpu = !gpu_is_present() ? "no NVIDIA GPU or driver was found"
                          : !nvcc           ? "no nvcc was found (set NVCC or CUDA_HOME)"
                                            : NULL;
-    if (no_gpu && same(options->backend, "gpu"))
+    if (no_gpu && options->backend == BACKEND_GPU)
         die("--backend gpu cannot be had: %s", no_gpu);
     if (no_gpu) {
         complain(fallback_notice(no_gpu));
@@ -31,20 +28,20 @@ static const char *choose_nvcc(const struct options *options)
     return nvcc;
 }
 
-struct subject subject_prepare(const struct options *options, const char *schedule)
+struct subject subject_prepare(const struct subject_options *options, const char *schedule)
 {
     const char *program = options->command.items[0], *ending = strrchr(program, '.');
     if (ending && same(ending, ".cu"))
-        program = build_or_die((struct strings){options->command.items, 1}, options,
+        program = build_or_die((struct strings){options->command.items, 1}, options->compiler,
                                choose_nvcc(options));
-    else if (options->defines.count || options->include_folders.count)
+    else if (options->compiler.defines.count || options->compiler.include_folders.count)
         die("-D and -I are for a .cu file, and %s is none", program);
-    else if (same(options->backend, "gpu") || (same(options->backend, "auto") && gpu_is_present()))
+    else if (options->backend == BACKEND_GPU ||
+             (options->backend == BACKEND_AUTO && gpu_is_present()))
         require_gpu_collector("watches a program that was built for the CPU model");
-    struct trial_options trials = options->trials;
-    if (!trials.schedule && !getenv("WRONGROWS_SCHEDULE") && !getenv("WRONGROWS_SEED"))
-        trials.schedule = schedule;
-    struct subject subject = {.environment = schedule_environment(&trials)};
+    if (options->schedule || getenv("WRONGROWS_SCHEDULE") || getenv("WRONGROWS_SEED"))
+        schedule = options->schedule;
+    struct subject subject = {.environment = schedule_environment(schedule, options->seed)};
     extend(&subject.command, options->command);
     subject.command.items[0] = program;
     return subject;

@@ -3,10 +3,16 @@
 #define WRONGROWS_SUBJECT_H
 
 #include "collection.h"
+#include "system/build.h"
 #include "system/spawn.h"
 
-/* The options that concern it, for a command's list of those it accepts. */
-#define SUBJECT_OPTIONS "backend define include schedule seed "
+struct subject_options {
+    struct strings command;
+    struct compiler_options compiler; /* if the command is a .cu file */
+    enum backend backend;
+    const char *schedule; /* of the CPU model, or NULL */
+    long seed;            /* or NO_NUMBER */
+};
 
 struct subject {
     struct strings command, environment;
@@ -16,7 +22,7 @@ struct subject {
  * From `options->command`, which is built first if it is a .cu file. Dies if it cannot be watched.
  * On the model it gets that schedule, unless the options or the environment choose one.
  */
-struct subject subject_prepare(const struct options *options, const char *schedule);
+struct subject subject_prepare(const struct subject_options *options, const char *schedule);
 
 /* Runs it with our own input and output. */
 struct ending subject_run(const struct subject *subject, const struct collector *collector);

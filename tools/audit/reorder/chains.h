@@ -3,7 +3,6 @@
 #define WRONGROWS_CHAINS_H
 
 #include "audit/launch/collection.h"
-#include "wrongrows/run/execute.h"
 
 struct chains {
     long chained, branched;    /* graphs; those of them that have nodes which nothing orders */
@@ -14,12 +13,5 @@ struct chains {
 
 /* Call once the command has ended. */
 struct chains chains_of(const struct collector *collector);
-
-/*
- * Runs each bug and its fix under every order that their graphs need, and keeps each record's
- * worst. Adds a sentence to `notes` for whatever was reordered or could not be.
- */
-struct execution execute_reordered(struct bugs bugs, const struct options *given,
-                                   struct strings *notes);
 
 #endif

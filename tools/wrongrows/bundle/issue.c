@@ -170,7 +170,7 @@ static void print_pair(struct page *page, const struct entry *bug, const struct 
                          "whose sources it joins, with the same settings:");
     for (size_t i = 0; i < results.count; i++) {
         const struct result *result = &results.items[i];
-        const bool fixed = same(result->variant, "fixed");
+        const bool fixed = result->variant == VARIANT_FIXED;
         if (!lacks_jit(result))
             page_item(page, text_of("%s, %s%s: %s.", machine_name(result), result->case_name,
                                     fixed ? text_of(", with the %s", remedy(bug)) : "",

@@ -82,7 +82,7 @@ static const char *visible_device(long device)
 }
 
 static void run_variant(struct rehearsal *rehearsal, const char *program, const char *folder,
-                        const struct options *options)
+                        const struct run_options *options)
 {
     struct child run = shell_command(shell_quoted(joined(folder, "", program)),
                                      options->timeout > 0 ? options->timeout : PATIENCE_SECONDS);
@@ -96,7 +96,7 @@ static void run_variant(struct rehearsal *rehearsal, const char *program, const 
 }
 
 struct rehearsal rehearse(const struct bundle *bundle, struct results results,
-                          const struct options *options)
+                          const struct run_options *options)
 {
     const char *folder = text_of("%s/", temporary_folder());
     const char *failure =

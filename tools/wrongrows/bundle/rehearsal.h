@@ -19,7 +19,7 @@ struct rehearsal {
  * the pair ran, as its `results` tell.
  */
 struct rehearsal rehearse(const struct bundle *bundle, struct results results,
-                          const struct options *options);
+                          const struct run_options *options);
 
 /* The sentence that says how far the file has been tried. */
 const char *rehearsal_summary(const struct rehearsal *rehearsal);

@@ -34,7 +34,7 @@ static bool fails_more_often(const struct result *old, const struct result *new)
 /* The record that a verdict's strength rests on: the fix's, or a fault's own if it has no fix. */
 static const struct result *witness(struct outcome outcome)
 {
-    return fix_of(outcome) ? fix_of(outcome) : outcome.variants[BUGGY];
+    return fix_of(outcome) ? fix_of(outcome) : outcome.variants[VARIANT_BUGGY];
 }
 
 /* Direct calls are no substitute for replays. */
@@ -59,7 +59,7 @@ static enum change_kind kind_of(struct outcome old, enum verdict was, struct out
     if (now == SKIPPED || now == MISSING || (fix_of(old) && !fix_of(new)))
         return NOT_MEASURED;
     if (now == INCONCLUSIVE && was != FAILED)
-        return new.variants[BUGGY] ? BUG_HIDDEN : NOT_MEASURED;
+        return new.variants[VARIANT_BUGGY] ? BUG_HIDDEN : NOT_MEASURED;
     if (far_fewer_trials(witness(old), witness(new)))
         return FEWER_TRIALS;
     return was == now ? UNCHANGED : HARMLESS;
@@ -72,7 +72,8 @@ static struct change change_of(enum change_kind kind, struct outcome old,
     const char *was = verdict_name(now->was), *is = verdict_name(now->verdict);
     struct change change = {kind, case_title(now->like), "", 0, 0};
     if (now->verdict == FAILED || kind == FAULT_APPEARED) {
-        const struct result *wrong = now->verdict == FAILED ? fix_of(new) : new.variants[BUGGY];
+        const struct result *wrong =
+            now->verdict == FAILED ? fix_of(new) : new.variants[VARIANT_BUGGY];
         change.wrong = wrong_trials_of(wrong);
         change.trials = trials_of(wrong);
     } else if (*first_reason(new)) {
@@ -171,7 +172,7 @@ const struct run *baseline_for(struct runs baseline, const struct run *run)
     const struct run *found = NULL;
     for (size_t i = baseline.count; i-- > 0;) {
         const struct result *first = baseline.items[i].first;
-        if (same(first->backend, run->first->backend) &&
+        if (first->backend == run->first->backend &&
             (!found || found->first->device != run->first->device))
             found = &baseline.items[i];
     }

@@ -75,10 +75,11 @@ static void print_counts(struct page *page, const struct run *run)
         if (verdict == NOT_APPLICABLE)
             continue;
         start_row(&grid, run, outcome.first, &named);
-        add_counts(&grid, outcome.variants[BUGGY]);
-        for (int fix = FIXED; fix < VARIANTS; fix++) {
+        add_counts(&grid, outcome.variants[VARIANT_BUGGY]);
+        for (int fix = VARIANT_FIXED; fix < VARIANTS; fix++) {
             if (outcome.variants[fix] && went_wrong(outcome.variants[fix])) {
-                grid_row(&grid, BAD, fix == FIXED ? "... with the fix" : "... with the attempt");
+                grid_row(&grid, BAD,
+                         fix == VARIANT_FIXED ? "... with the fix" : "... with the attempt");
                 add_counts(&grid, outcome.variants[fix]);
             }
         }
@@ -135,7 +136,8 @@ static void print_instrument(struct page *page, const struct run *run, const cha
         }
         for (size_t s = 0; s < speakers.count; s++) {
             const struct result *result = &speakers.items[s];
-            const char *who = said.count == 1 && speakers.count > 1 ? "both" : result->variant;
+            const char *who =
+                said.count == 1 && speakers.count > 1 ? "both" : variant_names[result->variant];
             add_once(&lines,
                      text_of("%s, %s: %s", case_title(result), who, column_text(result, column)));
         }
@@ -154,7 +156,8 @@ static void report_explanations(struct page *page, const struct run *run)
             if (!result || !*result->explanation)
                 continue;
             page_paragraph(page, HEADING,
-                           text_of("%s, %s, trial %s:", case_title(result), result->variant,
+                           text_of("%s, %s, trial %s:", case_title(result),
+                                   variant_names[result->variant],
                                    column_text(result, "first_wrong_trial")));
             page_verbatim(page, split(result->explanation, '\n'));
         }
@@ -190,7 +193,7 @@ static const char *evidence(struct runs runs)
     for (size_t r = 0; r < runs.count; r++) {
         for (size_t i = 0; i < runs.items[r].outcomes.count; i++) {
             const struct outcome outcome = runs.items[r].outcomes.items[i];
-            const struct result *fix = outcome.variants[FIXED];
+            const struct result *fix = outcome.variants[VARIANT_FIXED];
             const enum verdict verdict = verdict_of(outcome);
             if (fix && !on_model(fix) && (verdict == VERIFIED || verdict == AFFECTED))
                 return text_of("Where a bug showed and its fix held, %s rule out a failure rate "

@@ -5,11 +5,16 @@ const char *const machine_columns[] = {
     "pci",      "driver",      "libcuda", "runtime", "compiler", "machine_code",
     "schedule", "environment", "commit",  "date",    NULL};
 
-const struct exporter *exporter_for(const char *format)
+const struct exporter *exporter_for(enum format format)
 {
-    if (!format)
-        return NULL;
-    return same(format, "json") ? &json_exporter : &junit_exporter;
+    if (format == FORMAT_JSON)
+        return &json_exporter;
+    return format == FORMAT_JUNIT ? &junit_exporter : NULL;
+}
+
+struct page page_for(enum format format)
+{
+    return page_on(exporter_for(format) ? stderr : stdout, format == FORMAT_MARKDOWN);
 }
 
 enum grade lenient_grade(enum verdict verdict)

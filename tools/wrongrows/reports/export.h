@@ -47,8 +47,14 @@ extern const struct exporter json_exporter, junit_exporter;
 /* The columns that describe a GPU and its software. The last is NULL. */
 extern const char *const machine_columns[];
 
-/* The one for "json" or "junit". For NULL, NULL. */
-const struct exporter *exporter_for(const char *format);
+/* In the order of --format's words. */
+enum format { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON, FORMAT_JUNIT };
+
+/* NULL for a format that is for people. */
+const struct exporter *exporter_for(enum format format);
+
+/* The page for people: standard output, or standard error where JSON or JUnit takes that. */
+struct page page_for(enum format format);
 
 /* The grade of a verdict that fails nothing: skipped, unless it is evidence. */
 enum grade lenient_grade(enum verdict verdict);

@@ -20,7 +20,7 @@ static void print_columns(const struct result *result, const char *const *names)
     for (const char *before = ""; *names; names++, before = ", ") {
         const struct column *column = column_called(*names);
         if (!column->numeric)
-            member(before, *names, *result_text(&copy, column));
+            member(before, *names, result_text(&copy, column));
         else if (*result_number(&copy, column) == NO_NUMBER)
             printf("%s\"%s\": null", before, *names);
         else
@@ -48,7 +48,7 @@ static void print_variants(struct outcome outcome)
     for (int variant = 0; variant < VARIANTS; variant++) {
         if (!outcome.variants[variant])
             continue;
-        printf(",\n     \"%s\": {", outcome.variants[variant]->variant);
+        printf(",\n     \"%s\": {", variant_names[outcome.variants[variant]->variant]);
         print_columns(outcome.variants[variant], columns);
         putchar('}');
     }

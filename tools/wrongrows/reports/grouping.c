@@ -4,7 +4,7 @@ enum { SIDE_BY_SIDE = 3, NAMED_NODES = 6 };
 
 static bool same_machine(const struct result *a, const struct result *b)
 {
-    return a->sm == b->sm && same(a->backend, b->backend) && same(a->gpu, b->gpu) &&
+    return a->sm == b->sm && a->backend == b->backend && same(a->gpu, b->gpu) &&
            same(a->driver, b->driver) && same(a->libcuda, b->libcuda) &&
            same(a->runtime, b->runtime) && same(a->compiler, b->compiler) &&
            same(a->machine_code, b->machine_code) && same(a->schedule, b->schedule) &&
@@ -18,7 +18,7 @@ static bool records_agree(const struct result *a, const struct result *b)
         return a == b;
     return went_wrong(a) == went_wrong(b) && (a->wrong_rows > 0) == (b->wrong_rows > 0) &&
            a->direct_trials == b->direct_trials && a->replay_trials == b->replay_trials &&
-           same(a->status, b->status) && same(a->note, b->note) && same(a->kind, b->kind) &&
+           a->status == b->status && same(a->note, b->note) && same(a->kind, b->kind) &&
            same(a->settings, b->settings) && same(a->check, b->check);
 }
 

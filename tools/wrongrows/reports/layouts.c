@@ -10,7 +10,7 @@ static const char *wording_without_count(const struct result *result)
     if (lacks_jit(result))
         return "-";
     if (!is_ok(result))
-        return result->status;
+        return status_names[result->status];
     return went_wrong(result) && result->wrong_rows == 0 ? "padding rows only" : NULL;
 }
 
@@ -54,7 +54,7 @@ static enum style style_of(const struct result *result)
         return PLAIN;
     if (!is_ok(result))
         return is_error(result) ? BAD : DOUBTFUL;
-    if (same(result->variant, "buggy"))
+    if (result->variant == VARIANT_BUGGY)
         return PLAIN;
     return went_wrong(result) ? BAD : GOOD;
 }
@@ -91,7 +91,7 @@ static bool has_variant(struct runs runs, enum variant variant)
 /* How many columns the fix needs: none, one that every run shares, or one for each run. */
 static size_t columns_for(enum variant fix, struct runs runs, struct outcomes cases)
 {
-    if (!has_variant(runs, fix) && (fix == ATTEMPT || has_variant(runs, ATTEMPT)))
+    if (!has_variant(runs, fix) && (fix == VARIANT_ATTEMPT || has_variant(runs, VARIANT_ATTEMPT)))
         return 0;
     for (size_t i = 0; i < cases.count; i++) {
         const struct result *like = cases.items[i].first;
@@ -108,7 +108,7 @@ static void add_gpu_headings(struct grid *grid, struct runs runs, const size_t c
     const char **names = run_names(runs);
     const char *everywhere = runs.count == 1 ? "" : runs.count == 2 ? "both" : "all";
     for (int variant = 0; variant < VARIANTS; variant++) {
-        const bool shared = variant != BUGGY && columns[variant] == 1;
+        const bool shared = variant != VARIANT_BUGGY && columns[variant] == 1;
         for (size_t r = 0; r < columns[variant]; r++)
             grid_cell(grid, PLAIN, joined(titles[variant], ", ", shared ? everywhere : names[r]));
     }
@@ -154,8 +154,8 @@ void table_of_verdicts(struct page *page, struct runs runs)
 void table_by_gpu(struct page *page, struct runs runs)
 {
     const struct outcomes cases = cases_in(runs);
-    const size_t columns[VARIANTS] = {runs.count, columns_for(FIXED, runs, cases),
-                                      columns_for(ATTEMPT, runs, cases)};
+    const size_t columns[VARIANTS] = {runs.count, columns_for(VARIANT_FIXED, runs, cases),
+                                      columns_for(VARIANT_ATTEMPT, runs, cases)};
     struct grid grid = grid_with("Case");
     struct strings marks = {0};
     bool spelled_out = false;
@@ -163,11 +163,12 @@ void table_by_gpu(struct page *page, struct runs runs)
     for (size_t i = 0; i < cases.count; i++) {
         const struct result *like = cases.items[i].first;
         start_case_row(&grid, cases, i);
-        for (enum variant variant = BUGGY; variant < VARIANTS; variant++) {
+        for (enum variant variant = VARIANT_BUGGY; variant < VARIANTS; variant++) {
             for (size_t r = 0; r < columns[variant]; r++) {
                 const struct result *result = outcome_in(&runs.items[r], like).variants[variant];
-                const char *text = variant == BUGGY ? gpu_wording(result, &spelled_out)
-                                                    : fix_wording(&runs.items[r], like, variant);
+                const char *text = variant == VARIANT_BUGGY
+                                       ? gpu_wording(result, &spelled_out)
+                                       : fix_wording(&runs.items[r], like, variant);
                 grid_cell(&grid, style_of(result), joined(text, " ", mark(result, runs, &marks)));
             }
         }
@@ -229,7 +230,7 @@ static void print_tree(struct page *page, struct runs runs, const char **names,
             for (size_t i = 0; i < columns.count && !any; i++)
                 any = outcome_in(&runs.items[r], columns.items[i].first).variants[variant];
             if (any)
-                grid_row(&grid, PLAIN, joined(names[r], ", ", any->variant));
+                grid_row(&grid, PLAIN, joined(names[r], ", ", variant_names[any->variant]));
             for (size_t i = 0; i < columns.count && any; i++) {
                 const struct result *result =
                     outcome_in(&runs.items[r], columns.items[i].first).variants[variant];

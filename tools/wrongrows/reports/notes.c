@@ -41,7 +41,8 @@ const char *provenance(const char *name, const struct result *result)
 
 const char *reason_of(const struct result *result)
 {
-    return text_of("%s: %s", result->status, *result->note ? result->note : "no reason was saved");
+    return text_of("%s: %s", status_names[result->status],
+                   *result->note ? result->note : "no reason was saved");
 }
 
 const char *first_reason(struct outcome outcome)
@@ -65,7 +66,8 @@ const char *verdict_in_full(struct outcome outcome, enum verdict verdict)
 {
     const char *name = verdict_name(verdict), *reason = first_reason(outcome);
     if (verdict == FAILED || verdict == AFFECTED) {
-        const struct result *wrong = verdict == FAILED ? fix_of(outcome) : outcome.variants[BUGGY];
+        const struct result *wrong =
+            verdict == FAILED ? fix_of(outcome) : outcome.variants[VARIANT_BUGGY];
         const char *text = wrong->wrong_rows ? text_of("%s in %ld/%ld trials", name,
                                                        wrong_trials_of(wrong), trials_of(wrong))
                                              : text_of("%s in padding rows only", name);
@@ -99,7 +101,7 @@ static bool reason_is_shared(const struct run *run, const struct result *result,
             const struct result *other = run->outcomes.items[i].variants[variant];
             if (other && !lacks_jit(other) && same(other->bug, result->bug) &&
                 (whole_bug || same(other->case_name, result->case_name)) &&
-                !(same(other->status, result->status) && same(other->note, result->note)))
+                !(other->status == result->status && same(other->note, result->note)))
                 return false;
         }
     }
@@ -113,7 +115,7 @@ static const char *subject_of(const struct run *run, const struct result *result
         return result->bug;
     if (reason_is_shared(run, result, false))
         return case_title(result);
-    return joined(case_title(result), ", ", result->variant);
+    return joined(case_title(result), ", ", variant_names[result->variant]);
 }
 
 static void add_reasons(struct strings *notes, const struct run *run, const char *where)

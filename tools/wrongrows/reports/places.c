@@ -7,7 +7,7 @@ static bool has_device(struct runs runs, const size_t *node_of, size_t node, siz
     const struct result *wanted = runs.items[run].first;
     for (size_t r = 0; r < run; r++)
         if (node_of[r] == node && runs.items[r].first->device == wanted->device &&
-            same(runs.items[r].first->backend, wanted->backend))
+            runs.items[r].first->backend == wanted->backend)
             return true;
     return false;
 }

@@ -1,18 +1,9 @@
 #include "runs.h"
 
-#include "wrongrows/run/catalogue.h"
-
 #include <string.h>
 
 enum { MAX_RUNS = 1000, MAX_CASES = 1000 };
 #define TOO_MANY_CASES "there are more than the limit of %d cases"
-
-static enum variant variant_of(const struct result *result)
-{
-    if (same(result->variant, "buggy"))
-        return BUGGY;
-    return same(result->variant, "fixed") ? FIXED : ATTEMPT;
-}
 
 static struct outcome *find(struct outcomes outcomes, const struct result *like)
 {
@@ -55,10 +46,10 @@ static bool belongs(const struct result *result, const struct run *run)
 {
     const struct result *first = run->first;
     return result->device == first->device && same(result->date, first->date) &&
-           same(result->label, first->label) && same(result->backend, first->backend) &&
+           same(result->label, first->label) && result->backend == first->backend &&
            same(result->gpu, first->gpu) && same(result->driver, first->driver) &&
            same(result->commit, first->commit) &&
-           !outcome_in(run, result).variants[variant_of(result)];
+           !outcome_in(run, result).variants[result->variant];
 }
 
 const char *gather_runs(struct results results, struct runs *runs)
@@ -75,7 +66,7 @@ const char *gather_runs(struct results results, struct runs *runs)
         struct outcome *outcome = find_or_add(&runs->items[r].outcomes, result);
         if (!outcome)
             return text_of(TOO_MANY_CASES, MAX_CASES);
-        outcome->variants[variant_of(result)] = result;
+        outcome->variants[result->variant] = result;
     }
     return NULL;
 }
@@ -114,17 +105,18 @@ struct outcomes cases_in(struct runs runs)
 
 const struct result *fix_of(struct outcome outcome)
 {
-    return outcome.variants[outcome.variants[FIXED] ? FIXED : ATTEMPT];
+    return outcome.variants[outcome.variants[VARIANT_FIXED] ? VARIANT_FIXED : VARIANT_ATTEMPT];
 }
 
 enum verdict verdict_of(struct outcome outcome)
 {
-    return verdict_as(outcome, outcome.variants[BUGGY] ? outcome.variants[BUGGY]->kind : "");
+    return verdict_as(outcome,
+                      outcome.variants[VARIANT_BUGGY] ? outcome.variants[VARIANT_BUGGY]->kind : "");
 }
 
 enum verdict verdict_as(struct outcome outcome, const char *kind)
 {
-    const struct result *buggy = outcome.variants[BUGGY], *fix = fix_of(outcome);
+    const struct result *buggy = outcome.variants[VARIANT_BUGGY], *fix = fix_of(outcome);
     if (!outcome.first)
         return MISSING;
     if (fix && went_wrong(fix))
@@ -183,20 +175,12 @@ const char *case_title(const struct result *result)
     return *result->case_name ? text_of("%s (%s)", result->bug, result->case_name) : result->bug;
 }
 
-const struct column *column_called(const char *name)
-{
-    const struct column *column = result_columns;
-    while (!same(column->name, name))
-        column++;
-    return column;
-}
-
 const char *column_text(const struct result *result, const char *name)
 {
     struct result copy = *result;
     const struct column *column = column_called(name);
     if (!column->numeric)
-        return *result_text(&copy, column);
+        return result_text(&copy, column);
     const long number = *result_number(&copy, column);
     return number == NO_NUMBER ? "" : text_of("%ld", number);
 }

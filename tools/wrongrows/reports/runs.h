@@ -5,8 +5,6 @@
 #include "system/page.h"
 #include "wrongrows/results/results.h"
 
-enum variant { BUGGY, FIXED, ATTEMPT, VARIANTS };
-
 /* In the order of a summary. */
 enum verdict {
     FAILED,
@@ -80,9 +78,6 @@ const char *machine_name(const struct result *result);
 
 /* "bug (case)". */
 const char *case_title(const struct result *result);
-
-/* There must be such a column. */
-const struct column *column_called(const char *name);
 
 /* The text of the column `name`, which is "" for a number that was not measured. */
 const char *column_text(const struct result *result, const char *name);

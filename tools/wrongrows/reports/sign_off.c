@@ -1,14 +1,8 @@
 #include "sign_off.h"
 
 #include "driver.h"
-#include "export.h"
 #include "notes.h"
 #include "places.h"
-
-struct page page_for(const struct options *options)
-{
-    return page_on(options->export_format ? stderr : stdout, options->markdown);
-}
 
 static enum grade grade_of(struct outcome outcome, enum verdict also_fails)
 {
@@ -57,14 +51,13 @@ static void add_problem(struct problems *problems, struct page *page, struct pro
         page_paragraph(page, BAD, text_of("FAILED: %s.", problem.message));
 }
 
-static struct problems problems_of(struct page *page, struct runs runs, struct terms terms,
-                                   const struct options *options)
+static struct problems problems_of(struct page *page, struct runs runs, struct terms terms)
 {
     struct problems problems = {0};
-    const char *where = options->label && *options->label ? options->label : "wrongrows";
+    const char *where = terms.label && *terms.label ? terms.label : "wrongrows";
     const char *mismatch = NULL;
     for (size_t r = 0; r < runs.count && !mismatch; r++)
-        mismatch = driver_mismatch(runs.items[r].first->driver, options->required_driver);
+        mismatch = driver_mismatch(runs.items[r].first->driver, terms.required_driver);
     if (mismatch)
         add_problem(&problems, page, (struct problem){"driver", where, mismatch, GRADE_FAILURE});
     if (terms.unsaved)
@@ -74,7 +67,7 @@ static struct problems problems_of(struct page *page, struct runs runs, struct t
         add_problem(&problems, page,
                     (struct problem){"nothing-ran", where, "nothing ran: every case was skipped",
                                      GRADE_ERROR});
-    /* The audit has printed its own account. */
+    /* The audit has printed these itself. */
     if (terms.audit_status == EXIT_WRONG)
         APPEND(problems,
                ((struct problem){"audit", where, "a fix has an error finding", GRADE_FAILURE}));
@@ -88,10 +81,10 @@ static enum grade worse_of(enum grade a, enum grade b)
     return a > b ? a : b;
 }
 
-int sign_off(struct page *page, struct runs runs, struct terms terms, const struct options *options)
+int sign_off(struct page *page, struct runs runs, struct terms terms)
 {
-    const struct problems problems = problems_of(page, runs, terms, options);
-    const struct exporter *exporter = exporter_for(options->export_format);
+    const struct problems problems = problems_of(page, runs, terms);
+    const struct exporter *exporter = exporter_for(terms.format);
     const struct place *places = places_of(runs, "");
     enum grade worst = GRADE_PASSED;
     if (exporter)

@@ -22,7 +22,7 @@ struct sweep sweep_of(struct results results, const char *key)
     struct strings setups = {0};
     for (size_t i = 0; i < results.count; i++) {
         const struct result *result = &results.items[i];
-        if (!same(result->variant, "buggy") || lacks_jit(result))
+        if (result->variant != VARIANT_BUGGY || lacks_jit(result))
             continue;
         if (!result_setting(result, key))
             die("%s has no setting \"%s\" in these results, only: %s", result->bug, key,
@@ -57,9 +57,11 @@ static void add_rates(struct grid *grid, const struct result *result, const char
     const bool padding_only = went_wrong(result) && result->wrong_rows == 0;
     grid_row(grid, PLAIN, result_setting(result, key));
     grid_cell(grid, PLAIN,
-              ran ? rate(result->direct_wrong, result->direct_trials) : result->status);
+              ran ? rate(result->direct_wrong, result->direct_trials)
+                  : status_names[result->status]);
     grid_cell(grid, PLAIN,
-              ran ? rate(result->replay_wrong, result->replay_trials) : result->status);
+              ran ? rate(result->replay_wrong, result->replay_trials)
+                  : status_names[result->status]);
     if (!ran || padding_only)
         grid_cell(grid, PLAIN, ran ? "padding rows only" : result->note);
 }

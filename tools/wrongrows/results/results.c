@@ -9,17 +9,17 @@
 
 bool is_ok(const struct result *result)
 {
-    return same(result->status, "ok");
+    return result->status == STATUS_OK;
 }
 
 bool is_error(const struct result *result)
 {
-    return same(result->status, "error");
+    return result->status == STATUS_ERROR;
 }
 
 bool on_model(const struct result *result)
 {
-    return same(result->backend, "model");
+    return result->backend == BACKEND_MODEL;
 }
 
 enum jit jit_of(const struct result *result)
@@ -37,7 +37,7 @@ enum jit jit_of(const struct result *result)
 
 bool lacks_jit(const struct result *result)
 {
-    return on_model(result) && same(result->status, "skipped") && jit_of(result) == JIT_FORCED;
+    return on_model(result) && result->status == STATUS_SKIPPED && jit_of(result) == JIT_FORCED;
 }
 
 /* sm_80's code also runs on sm_86, but on no other generation; sm_90a's runs on sm_90 alone. */
@@ -118,12 +118,6 @@ const char *result_fault(const struct result *result)
         return "the format is not given as 1";
     if (!*result->bug)
         return "the bug has no name";
-    if (!is_one_of(result->variant, "buggy fixed attempt"))
-        return text_of("the variant is \"%.40s\", not buggy, fixed or attempt", result->variant);
-    if (!is_one_of(result->status, "ok skipped error"))
-        return text_of("the status is \"%.40s\", not ok, skipped or error", result->status);
-    if (!is_one_of(result->backend, "gpu model"))
-        return text_of("the backend is \"%.40s\", not gpu or model", result->backend);
     if (*result->kind && !is_one_of(result->kind, "bug platform"))
         return text_of("the kind is \"%.40s\", not bug or platform", result->kind);
     if (result->rows[strspn(result->rows, "0123456789 ")])
@@ -164,7 +158,7 @@ size_t unfinished_record(struct results results)
 
 void result_make_error(struct result *result, const char *note)
 {
-    result->status = "error";
+    result->status = STATUS_ERROR;
     result->note = note;
     result->direct_trials = result->direct_wrong = NO_NUMBER;
     result->replay_trials = result->replay_wrong = NO_NUMBER;
@@ -196,4 +190,23 @@ const char *results_save(struct results results, const char *path)
     }
     const char *text = capture_end(&capture);
     return file_write(path, text, strlen(text));
+}
+
+static size_t family_rank(const char *family)
+{
+    /* Its place in the text serves as its rank. */
+    static const char families[] = "|" FAMILIES "|";
+    char word[sizeof families + 1];
+    snprintf(word, sizeof word, "|%s|", family);
+    const char *found = strstr(families, word);
+    return found ? (size_t)(found - families) : sizeof families;
+}
+
+int display_order(const char *family, const char *name, const char *other_family,
+                  const char *other_name)
+{
+    const int by_rank = (int)family_rank(family) - (int)family_rank(other_family);
+    if (by_rank)
+        return by_rank;
+    return same(family, other_family) ? strcmp(name, other_name) : strcmp(family, other_family);
 }

@@ -50,4 +50,11 @@ const char *result_setting(const struct result *result, const char *key);
 /* Saves the results as one run, if `path` is not NULL. Returns NULL, or why it could not. */
 const char *results_save(struct results results, const char *path);
 
+/* The catalogue's families, in display order. Any other family follows them. */
+#define FAMILIES "in-place|incident|frozen|uncaptured|lifetime|transfer|ordering|platform"
+
+/* Orders two bugs for display, as strcmp does. */
+int display_order(const char *family, const char *name, const char *other_family,
+                  const char *other_name);
+
 #endif

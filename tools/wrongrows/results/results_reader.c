@@ -174,10 +174,22 @@ static const char *restored_version(const char *version)
     return text_of("%.*s.%s", digits, version, version[digits] ? version + digits + 1 : "0");
 }
 
+/* Stores one of the column's words, in any letter case. Returns NULL, or why it is none of them. */
+static const char *take_word(struct result *result, const struct column *column, const char *field)
+{
+    if (result_set_text(result, column, lower_case(field)))
+        return NULL;
+    const char *others = "";
+    for (unsigned value = column->first; value < column->last; value++)
+        others = joined(others, ", ", column->words[value]);
+    return text_of("the %s is \"%.40s\", not %s or %s", column->name, lower_case(field), others,
+                   column->words[column->last]);
+}
+
 static const char *take_fields(const struct parser *parser, struct result *result)
 {
     const struct csv_record *record = &parser->record;
-    const char *fault = NULL;
+    const char *fault = NULL, *bad_word = NULL;
     for (size_t i = 0; i < record->count; i++) {
         const struct column *column = i < parser->header.count ? parser->header.columns[i] : NULL;
         const char *field = record->fields[i];
@@ -188,18 +200,20 @@ static const char *take_fields(const struct parser *parser, struct result *resul
             !is_one_of(column->name, "rows explanation"))
             return text_of("%s is longer than the limit of %d bytes", column->name,
                            MAX_FIELD_BYTES);
-        if (column && !column->numeric)
-            *result_text(result, column) = field;
+        if (column && column->words)
+            bad_word = bad_word ? bad_word : take_word(result, column, field);
+        else if (column && !column->numeric)
+            result_set_text(result, column, field);
         else if (column && *field && !parse_count(field, result_number(result, column)) && !fault)
             fault = text_of("%s is \"%.40s\"; it must be a whole number, in digits alone",
                             column->name, field);
     }
-    const char **keywords[] = {&result->bug,    &result->variant, &result->status, &result->kind,
-                               &result->family, &result->backend, &result->jit};
+    const char **keywords[] = {&result->bug, &result->kind, &result->family, &result->jit};
     for (size_t i = 0; i < LENGTH(keywords); i++)
         *keywords[i] = lower_case(*keywords[i]);
     result->runtime = restored_version(result->runtime);
-    return fault;
+    /* Without a format or a bug it is no record at all, which result_fault says. */
+    return fault || result->format != RESULT_FORMAT || !*result->bug ? fault : bad_word;
 }
 
 static const char *take_result(struct parser *parser)

@@ -15,9 +15,9 @@ static const struct entry *entry_for(struct bugs bugs, const struct result *resu
 }
 
 /* The instruments stay off, since they do work of their own on the device. */
-static struct options plain_options(const struct options *given)
+static struct run_options plain_options(const struct run_options *given)
 {
-    struct options options = *given;
+    struct run_options options = *given;
     options.trials.explain = options.trials.canary = options.trials.differential = false;
     options.trials.dot = NULL;
     if (!options.trials.schedule)
@@ -26,10 +26,10 @@ static struct options plain_options(const struct options *given)
 }
 
 static struct watched watch(struct child *child, const struct entry *bug,
-                            const struct result *result, struct options options, bool values)
+                            const struct result *result, struct run_options options,
+                            struct trace_options trace, bool values)
 {
-    options.backend = result->backend;
-    const struct collector collector = collector_to_audit(&options, values);
+    const struct collector collector = collector_to_audit(result->backend, trace, values);
     const struct job job = job_behind(result, bug, &options);
     const size_t place = index_of(job.jit ? bug->jit_cases : bug->cases, result->case_name);
     *child = job_child(&job);
@@ -75,10 +75,11 @@ static void conclude(struct audited *audited, const struct watched *runs, bool a
     audited->fault = shortfall(&audited->report);
 }
 
-struct audits audit_results(struct bugs bugs, struct results results, const struct options *options,
+struct audits audit_results(struct bugs bugs, struct results results,
+                            const struct run_options *options, struct trace_options trace,
                             bool against)
 {
-    struct options audited = plain_options(options), direct = audited;
+    struct run_options audited = plain_options(options), direct = audited;
     if (against) {
         audited.trials.direct = direct.trials.replays = 0;
         direct.trials.direct = audited.trials.replays;
@@ -95,7 +96,7 @@ struct audits audit_results(struct bugs bugs, struct results results, const stru
         const size_t first = audits.count * each;
         for (size_t i = 0; i < each; i++)
             runs[first + i] = watch(&children[first + i], entry_for(bugs, result), result,
-                                    i ? direct : audited, against);
+                                    i ? direct : audited, trace, against);
         APPEND(audits, (struct audited){.result = result});
         at_once = on_model(result) ? at_once : 1;
     }

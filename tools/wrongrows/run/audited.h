@@ -22,9 +22,10 @@ struct audits {
 
 /*
  * Runs the case of each record that is ok once more, under a collector. With `against` that run is
- * all replays, and it is held against another in which the same trials are direct calls.
+ * all replays, and it is compared with another in which the same trials are direct calls.
  */
-struct audits audit_results(struct bugs bugs, struct results results, const struct options *options,
+struct audits audit_results(struct bugs bugs, struct results results,
+                            const struct run_options *options, struct trace_options trace,
                             bool against);
 
 /* Its first error finding, or NULL. */

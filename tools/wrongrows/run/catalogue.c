@@ -7,25 +7,6 @@
 #include <string.h>
 #include <strings.h>
 
-static size_t family_rank(const char *family)
-{
-    /* Its place in the text serves as its rank. */
-    static const char families[] = "|" FAMILIES "|";
-    char word[sizeof families + 1];
-    snprintf(word, sizeof word, "|%s|", family);
-    const char *found = strstr(families, word);
-    return found ? (size_t)(found - families) : sizeof families;
-}
-
-int display_order(const char *family, const char *name, const char *other_family,
-                  const char *other_name)
-{
-    const int by_rank = (int)family_rank(family) - (int)family_rank(other_family);
-    if (by_rank)
-        return by_rank;
-    return same(family, other_family) ? strcmp(name, other_name) : strcmp(family, other_family);
-}
-
 static int compare_bugs(const void *left, const void *right)
 {
     const struct entry *a = left, *b = right;
@@ -49,17 +30,17 @@ static struct strings known_names(void)
 {
     struct strings names = {0};
     add_names(&names, home_path("src/repros"), "/main.c");
-    add_names(&names, program_path("model", "buggy", ""), "");
-    add_names(&names, program_path("gpu", "buggy", ""), "");
+    add_names(&names, program_path(BACKEND_MODEL, VARIANT_BUGGY, ""), "");
+    add_names(&names, program_path(BACKEND_GPU, VARIANT_BUGGY, ""), "");
     if (!names.count)
         die("no programs in %s; run `make` first", home_path(""));
     return names;
 }
 
-static struct bugs describe_all(struct strings names, const struct options *options)
+static struct bugs describe_all(struct strings names, const struct run_options *options)
 {
     /* With default options, since another bug's objection to the real ones must not count. */
-    struct options plain = options_default();
+    struct run_options plain = default_run_options();
     plain.timeout = options->timeout;
     struct bugs bugs = {0};
     for (size_t i = 0; i < names.count; i++) {
@@ -77,7 +58,7 @@ static const char *listed(struct strings words)
 }
 
 static struct bugs select_named(struct strings names, bool families_too,
-                                const struct options *options)
+                                const struct run_options *options)
 {
     const struct strings known = known_names();
     struct strings direct = {0};
@@ -128,25 +109,26 @@ static void assign(struct bugs bugs, const char *assignment)
             keys.count ? listed(keys) : "none");
 }
 
-static struct bugs with_options(struct bugs bugs, const struct options *options)
+static struct bugs with_options(struct bugs bugs, const struct run_options *options)
 {
     /* A lone bug with no program has no settings to look among, and that is not the user's slip. */
     const bool none_known = bugs.count == 1 && bugs.items[0].fault;
     for (size_t i = 0; i < options->trials.settings.count && !none_known; i++)
         assign(bugs, options->trials.settings.items[i]);
-    options_require_outputs(options);
+    if (options->trials.dot)
+        folder_require(options->trials.dot);
     for (size_t i = 0; i < bugs.count; i++)
         if (!bugs.items[i].fault)
             bugs.items[i] = describe_entry(&bugs.items[i], options);
     return bugs;
 }
 
-struct bugs catalogue_choose(struct strings names, const struct options *options)
+struct bugs catalogue_choose(struct strings names, const struct run_options *options)
 {
     return with_options(select_named(names, true, options), options);
 }
 
-struct entry catalogue_find(const char *name, const struct options *options)
+struct entry catalogue_find(const char *name, const struct run_options *options)
 {
     const struct bugs bugs =
         with_options(select_named((struct strings){&name, 1}, false, options), options);

@@ -6,14 +6,19 @@
 
 #include <string.h>
 
-static const char *const backends[] = {"model", "gpu"};
+static const enum backend backends[] = {BACKEND_MODEL, BACKEND_GPU};
 
-const char *program_path(const char *backend, const char *variant, const char *bug)
+struct run_options default_run_options(void)
 {
-    if (same(bug, SURVEY) && same(variant, "buggy"))
-        return home_path(joined(backend, "/", "survey"));
-    return home_path(
-        text_of("%s/%s/%s", backend, same(variant, "buggy") ? "repros" : variant, bug));
+    return (struct run_options){.trials = default_trial_options()};
+}
+
+const char *program_path(enum backend backend, enum variant variant, const char *bug)
+{
+    if (same(bug, SURVEY) && variant == VARIANT_BUGGY)
+        return home_path(joined(backend_names[backend], "/", "survey"));
+    return home_path(text_of("%s/%s/%s", backend_names[backend],
+                             variant == VARIANT_BUGGY ? "repros" : variant_names[variant], bug));
 }
 
 const char *why_left_out(const char *path)
@@ -36,7 +41,7 @@ void add_option(struct strings *command, const char *name, const char *value)
 }
 
 struct strings program_command(const char *path, const struct entry *bug,
-                               const struct options *options)
+                               const struct run_options *options)
 {
     struct strings command = {0};
     APPEND(command, path);
@@ -63,7 +68,8 @@ struct strings program_command(const char *path, const struct entry *bug,
 static const char *any_program(const char *bug)
 {
     for (size_t i = 0; i < 2 * LENGTH(backends); i++) {
-        const char *path = program_path(backends[i / 2], i % 2 ? "fixed" : "buggy", bug);
+        const char *path =
+            program_path(backends[i / 2], i % 2 ? VARIANT_FIXED : VARIANT_BUGGY, bug);
         if (file_exists(path))
             return path;
     }
@@ -123,11 +129,11 @@ static struct entry undescribed(const char *name, const char *fault)
 }
 
 /* What the program says of itself, given the options and the assignments of `known`. */
-static struct entry ask(const struct entry *known, const struct options *options, bool jit)
+static struct entry ask(const struct entry *known, const struct run_options *options, bool jit)
 {
     const char *path = any_program(known->name);
     if (!path) {
-        const char *skip = why_left_out(program_path("model", "buggy", known->name));
+        const char *skip = why_left_out(program_path(BACKEND_MODEL, VARIANT_BUGGY, known->name));
         return undescribed(known->name, skip ? skip : PROGRAM_MISSING);
     }
     struct child child = {.command = program_command(path, known, options), .jit = jit};
@@ -150,7 +156,7 @@ static struct entry ask(const struct entry *known, const struct options *options
                                ended_well ? "printed something else" : child_ending(&child)));
 }
 
-struct entry describe_entry(const struct entry *known, const struct options *options)
+struct entry describe_entry(const struct entry *known, const struct run_options *options)
 {
     struct entry bug = ask(known, options, false);
     if (bug.jit) {
@@ -162,6 +168,6 @@ struct entry describe_entry(const struct entry *known, const struct options *opt
     bug.assignments = known->assignments;
     bug.has_fix = file_exists(home_path(text_of("src/fixed/%s/step.cu", bug.name)));
     for (size_t i = 0; i < LENGTH(backends); i++)
-        bug.has_fix |= file_exists(program_path(backends[i], "fixed", bug.name));
+        bug.has_fix |= file_exists(program_path(backends[i], VARIANT_FIXED, bug.name));
     return bug;
 }

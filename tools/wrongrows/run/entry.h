@@ -2,10 +2,27 @@
 #ifndef WRONGROWS_ENTRY_H
 #define WRONGROWS_ENTRY_H
 
+#include "base/result.h"
+#include "base/trial_options.h"
 #include "survey/name.h"
-#include "wrongrows/cli/options.h"
 
 #define PROGRAM_MISSING "the program is not built; run `make`, and mend any error that it prints"
+
+enum { ALL_DEVICES = -2 };
+
+/* How to run the bugs' programs. */
+struct run_options {
+    struct trial_options trials;
+    struct strings environment; /* changes to ours */
+    enum backend backend;
+    long device;
+    double timeout; /* in seconds; 0 if not given */
+    bool strict;
+    const char *label;   /* for the results, or NULL */
+    const char *attempt; /* the ID of the attempt to run, or NULL */
+};
+
+struct run_options default_run_options(void);
 
 struct entry_setting {
     const char *name, *value, *allowed, *help;
@@ -30,17 +47,17 @@ struct entry {
 };
 
 /* Asks a program about the bug of that name and those assignments. Dies if it refuses an option. */
-struct entry describe_entry(const struct entry *known, const struct options *options);
+struct entry describe_entry(const struct entry *known, const struct run_options *options);
 
-/* Where the program of a backend ("gpu", "model") and variant ("buggy", "fixed", "attempt") is. */
-const char *program_path(const char *backend, const char *variant, const char *bug);
+/* Where the program of that backend and variant is. */
+const char *program_path(enum backend backend, enum variant variant, const char *bug);
 
 /* Why make left that program out on purpose, as when the model lacks what main.c uses; or NULL. */
 const char *why_left_out(const char *path);
 
 /* A program with the options that every backend takes: trials, settings and instruments. */
 struct strings program_command(const char *path, const struct entry *bug,
-                               const struct options *options);
+                               const struct run_options *options);
 
 void add_option(struct strings *command, const char *name, const char *value);
 

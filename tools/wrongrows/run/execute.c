@@ -15,17 +15,17 @@ struct batch {
     struct results *results;
 };
 
-static struct batch plan(struct bugs bugs, const char *variants, struct job job)
+static struct batch plan(struct bugs bugs, unsigned variants, struct job job)
 {
-    const struct strings names = split(variants, ' ');
     struct batch batch = {0};
     for (size_t b = 0; b < bugs.count; b++) {
         job.bug = &bugs.items[b];
         for (int jit = job.bug->jit; jit >= 0; jit--) {
-            for (size_t v = 0; v < names.count; v++) {
+            for (enum variant variant = 0; variant < VARIANTS; variant++) {
                 job.jit = jit;
-                job.variant = names.items[v];
-                if (job.bug->has_fix || !same(job.variant, "fixed"))
+                job.variant = variant;
+                const bool is_written = job.bug->has_fix || variant != VARIANT_FIXED;
+                if ((variants & 1U << variant) && is_written)
                     APPEND(batch, job);
             }
         }
@@ -103,10 +103,10 @@ static struct results completed(const struct batch *batch, const struct job *job
     return results;
 }
 
-struct results execute_on_model(struct bugs bugs, const char *variants,
-                                const struct options *options)
+struct results execute_on_model(struct bugs bugs, unsigned variants,
+                                const struct run_options *options)
 {
-    const struct job job = {.options = options, .backend = "model", .device = NO_NUMBER};
+    const struct job job = {.options = options, .backend = BACKEND_MODEL, .device = NO_NUMBER};
     const struct batch batch = plan(bugs, variants, job);
     children_run(batch.children, batch.count, core_count());
     for (size_t i = 0; i < batch.count; i++)
@@ -118,7 +118,7 @@ struct results execute_on_model(struct bugs bugs, const char *variants,
  * Programs run one at a time, since a neighbour would change a race. The first to answer shows
  * whether CUDA starts: asking beforehand would cost another process. Returns why not, or NULL.
  */
-static const char *run_on_device(struct bugs bugs, const char *variants, const struct job *job,
+static const char *run_on_device(struct bugs bugs, unsigned variants, const struct job *job,
                                  struct results *all)
 {
     const struct batch batch = plan(bugs, variants, *job);
@@ -142,15 +142,10 @@ static const char *run_on_device(struct bugs bugs, const char *variants, const s
     return NULL;
 }
 
-bool gpu_is_present(void)
-{
-    return file_exists("/dev/nvidiactl") || file_exists("/dev/dxg");
-}
-
 static const char *any_gpu_program(struct bugs bugs)
 {
     for (size_t i = 0; i < bugs.count; i++) {
-        const char *path = program_path("gpu", "buggy", bugs.items[i].name);
+        const char *path = program_path(BACKEND_GPU, VARIANT_BUGGY, bugs.items[i].name);
         if (file_exists(path))
             return path;
     }
@@ -158,7 +153,8 @@ static const char *any_gpu_program(struct bugs bugs)
 }
 
 /* Returns why there is no GPU to count, or NULL. */
-static const char *count_devices(const char *program, const struct options *options, long *count)
+static const char *count_devices(const char *program, const struct run_options *options,
+                                 long *count)
 {
     struct child child = {.total_seconds = options->timeout};
     APPEND(child.command, program);
@@ -172,8 +168,8 @@ static const char *count_devices(const char *program, const struct options *opti
     return NULL;
 }
 
-static const char *run_on_devices(struct bugs bugs, const char *variants,
-                                  const struct options *options, struct results *results)
+static const char *run_on_devices(struct bugs bugs, unsigned variants,
+                                  const struct run_options *options, struct results *results)
 {
     const char *program = any_gpu_program(bugs);
     if (!program && !gpu_is_present())
@@ -185,33 +181,28 @@ static const char *run_on_devices(struct bugs bugs, const char *variants,
     const char *no_gpu = all && program ? count_devices(program, options, &count) : NULL;
     for (long i = 0; i < count && !no_gpu; i++) {
         const struct job job = {
-            .options = options, .backend = "gpu", .device = all ? i : options->device};
+            .options = options, .backend = BACKEND_GPU, .device = all ? i : options->device};
         no_gpu = run_on_device(bugs, variants, &job, results);
     }
     return no_gpu;
 }
 
-struct execution execute_on_gpu(struct bugs bugs, const char *variants,
-                                const struct options *options)
+struct execution execute_on_gpu(struct bugs bugs, unsigned variants,
+                                const struct run_options *options)
 {
     struct execution execution = {0};
     execution.no_gpu = run_on_devices(bugs, variants, options, &execution.results);
-    if (execution.no_gpu && same(options->backend, "gpu"))
+    if (execution.no_gpu && options->backend == BACKEND_GPU)
         die("%s needs a GPU: %s", options->strict ? "--strict" : "--backend gpu", execution.no_gpu);
     return execution;
 }
 
-struct execution execute(struct bugs bugs, const char *variants, const struct options *options)
+struct execution execute(struct bugs bugs, unsigned variants, const struct run_options *options)
 {
     struct execution execution = {0};
-    if (!same(options->backend, "model"))
+    if (options->backend != BACKEND_MODEL)
         execution = execute_on_gpu(bugs, variants, options);
     if (!execution.results.count)
         execution.results = execute_on_model(bugs, variants, options);
     return execution;
-}
-
-const char *fallback_notice(const char *no_gpu)
-{
-    return no_gpu ? text_of("Using the CPU model: %s.", no_gpu) : "";
 }

@@ -4,7 +4,7 @@
 #include "wrongrows/results/results_reader.h"
 
 struct job job_behind(const struct result *result, const struct entry *bug,
-                      const struct options *options)
+                      const struct run_options *options)
 {
     return (struct job){.bug = bug,
                         .options = options,
@@ -16,13 +16,13 @@ struct job job_behind(const struct result *result, const struct entry *bug,
 
 const char *job_program(const struct job *job)
 {
-    const char *id = same(job->variant, "attempt") ? job->options->attempt : NULL;
+    const char *id = job->variant == VARIANT_ATTEMPT ? job->options->attempt : NULL;
     return program_path(job->backend, job->variant, joined(job->bug->name, ".", id ? id : ""));
 }
 
 struct strings job_command(const struct job *job)
 {
-    const struct options *options = job->options;
+    const struct run_options *options = job->options;
     struct strings command = program_command(job_program(job), job->bug, options);
     if (job->device != NO_NUMBER)
         add_option(&command, "--device", text_of("%ld", job->device));
@@ -39,7 +39,7 @@ struct child job_child(const struct job *job)
                           .environment = job->options->environment,
                           .jit = job->jit,
                           .total_seconds = job->options->timeout,
-                          .title = text_of("%s, %s", job->bug->name, job->variant)};
+                          .title = text_of("%s, %s", job->bug->name, variant_names[job->variant])};
     APPEND(child.command, "--csv");
     APPEND(child.command, "--progress");
     return child;
@@ -53,10 +53,10 @@ static struct strings cases_of(const struct job *job)
 static const char *mismatch(const struct job *job, const struct result *result,
                             const char *case_name)
 {
-    if (!same(result->bug, job->bug->name) || !same(result->variant, job->variant) ||
-        !same(result->backend, job->backend))
-        return text_of("reported as %s, %s, on the %s", result->bug, result->variant,
-                       result->backend);
+    if (!same(result->bug, job->bug->name) || result->variant != job->variant ||
+        result->backend != job->backend)
+        return text_of("reported as %s, %s, on the %s", result->bug, variant_names[result->variant],
+                       backend_names[result->backend]);
     if (!same(result->case_name, case_name))
         return text_of("reported the case \"%s\" in place of \"%s\"", result->case_name, case_name);
     if (!is_ok(result))
@@ -74,7 +74,7 @@ static const char *mismatch(const struct job *job, const struct result *result,
 
 static bool is_skip(const struct result *result)
 {
-    return same(result->status, "skipped");
+    return result->status == STATUS_SKIPPED;
 }
 
 static int exit_code_for(struct results results)
@@ -150,7 +150,7 @@ bool job_results(const struct job *job, const struct child *child, struct result
         if (note)
             APPEND(*results, error_result(job, cases.items[i], note));
         if (skip)
-            results->items[i].status = "skipped";
+            results->items[i].status = STATUS_SKIPPED;
         results->items[i].jit = !job->bug->jit ? "no" : job->jit ? "forced" : "off";
     }
     return !note;

@@ -8,15 +8,16 @@
 
 struct job {
     const struct entry *bug;
-    const struct options *options;
-    const char *backend, *variant;
+    const struct run_options *options;
+    enum backend backend;
+    enum variant variant;
     long device; /* NO_NUMBER on the model */
     bool jit;
 };
 
 /* The job that gave this record of the bug, or would with other options. */
 struct job job_behind(const struct result *result, const struct entry *bug,
-                      const struct options *options);
+                      const struct run_options *options);
 
 const char *job_program(const struct job *job);
 

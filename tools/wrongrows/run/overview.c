@@ -2,7 +2,7 @@
 
 static bool is_fix(const struct audited *audited)
 {
-    return !same(audited->result->variant, "buggy");
+    return audited->result->variant != VARIANT_BUGGY;
 }
 
 static const struct audited *audit_of(struct audits audits, const struct result *result)
@@ -49,8 +49,8 @@ static void print_kinds(struct page *page, struct audits audits, struct runs run
             if (!any_measured(*outcome))
                 continue;
             grid_row(&grid, PLAIN, case_title(outcome->first));
-            add_cell(&grid, audit_of(audits, outcome->variants[BUGGY]));
-            add_cell(&grid, audit_of(audits, outcome->variants[FIXED]));
+            add_cell(&grid, audit_of(audits, outcome->variants[VARIANT_BUGGY]));
+            add_cell(&grid, audit_of(audits, outcome->variants[VARIANT_FIXED]));
         }
         page_paragraph(page, HEADING, text_of("Audit, %s", names[r]));
         page_grid(page, &grid);
@@ -59,7 +59,7 @@ static void print_kinds(struct page *page, struct audits audits, struct runs run
 
 static const char *title_of(const struct audited *audited)
 {
-    return joined(case_title(audited->result), ", ", audited->result->variant);
+    return joined(case_title(audited->result), ", ", variant_names[audited->result->variant]);
 }
 
 static void print_findings(struct page *page, const struct audited *audited)

@@ -1,16 +1,16 @@
 /* The runs that judge the step of `make try`. docs/commands.md lists them. */
-#ifndef WRONGROWS_INQUIRY_H
-#define WRONGROWS_INQUIRY_H
+#ifndef WRONGROWS_ATTEMPT_H
+#define WRONGROWS_ATTEMPT_H
 
-#include "wrongrows/run/execute.h"
+#include "execute.h"
 
 /* Many short runs meet more orders than a few long ones, and keep the gather to seconds. */
 enum { SEEDS = 20, SHORT_DIRECT = 3, SHORT_REPLAYS = 6 };
 
 /* What is known of the attempt. It has passed if there is neither a failure nor a doubt. */
-struct inquiry {
+struct attempt {
     struct entry bug;
-    const struct options *options;
+    const struct run_options *options;
     struct results results;
     const char *no_gpu; /* why the GPU was wanted and not used, or NULL */
     bool gpu_ran, model_ran;
@@ -24,7 +24,7 @@ struct inquiry {
 };
 
 /* Dies if no attempt is built, or if none can run. */
-struct inquiry inquire(struct entry bug, const struct options *options);
+struct attempt judge_attempt(struct entry bug, const struct run_options *options);
 
 bool is_attempt(const struct result *result);
 

@@ -1,0 +1,108 @@
+#include "command.h"
+
+#include "system/files.h"
+#include "wrongrows/reports/driver.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_LABEL = 200, MAX_TIMEOUT = 100000000 };
+
+struct arguments command_parse(const struct command *command, int argc, char **argv,
+                               struct option_rules rules)
+{
+    const char *name = joined("wrongrows", " ", command->name);
+    const char *usage = command->passing == PASSES_NOTHING
+                            ? text_of("%s %s [OPTION...]", name, command->arguments)
+                            : text_of("%s [OPTION...] %s", name, command->arguments);
+    bool help = false;
+    struct option_rules all = {0};
+    add_option_rules(&all, rules.items, rules.count);
+    APPEND(all,
+           ((struct option_rule){"help", NULL, "show this help", .flag = &help, .letter = 'h'}));
+    struct arguments arguments =
+        read_arguments(argc, argv, all, command->passing == PASSES_AFTER_OPTIONS, name);
+    if (help) {
+        printf("Usage: %s\n\n%s\nOptions, with their defaults in brackets:\n", usage,
+               command->help);
+        print_option_help(all);
+        exit(EXIT_CLEAN);
+    }
+    if (command->passing == PASSES_NOTHING)
+        extend(&arguments.own, arguments.passed);
+    if (arguments.own.count < command->min_arguments ||
+        arguments.own.count > command->max_arguments)
+        die("usage: %s; see `%s --help`", usage, name);
+    return arguments;
+}
+
+void parse_device(const char *value, void *device)
+{
+    if (same(value, "all"))
+        *(long *)device = ALL_DEVICES;
+    else if (!parse_number(value, 0, MAX_DEVICE, device))
+        die("--device takes a whole number from 0 to %d or all, not \"%s\"", MAX_DEVICE, value);
+}
+
+void parse_timeout(const char *value, void *seconds)
+{
+    char *end;
+    const double parsed = strtod(value, &end);
+    if (*end || !(parsed > 0 && parsed <= MAX_TIMEOUT))
+        die("--timeout takes seconds, above 0 and at most %d, not \"%s\"", MAX_TIMEOUT, value);
+    *(double *)seconds = parsed;
+}
+
+void parse_label(const char *value, void *label)
+{
+    if (strlen(value) > MAX_LABEL)
+        die("--label takes at most %d bytes", MAX_LABEL);
+    *(const char **)label = value;
+}
+
+void parse_required_driver(const char *value, void *requirement)
+{
+    if (!is_requirement(value))
+        die("--require-driver takes a version such as 580, 580.178.04 or 580.178+, not \"%s\"",
+            value);
+    *(const char **)requirement = value;
+}
+
+static enum backend backend_for_schedule(enum backend asked, const char *schedule)
+{
+    if (schedule && asked == BACKEND_GPU)
+        die("--schedule and --seed steer the CPU model, not a GPU; use --backend model");
+    return schedule ? BACKEND_MODEL : asked;
+}
+
+void settle_run_options(struct run_options *options, const char *required_driver)
+{
+    settle_trial_options(&options->trials);
+    if (required_driver && options->backend == BACKEND_MODEL)
+        die("--require-driver needs a GPU, but the CPU model was asked for");
+    if ((options->strict || required_driver) && options->backend == BACKEND_AUTO)
+        options->backend = BACKEND_GPU;
+    options->backend = backend_for_schedule(options->backend, options->trials.schedule);
+    if (options->device > 0 && options->backend == BACKEND_MODEL)
+        die("--device %ld chooses a GPU, but the CPU model was asked for", options->device);
+}
+
+void settle_subject_options(struct subject_options *options)
+{
+    options->schedule = chosen_schedule(options->schedule, options->seed);
+    options->backend = backend_for_schedule(options->backend, options->schedule);
+}
+
+void require_outputs(const struct named_path *paths, size_t count)
+{
+    for (const struct named_path *a = paths; a < paths + count; a++)
+        for (const struct named_path *b = a + 1; b < paths + count; b++) {
+            const bool only_read = a->use == INPUT_FILE && b->use == INPUT_FILE;
+            if (a->path && b->path && !only_read && same_file(a->path, b->path))
+                die("%s and %s are both %s; give each a file of its own", a->option, b->option,
+                    a->path);
+        }
+    for (size_t i = 0; i < count; i++)
+        if (paths[i].path && paths[i].use == OUTPUT_FILE)
+            file_require_writable(paths[i].path);
+}

@@ -1,0 +1,98 @@
+/*
+ * What the commands share. Each command has a file of its own in this folder, with its options and
+ * its table of rules, and main.c lists it.
+ */
+#ifndef WRONGROWS_COMMAND_H
+#define WRONGROWS_COMMAND_H
+
+#include "audit/launch/subject.h"
+#include "wrongrows/reports/export.h"
+#include "wrongrows/run/entry.h"
+
+#include <stdint.h>
+
+#define ANY_NUMBER SIZE_MAX
+
+/* Which words belong to another program, and so go to `arguments.passed`. */
+enum passing { PASSES_NOTHING, PASSES_AFTER_DASHES, PASSES_AFTER_OPTIONS };
+
+struct options;
+
+struct command {
+    const char *name, *arguments, *summary;
+    size_t min_arguments, max_arguments;
+    enum passing passing;
+    const char *help;                  /* more to say, and examples */
+    int (*run)(int argc, char **argv); /* argv[0] is its name. Returns the exit code. */
+    const char *options;               /* with `main`, in place of `run`: see cli/options.h */
+    int (*main)(const struct options *);
+};
+
+extern const struct command list_command, show_command, run_command, table_command, compare_command,
+    sweep_command, try_command, bundle_command, model_command, audit_command, reorder_command,
+    survey_command;
+
+/* Stores the options where the rules say, or dies. With --help it prints the help, and exits. */
+struct arguments command_parse(const struct command *command, int argc, char **argv,
+                               struct option_rules rules);
+
+/* Rows that several commands have in their tables. base/trial_options.h has more. */
+/* clang-format off */
+#define BACKEND_RULE(to) \
+    {"backend", "auto|gpu|model", "where to run; auto takes the GPU if it can (auto)", \
+     .index = &(to).backend}
+#define MACHINE_RULES(to) \
+    BACKEND_RULE(to), \
+    {"device", "N|all", "which GPU (0)", .target = &(to).device, .parse = parse_device}, \
+    {"timeout", "SECONDS", "limit each program's whole run (else: 60 s without progress)", \
+     .target = &(to).timeout, .parse = parse_timeout}
+#define STRICT_RULE(to) \
+    {"strict", NULL, "never fall back to the model; exit 1 if a case is inconclusive", \
+     .flag = &(to).strict}
+#define COMPILER_RULES(to) \
+    {"define", "NAME[=VALUE]", "define a macro; may be repeated", .list = &(to).defines, \
+     .letter = 'D'}, \
+    {"include", "DIR", "look for headers there; may be repeated", .list = &(to).include_folders, \
+     .letter = 'I'}
+#define TRACE_RULES(to) \
+    {"launches", "N", "how many launches of each graph to look at (3)", .number = &(to).launches, \
+     .min = 1, .max = MAX_TRIALS}, \
+    {"skip", "N", "how many launches of each graph to let by first (0)", .number = &(to).skip, \
+     .max = MAX_TRIALS}
+#define LABEL_RULE(to) \
+    {"label", "TEXT", "name this run in its results", .target = &(to).label, \
+     .parse = parse_label, .may_be_empty = true}
+#define CSV_RULE(to) {"csv", "FILE", "save the results", .text = &(to).csv}
+#define FROM_RULE(to) \
+    {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(to).from}
+#define ALL_RULE(to) {"all", NULL, "leave nothing out to fit the screen", .flag = &(to).all}
+#define DRIVER_RULE(to) \
+    {"require-driver", "VERSION[+]", "exit 1 for a GPU on another driver; + allows a newer one", \
+     .target = &(to).required_driver, .parse = parse_required_driver}
+#define FORMAT_RULE(to) {"format", "text|markdown", "how to print (text)", .index = &(to).format}
+#define ANY_FORMAT_RULE(to) \
+    {"format", "text|markdown|json|junit", "how to print (text)", .index = &(to).format}
+/* clang-format on */
+
+void parse_device(const char *value, void *device);
+void parse_timeout(const char *value, void *seconds);
+void parse_label(const char *value, void *label);
+void parse_required_driver(const char *value, void *requirement);
+
+/*
+ * These die if the options contradict each other, and fill in what one implies for another.
+ * `required_driver` may be NULL.
+ */
+void settle_run_options(struct run_options *options, const char *required_driver);
+void settle_subject_options(struct subject_options *options);
+
+/* A path on the command line, which is NULL if its option was not given. */
+struct named_path {
+    const char *option, *path;
+    enum { OUTPUT_FILE, OUTPUT_FOLDER, INPUT_FILE } use;
+};
+
+/* Dies unless each output is no other of the paths, and each output file can be written. */
+void require_outputs(const struct named_path *paths, size_t count);
+
+#endif
