@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "checked.h"
-#include "seal.h"
 #include "stop.h"
 #include "trial.h"
 #include "watch.h"
@@ -61,7 +60,6 @@ void fill_host(struct trial *trial, struct rows rows)
     if (trial->fills > UINT8_MAX)
         stop(EXIT_ERROR, "a trial can fill at most 256 buffers");
     hash_rows(rows, trial->number, trial->fills++);
-    note_new_input(rows);
     TELL_OBSERVER(filled, rows);
 }
 
@@ -82,11 +80,6 @@ void poison_rows_with(struct rows rows, int byte)
 void poison_rows(struct rows rows)
 {
     poison_rows_with(rows, POISON);
-}
-
-void copy_rows(struct rows to, struct rows from, cudaStream_t stream)
-{
-    CHECK(cudaMemcpyAsync(to.data, from.data, total_size(from), cudaMemcpyDeviceToDevice, stream));
 }
 
 struct rows download_rows(struct rows rows, cudaStream_t stream)

@@ -29,9 +29,6 @@ void fill_rows(struct trial *trial, struct rows rows);
 void poison_rows(struct rows rows);
 void poison_rows_with(struct rows rows, int byte);
 
-/* Queues a copy of all of `from` to the front of `to`, on the device. */
-void copy_rows(struct rows to, struct rows from, cudaStream_t stream);
-
 /* Waits for `stream`, and returns the device's rows in host memory that the next call reuses. */
 struct rows download_rows(struct rows rows, cudaStream_t stream);
 

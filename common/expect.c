@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "buffers.h"
-#include "seal.h"
 #include "stop.h"
 #include "watch.h"
 
@@ -115,12 +114,6 @@ void must_equal(struct trial *trial, struct rows got, struct rows source, const 
         (const bool *)copy_to_space(&demand->valid, valid, got.count * sizeof *valid);
 }
 
-static void compare_and_tell(struct trial *trial, const struct row_check *checked)
-{
-    tally_check(&trial->tally, checked);
-    TELL_OBSERVER(compared, trial, checked);
-}
-
 /* Before any download, whose wait would let a copy that the step did not wait for arrive. */
 static void take_host_result(struct trial *trial, struct row_demand *demand)
 {
@@ -150,26 +143,7 @@ void settle_demands(struct trial *trial)
         demand->pending = false;
         if (!demand->checked.got.host)
             demand->checked.got = download_rows(demand->checked.got, trial->stream);
-        compare_and_tell(trial, &demand->checked);
+        tally_check(&trial->tally, &demand->checked);
+        TELL_OBSERVER(compared, trial, &demand->checked);
     }
-}
-
-void expect_rows(struct trial *trial, struct rows got, struct rows want, const int *map,
-                 const bool *valid)
-{
-    refuse_changed_input(want);
-    const struct row_check checked = {
-        download_rows(got, trial->stream), on_host(want), map, valid, NULL, on_host(want)};
-    compare_and_tell(trial, &checked);
-}
-
-void expect_scaled(struct trial *trial, struct rows got, struct rows input, uint32_t factor)
-{
-    if (got.host == input.host || got.count > input.count || got.columns != input.columns)
-        stop(EXIT_ERROR, "%s is not a separate buffer with the shape of %s", got.name, input.name);
-    refuse_changed_input(input);
-    FOR_EACH_ELEMENT (got, row, column)
-        put(on_host(got), row, column, get(on_host(input), row, column) * factor);
-    note_new_input(got);
-    expect_rows(trial, got, on_host(got), NULL, NULL);
 }

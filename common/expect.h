@@ -18,8 +18,7 @@
  */
 struct rows must_hold(struct trial *trial, struct rows got);
 
-/* The same, where it is the step's job to say where the rows are. Only the address is its choice.
- */
+/* The same, for rows that the step chooses. It sets `where`, and only the address counts. */
 struct rows must_hold_at(struct trial *trial, struct rows like, const struct rows *where);
 
 /* The same as must_hold(), for 4-byte floats, within absolute + relative * |expected|. */
@@ -28,16 +27,6 @@ struct rows must_be_near(struct trial *trial, struct rows got, double absolute, 
 /* Row r of `got` must equal what row map[r] of source's host copy holds now: see row_check. */
 void must_equal(struct trial *trial, struct rows got, struct rows source, const int *map,
                 const bool *valid);
-
-/*
- * For check(): these fetch and compare at once. check() runs after the step, so a step that changes
- * the fields or host copies that it reads changes the answer. Prefer the calls above.
- */
-void expect_rows(struct trial *trial, struct rows got, struct rows want, const int *map,
-                 const bool *valid);
-
-/* Each element of `got` must be the host's element of `input`, times `factor`. */
-void expect_scaled(struct trial *trial, struct rows got, struct rows input, uint32_t factor);
 
 /* For the trial loop: compares all that has been demanded since the last call. */
 void settle_demands(struct trial *trial);

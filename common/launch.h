@@ -1,16 +1,6 @@
-/* Launches of kernels and graphs, for .cu files. */
+/* For .cu files: a step's own graph launches, and kernels that need a newer GPU. */
 #ifndef WRONGROWS_LAUNCH_H
 #define WRONGROWS_LAUNCH_H
-
-/* kernel<<<grid, block, 0, stream>>>(...) with `count` launch attributes. */
-#define LAUNCH_WITH(attributes, count, kernel, grid, block, stream, ...)                           \
-    do {                                                                                           \
-        const cudaLaunchConfig_t config = {dim3(grid), dim3(block), 0, stream, attributes, count}; \
-        check_cuda(cudaLaunchKernelEx(&config, kernel, __VA_ARGS__), #kernel, __FILE__, __LINE__); \
-    } while (0)
-
-/* LAUNCH(kernel, grid, block, stream, ...) is kernel<<<grid, block, 0, stream>>>(...). */
-#define LAUNCH(...) LAUNCH_WITH(NULL, 0, __VA_ARGS__)
 
 /*
  * A step may instantiate and launch graphs itself. These pass its calls on to CUDA, and let the

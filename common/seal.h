@@ -1,5 +1,4 @@
-/* Keeps a step from changing the experiment: main.c's buffers, the trial's number and its counts.
- */
+/* Keeps a step from changing main.c's buffers, the trial's number or the counts. */
 #ifndef WRONGROWS_SEAL_H
 #define WRONGROWS_SEAL_H
 
@@ -16,13 +15,5 @@ void seal_row_fields(struct trial *trial, ...);
 /* For the trial loop. */
 void seal_before_step(const struct trial *trial);
 void restore_after_step(struct trial *trial);
-
-/*
- * A check() reads its inputs after the step. So the rows that prepare() filled are noted, and it is
- * an error to take them for the right answer once the step has changed their host copy.
- */
-void forget_new_inputs(void);
-void note_new_input(struct rows rows);
-void refuse_changed_input(struct rows rows);
 
 #endif

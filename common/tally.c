@@ -78,13 +78,6 @@ void tally_check(struct tally *tally, const struct row_check *checked)
     }
 }
 
-void tally_rows(struct tally *tally, struct rows got, struct rows want, const int *map,
-                const bool *valid)
-{
-    const struct row_check checked = {got, want, map, valid, NULL, want};
-    tally_check(tally, &checked);
-}
-
 void tally_trial(struct tally *tally, bool replay)
 {
     if (!tally->now.checked)

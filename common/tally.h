@@ -38,8 +38,7 @@ struct tally {
     bool first_wrong_rows[MAX_ROWS];
 };
 
-/* NaN is never right, even where NaN is expected. An infinity is right only where it is expected.
- */
+/* NaN is never right, even if it is expected. An infinity is right only if it is expected. */
 bool float_is_within(float got, float want, struct row_tolerance tolerance);
 
 /* Whether a row of `got` holds what row `want_row` of `want` does. */
@@ -47,10 +46,6 @@ bool row_is_right(const struct row_check *checked, int row, int want_row);
 
 /* Counts the wrong rows. Rows are numbered on through a trial's calls. */
 void tally_check(struct tally *tally, const struct row_check *checked);
-
-/* The same, bit for bit. */
-void tally_rows(struct tally *tally, struct rows got, struct rows want, const int *map,
-                const bool *valid);
 
 /* Counts the trial, or stops with an error if it proved nothing. */
 void tally_trial(struct tally *tally, bool replay);

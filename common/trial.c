@@ -49,22 +49,17 @@ void start_trial(struct state *s, struct trial *trial, bool replay)
     trial->number++;
     trial->fills = 0;
     trial->replay = replay;
-    forget_new_inputs();
     prepare(s, trial);
     seal_before_step(trial);
     take_graph_launches();
     CHECK(cudaDeviceSynchronize());
 }
 
-void finish_trial(struct state *s, struct trial *trial)
+void finish_trial(struct trial *trial)
 {
     restore_after_step(trial);
-    trial->tally.now.launches += take_graph_launches();
+    trial->tally.now.launches = take_graph_launches();
     settle_demands(trial);
-    if (check) {
-        check(s, trial);
-        settle_demands(trial);
-    }
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaGetLastError()); /* a call or a <<<>>> launch that the step did not check */
     tally_trial(&trial->tally, trial->replay);

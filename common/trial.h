@@ -30,9 +30,6 @@ struct trial {
 void create(struct state *s, struct trial *trial);  /* allocates; the state starts zeroed */
 void prepare(struct state *s, struct trial *trial); /* new inputs, poison, what rows must hold */
 
-/* Optional, and called after the step. It sees the state as the step left it: see expect.h. */
-__attribute__((weak)) void check(struct state *s, struct trial *trial);
-
 /* A bug's step.cu defines this. It is called in every trial, and launches a graph in a replay. */
 void step(struct state *s, struct trial *trial);
 
@@ -43,7 +40,7 @@ cudaEvent_t new_event(void);
 /* For the trial loop: once a case, and then before and after each step(). */
 void start_case(struct state *s, struct trial *trial, int case_index);
 void start_trial(struct state *s, struct trial *trial, bool replay);
-void finish_trial(struct state *s, struct trial *trial);
+void finish_trial(struct trial *trial);
 
 /* Zeroed host memory that lasts until the program ends, for what a case keeps from its step. */
 void *trial_memory(size_t size);

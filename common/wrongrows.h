@@ -29,6 +29,11 @@ extern "C" {
 }
 
 #include "launch.h"
+#else
+/* Nothing calls a check() in main.c, so the rows that it compares would go unchecked in silence. */
+/* clang-format off */
+#define check(...) _Pragma("GCC error \"check() is no longer called. Delete it, and say in prepare() what the rows must hold: must_equal() replaces expect_rows(), and must_hold() replaces expect_scaled(). docs/changelog.md has examples\"") check(__VA_ARGS__)
+/* clang-format on */
 #endif
 
 #endif

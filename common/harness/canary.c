@@ -1,4 +1,4 @@
-#include "canary.h"
+#include "instruments.h"
 
 #include <string.h>
 
@@ -87,7 +87,8 @@ void canary_snapshot(cudaStream_t stream)
     upload_ints(canary.allowed, canary.flags, canary.pages);
     CHECK(cudaMemset(canary.changed, 0, (canary.watched * canary.pages + 1) * sizeof(int)));
     for (int i = 0; i < canary.watched; i++)
-        copy_rows(canary.snapshots[i], layer_rows(i), stream);
+        CHECK(cudaMemcpyAsync(canary.snapshots[i].data, layer_rows(i).data,
+                              total_size(layer_rows(i)), cudaMemcpyDeviceToDevice, stream));
     CHECK(cudaDeviceSynchronize()); /* the step starts on an idle device, as it does unwatched */
 }
 

@@ -19,6 +19,6 @@ static __global__ void find_changes(struct rows now, struct rows before, int row
 void compare_pages(struct rows now, struct rows before, int pages, const int *allowed, int *changed,
                    int *count, cudaStream_t stream)
 {
-    LAUNCH(find_changes, pages, 128, stream, now, before, now.count / pages, allowed, changed,
-           count);
+    find_changes<<<pages, 128, 0, stream>>>(now, before, now.count / pages, allowed, changed,
+                                            count);
 }

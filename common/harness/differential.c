@@ -1,9 +1,10 @@
-#include "differential.h"
+#include "instruments.h"
 
 #include <string.h>
 
 #include "base/text.h"
 #include "buffers.h"
+#include "checked.h"
 #include "describe.h"
 
 /* All that one trial produced, end to end. */
@@ -56,7 +57,8 @@ void differential_copy_blocks(cudaStream_t stream)
     for (int i = 0; kept.pool && i < POOL_BLOCKS; i++) {
         if (!kept.held[i])
             continue;
-        copy_rows(kept.copies->blocks[i], kept.pool->blocks[i], stream);
+        CHECK(cudaMemcpyAsync(kept.copies->blocks[i].data, kept.pool->blocks[i].data,
+                              total_size(kept.pool->blocks[i]), cudaMemcpyDeviceToDevice, stream));
         pool_release(kept.pool, kept.pool->blocks[i], stream);
         kept.held[i] = false;
         kept.copied[i] = true;
@@ -87,7 +89,7 @@ void run_direct_twin(void)
     direct.size = replayed.size = 0;
     start_trial(twin, &twin_trial, false);
     step(twin, &twin_trial);
-    finish_trial(twin, &twin_trial);
+    finish_trial(&twin_trial);
     append_temporaries(&direct, twin_trial.stream);
 }
 

@@ -1,4 +1,4 @@
-#include "dot.h"
+#include "instruments.h"
 
 #include <ctype.h>
 #include <errno.h>

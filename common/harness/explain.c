@@ -1,12 +1,113 @@
-#include "explain.h"
+#include "instruments.h"
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "bug.h"
-#include "origins.h"
+
+/* ---- Where wrong bytes came from: the inputs and expected rows of the last few trials */
+
+/* A buffer on the host, as it is now (trial 0) or as it was in an earlier trial. */
+struct known {
+    struct rows rows;
+    bool is_input;
+    int trial;
+};
+
+struct origin {
+    enum { FROM_ROW, FROM_POISON, FROM_ZEROS, FROM_UNKNOWN } kind;
+    int row;
+    const struct known *buffer;
+    size_t shift; /* how far into the wrong row that row's first byte lies */
+};
+
+/* Stale data in the first wrong trial is recent, since the trials before it were right. */
+enum { MAX_BUFFERS = 16, HISTORY = 4, WORD = 8 };
+
+/* buffers[age]: this trial's at age 0, and then copies, from newest to oldest. */
+static struct known buffers[1 + HISTORY][MAX_BUFFERS];
+static int known_count;
+
+static void forget_buffers(void)
+{
+    for (int age = 1; age <= HISTORY; age++)
+        for (int i = 0; i < known_count; i++)
+            free(buffers[age][i].rows.host);
+    memset(buffers, 0, sizeof buffers);
+    known_count = 0;
+}
+
+/* Notes a buffer, once. Returns NULL if there are too many to keep track of. */
+static const struct known *know_buffer(struct rows rows, bool is_input)
+{
+    struct known *known = buffers[0];
+    while (known < buffers[0] + known_count && known->rows.host != rows.host)
+        known++;
+    if (known == buffers[0] + MAX_BUFFERS)
+        return NULL;
+    known_count += known == buffers[0] + known_count;
+    if (rows.count > known->rows.count)
+        known->rows = rows;
+    known->is_input |= is_input;
+    return known;
+}
+
+/* Copies every known buffer as it stands at the end of this trial. */
+static void remember_trial(int trial)
+{
+    for (int i = 0; i < known_count; i++) {
+        struct known copy = buffers[0][i];
+        const size_t size = total_size(copy.rows);
+        copy.rows.host =
+            memcpy(reallocate(buffers[HISTORY][i].rows.host, size), copy.rows.host, size);
+        copy.trial = trial;
+        for (int age = HISTORY; age > 1; age--)
+            buffers[age][i] = buffers[age - 1][i];
+        buffers[1][i] = copy;
+    }
+}
+
+static bool matches(const char *row, size_t offset, struct origin origin)
+{
+    if (origin.kind != FROM_ROW || offset < origin.shift)
+        return false;
+    const size_t at = offset - origin.shift;
+    return at + WORD <= row_size(origin.buffer->rows) &&
+           memcmp(row + offset, row_bytes(origin.buffer->rows, origin.row) + at, WORD) == 0;
+}
+
+static bool search(const char *row, size_t offset, struct origin *origin)
+{
+    for (int age = 0; age <= HISTORY; age++)
+        for (origin->buffer = buffers[age]; origin->buffer < buffers[age] + known_count;
+             origin->buffer++)
+            for (origin->row = 0; origin->row < origin->buffer->rows.count; origin->row++)
+                if (matches(row, offset, *origin))
+                    return true;
+    return false;
+}
+
+/* The origin of the 8 bytes at `offset` in `row`. `likely` is tried first. */
+static struct origin find_origin(const char *row, size_t offset, struct origin likely)
+{
+    if (matches(row, offset, likely))
+        return likely;
+    uint64_t word;
+    memcpy(&word, row + offset, WORD);
+    if (word == POISON * UINT64_C(0x0101010101010101) || word == UINT64_MAX /* NAN_POISON */)
+        return (struct origin){.kind = FROM_POISON};
+    if (word == 0)
+        return (struct origin){.kind = FROM_ZEROS};
+    struct origin in_place = {.kind = FROM_ROW}, shifted = {.kind = FROM_ROW, .shift = offset};
+    if (search(row, offset, &in_place))
+        return in_place;
+    return search(row, offset, &shifted) ? shifted : (struct origin){.kind = FROM_UNKNOWN};
+}
+
+/* ---- The wrong rows, in words */
 
 enum { MAX_EXPLAINED = 32, MAX_ORIGINS = 4, MAX_SEARCHES = 256 };
 

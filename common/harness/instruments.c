@@ -1,12 +1,6 @@
 #include "instruments.h"
 
-#include "canary.h"
-#include "checked_row.h"
-#include "differential.h"
-#include "dot.h"
-#include "explain.h"
 #include "program_options.h"
-#include "trace.h"
 #include "watch.h"
 
 static void show_rows(const struct trial *trial, const struct row_check *all)

@@ -59,7 +59,7 @@ static void run_case(void)
         if (options.trials.twice)
             step(s, &trial);
         instruments_after_step(&trial);
-        finish_trial(s, &trial);
+        finish_trial(&trial);
         instruments_after_trial(&trial);
         count_progress(trials * (options.last_case - options.first_case + 1));
     }

@@ -1,4 +1,4 @@
-#include "trace.h"
+#include "instruments.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -51,6 +51,12 @@ static int start_right(void **state)
     return 0;
 }
 
+static void tally_rows(struct tally *counts, struct rows result, struct rows expected,
+                       const int *map, const bool *valid)
+{
+    tally_check(counts, &(struct row_check){result, expected, map, valid, NULL, expected});
+}
+
 static void run_trial(bool replay, const int *map, const bool *valid)
 {
     tally.now.launches = replay;

@@ -174,6 +174,17 @@ static void any_failure_to_build_is_an_error_of_that_bug_alone(void **state)
     }
 }
 
+static void a_main_that_defines_check_is_told_what_to_write(void **state)
+{
+    (void)state;
+    const struct ran ran = run_edited(
+        "repros/frozen-scalar/main.c",
+        "$a void check(struct state *s, struct trial *trial) { (void)s, (void)trial; }", "");
+    assert_contains(ran.err, "must_equal() replaces expect_rows()");
+    assert_contains(ran.out, "1 in error, 1 verified");
+    assert_status(ran, 2);
+}
+
 static void cuda_that_the_model_lacks_is_a_skip(void **state)
 {
     (void)state;
@@ -264,6 +275,7 @@ int main(void)
         cmocka_unit_test(a_kernel_that_reads_pageable_memory_fails),
         cmocka_unit_test(a_typo_is_shown_by_every_make_until_it_is_mended),
         cmocka_unit_test(any_failure_to_build_is_an_error_of_that_bug_alone),
+        cmocka_unit_test(a_main_that_defines_check_is_told_what_to_write),
         cmocka_unit_test(cuda_that_the_model_lacks_is_a_skip),
         cmocka_unit_test(a_bug_is_free_in_its_comments_names_and_libraries),
         cmocka_unit_test(tries_at_once_each_judge_their_own_step),

@@ -19,7 +19,7 @@ static void a_step_that_proves_nothing_is_an_error(void **state)
         {"bad-launch", "faults.cu"},        {"unchecked-call", "cudaGetLastError"},
         {"no-check", "checked no row"},     {"no-graph", "launched no graph"},
         {"empty-graph", "graph is empty"},  {"graph-per-trial", "graph key 16"},
-        {"short-rows", "16 bytes or more"}, {"changed-input", "changed the host's copy of input"},
+        {"short-rows", "16 bytes or more"},
     };
     for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {
         const struct result result = faulty(*state, errors[i][0]);
@@ -29,9 +29,11 @@ static void a_step_that_proves_nothing_is_an_error(void **state)
     }
 }
 
-static void a_step_may_make_inputs_of_its_own(void **state)
+/* The first fault changes only the host's copy. The second replaces all 8 rows, on both sides. */
+static void a_step_that_changes_its_input_does_not_change_the_answer(void **state)
 {
-    assert_clean(*state, "probe --set fault=refilled-input");
+    assert_clean(*state, "probe --set fault=changed-input");
+    assert_int_equal(faulty(*state, "refilled-input").wrong_rows, 8 * 33);
 }
 
 static void a_skip_has_a_reason_and_no_counts(void **state)
@@ -97,7 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         ON_BOTH(a_step_that_proves_nothing_is_an_error),
-        ON_BOTH(a_step_may_make_inputs_of_its_own),
+        ON_BOTH(a_step_that_changes_its_input_does_not_change_the_answer),
         ON_BOTH(a_skip_has_a_reason_and_no_counts),
         ON_BOTH(one_bit_in_the_last_column_is_a_wrong_row),
         ON_BOTH(an_unwritten_last_row_is_a_wrong_row),

@@ -40,7 +40,8 @@ WRONG(bypasses_the_cache)
     graph_run(
         trial, 0,
         [](struct state *state, cudaStream_t stream) {
-            copy_rows(state->output, state->keys, stream);
+            CHECK(cudaMemcpyAsync(state->output.data, state->keys.data, total_size(state->keys),
+                                  cudaMemcpyDeviceToDevice, stream));
         },
         s);
 }

@@ -10,7 +10,8 @@ WRONG(has_one_row_checked)
             for (int i = 0; i < SWEEPS; i++) {
                 sweep<<<1, COLUMNS, 0, stream>>>(state->next.words, state->current.words,
                                                  state->force.words);
-                copy_rows(state->current, state->next, stream);
+                CHECK(cudaMemcpyAsync(state->current.data, state->next.data,
+                                      total_size(state->next), cudaMemcpyDeviceToDevice, stream));
             }
         },
         s);

@@ -113,7 +113,7 @@ static bool case_is_clean(int index)
         stage = IN_STEP;
         step(s, &trial);
         stage = BETWEEN_STEPS;
-        finish_trial(s, &trial);
+        finish_trial(&trial);
     }
     CHECK(__real_cudaDeviceSynchronize());
     static struct tally tally;

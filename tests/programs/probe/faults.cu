@@ -13,12 +13,14 @@ static __global__ void flip_last_bit(struct rows rows, int row)
 static void work(struct state *s, cudaStream_t stream)
 {
     const int rows = s->fault == UNWRITTEN_ROW ? ROWS - 1 : ROWS;
-    LAUNCH(copy, rows, s->fault == BAD_LAUNCH ? 2048 : s->input.columns, stream, s->output,
-           s->input);
+    const int threads = s->fault == BAD_LAUNCH ? 2048 : s->input.columns;
+    copy<<<rows, threads, 0, stream>>>(s->output, s->input);
+    if (s->fault == BAD_LAUNCH)
+        CHECK(cudaGetLastError());
     if (s->fault == LAST_BIT)
-        LAUNCH(flip_last_bit, 1, 1, stream, s->output, 5);
+        flip_last_bit<<<1, 1, 0, stream>>>(s->output, 5);
     if (s->fault == STRAY_WRITE)
-        LAUNCH(flip_last_bit, 1, 1, stream, s->cache, s->stray_row);
+        flip_last_bit<<<1, 1, 0, stream>>>(s->cache, s->stray_row);
 }
 
 static void nothing(struct state *, cudaStream_t)

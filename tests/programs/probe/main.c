@@ -1,7 +1,4 @@
-/*
- * Not a bug: a copy of eight rows that goes wrong on request, for testing the harness itself. It
- * uses check(), LAUNCH, get() and put(), as bugs written for version 0.1.0 do.
- */
+/* Not a bug: a copy of eight rows that goes wrong on request, for testing the harness itself. */
 #include "step.h"
 
 static int fault = NO_FAULT;
@@ -23,12 +20,8 @@ void prepare(struct state *s, struct trial *trial)
     fill_rows(trial, s->input);
     poison_rows(s->output);
     watch_cache(s->cache, live_slots, 1);
-}
-
-void check(struct state *s, struct trial *trial)
-{
     if (s->fault != NO_CHECK)
-        expect_rows(trial, s->output, s->input, NULL, NULL);
+        must_equal(trial, s->output, s->input, NULL, NULL);
 }
 
 const struct bug bug = {

@@ -77,7 +77,7 @@ int main(int argc, char **argv)
         while (trial.number < 3 + replays) {
             start_trial(s, &trial, trial.number >= 3);
             step(s, &trial);
-            finish_trial(s, &trial);
+            finish_trial(&trial);
         }
         print_case(cases[i], &trial.tally);
         any_wrong |= trial.tally.first_wrong_trial != 0;
