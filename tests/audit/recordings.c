@@ -49,8 +49,7 @@ const char *findings_as_text(const struct analysis *analysis)
             fprintf(out, "; %" PRIu64 " bytes at %" PRIx64, finding->bytes, finding->address);
         if (finding->count != 1)
             fprintf(out, "; %" PRIu64 " times", finding->count);
-        if (finding->doubt)
-            fprintf(out, " (%s)", finding->doubt);
+        assert_int_equal(finding->doubt != NULL, finding->level == LEVEL_POSSIBLE);
         fputc('\n', out);
     }
     return capture_end(&capture);

@@ -15,14 +15,14 @@ const struct recording *recording_of_lines(const char *lines);
 
 /*
  * A line for each finding, such as "error unordered: a writes, b reads; 16 bytes at 1000; 2 times".
- * It leaves out bytes that are not known and a count of 1, and gives a doubt in brackets.
+ * It leaves out bytes that are not known and a count of 1.
  */
 const char *findings_as_text(const struct analysis *analysis);
 
 /*
- * A process with kernels a, b, c and d as texts 1 to 4, and places as 5 and 6. Streams 1 and 2 are
- * non-blocking, 3 is the legacy stream and 4 is blocking. It has 4 KiB of device memory at 1000 and
- * again at 2000, and of pinned memory at 9000.
+ * A process with kernels a, b, c and d as texts 1 to 4, and locations as 5 and 6. Streams 1 and 2
+ * are non-blocking, 3 is the legacy stream and 4 is blocking. It has 4 KiB of device memory at 1000
+ * and again at 2000, and of pinned memory at 9000.
  */
 #define SETTING                                                                                    \
     "process gpu test\ndevice 1 a GPU\n"                                                           \

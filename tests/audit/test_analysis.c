@@ -21,27 +21,26 @@ static void escaped_work_is_an_error_if_it_would_have_to_run_again(void **state)
                     "touch 2 0 read 1800 64 1 0;touch 2 0 write 2000 64 1 0;captured 1;graph 1 1 1;"
                     "node 1 1 0 K2;" NEW_INPUT
                     "launch 4 3 7 0 1 looked;touch 4 1 read 2000 32 1 0;",
-                    "error " ESCAPED "\npossible escaped: copy runs (*)\n");
+                    "error " ESCAPED "\npossible escaped: copy runs\n");
 }
 
 static void setting_up_during_a_capture_is_only_possible(void **state)
 {
     (void)state;
-    assert_findings(CAPTURE("7") DEPENDS "launch 3 3 7 0 1 passed;",
-                    "possible " ESCAPED " (*set-up*)\n");
-    assert_findings(CAPTURE("7") DEPENDS NEW_INPUT, "possible " ESCAPED " (*set-up*)\n");
+    assert_findings(CAPTURE("7") DEPENDS "launch 3 3 7 0 1 passed;", "possible " ESCAPED "\n");
+    assert_findings(CAPTURE("7") DEPENDS NEW_INPUT, "possible " ESCAPED "\n");
     assert_findings(CAPTURE("7") DEPENDS "freed 1000 0;memory device 1000 64 0;" NEW_INPUT
                                          "launch 4 3 7 0 1 passed;",
-                    "possible " ESCAPED " (*set-up*)\n");
+                    "possible " ESCAPED "\n");
     assert_findings(CAPTURE("7") DEPENDS NEW_INPUT "op 4 3 7 0 K1;touch 4 0 write 2000 64 1 0;"
                                                    "launch 5 3 7 0 1 passed;",
-                    "possible " ESCAPED " (*same work again*)\n");
+                    "possible " ESCAPED "\n");
     assert_findings(CAPTURE("7") NEW_INPUT "launch 4 3 7 0 1 passed;",
-                    "possible escaped: a runs (*not seen to depend*)\n");
+                    "possible escaped: a runs\n");
     assert_findings(
         "capture 1 7;op 1 3 7 0 memset 1000 0 64 1 0;op 2 3 7 0 K1;touch 2 0 read 1000 64 1 0;"
         "captured 1;graph 1 1 1;node 1 1 0 memset 1000 0 64 1 0;launch 3 3 7 0 1 looked;",
-        "possible escaped: memset runs (*)\npossible escaped: a runs (*)\n");
+        "possible escaped: memset runs\npossible escaped: a runs\n");
     assert_findings(CAPTURE("8") DEPENDS NEW_INPUT "launch 4 3 7 0 1 passed;", "");
     assert_findings("capture 1 7;op 1 3 7 0 K1;captured 1;", "");
 }
@@ -56,9 +55,9 @@ static void the_host_changes_a_source_in_flight(void **state)
     assert_findings("op 1 1 1 0 " UPLOAD "waited stream 2;changed 1 0;", "error " REFILLED "\n");
     assert_findings("op 1 1 1 0 " UPLOAD "waited stream 1;changed 1 0;", "");
     assert_findings("op 1 1 1 0 " UPLOAD "unfollowed a semaphore;changed 1 0;",
-                    "possible " REFILLED " (*)\n");
+                    "possible " REFILLED "\n");
     assert_findings("op 1 1 1 0 " UPLOAD "op 2 1 1 0 K1;touch 2 0 write 9800 4 1 0;changed 1 0;",
-                    "possible " REFILLED " (*polled*)\n");
+                    "possible " REFILLED "\n");
 #define THEN_AN_EVENT                                                                              \
     "graph 1 3 0;node 1 1 0 " UPLOAD "node 1 2 0 record 1;node 1 3 0 K1;"                          \
     "edge 1 1 2 full;edge 1 2 3 full;launch 1 1 1 0 1 passed;"
@@ -82,13 +81,12 @@ static void other_work_may_have_changed_it(void **state)
     assert_findings("op 1 1 1 0 K1;" CHANGED "touch 1 0 write 9000 256 1 0;seen 1 0 whole plain;",
                     "");
     assert_findings("op 1 1 1 0 K1(0098000000000000);" CHANGED, "");
-    assert_findings("op 1 1 1 0 K1(?);" CHANGED,
-                    "possible " REFILLED " (work that was not seen*)\n");
+    assert_findings("op 1 1 1 0 K1(?);" CHANGED, "possible " REFILLED "\n");
     assert_findings("op 1 1 1 0 K1(?);seen 1 0 whole plain;" CHANGED, "error " REFILLED "\n");
 }
 
 #define GRAPH "graph 1 1 0;node 1 1 0 K1(0010000000000000);"
-#define LOOKED(op)                                                                                 \
+#define TRACED(op)                                                                                 \
     "launch " op " 1 1 0 1 looked;touch " op " 1 read 1000 64 1 0;seen " op                        \
     " 1 whole plain;waited device 1;"
 #define DEAD "dead: a reads, free frees"
@@ -96,15 +94,15 @@ static void other_work_may_have_changed_it(void **state)
 static void a_launch_touches_freed_memory(void **state)
 {
     (void)state;
-    assert_findings(GRAPH "freed 1000 6;" LOOKED("1"), "error " DEAD "; 64 bytes at 1000\n");
+    assert_findings(GRAPH "freed 1000 6;" TRACED("1"), "error " DEAD "; 64 bytes at 1000\n");
     assert_string_equal(
-        analysis_of(GRAPH "freed 1000 6;" LOOKED("1")).findings.items[0].participants[1].location,
+        analysis_of(GRAPH "freed 1000 6;" TRACED("1")).findings.items[0].participants[1].location,
         "two.py:2");
-    assert_findings(GRAPH "op 1 1 1 0 free 1000 0;" LOOKED("2"),
+    assert_findings(GRAPH "op 1 1 1 0 free 1000 0;" TRACED("2"),
                     "error " DEAD "; 64 bytes at 1000\n");
-    assert_findings(GRAPH LOOKED("1") "freed 1000 0;", "");
-    assert_findings(GRAPH "freed 1000 0;memory device 1000 64 0;" LOOKED("1"), "");
-    assert_findings(GRAPH "freed 1000 0;memory device 1000 48 0;" LOOKED("1"),
+    assert_findings(GRAPH TRACED("1") "freed 1000 0;", "");
+    assert_findings(GRAPH "freed 1000 0;memory device 1000 64 0;" TRACED("1"), "");
+    assert_findings(GRAPH "freed 1000 0;memory device 1000 48 0;" TRACED("1"),
                     "error " DEAD "; 16 bytes at 1030\n");
     assert_findings(
         "graph 1 3 0;node 1 1 0 alloc 5000 64;node 1 2 0 memset 5000 0 64 1 0;node 1 3 0 free 5000 "
@@ -113,28 +111,27 @@ static void a_launch_touches_freed_memory(void **state)
         "");
 }
 
-static void a_launch_that_was_let_by_may_too(void **state)
+static void a_skipped_launch_may_too(void **state)
 {
     (void)state;
-#define PASSED(op) "launch " op " 1 1 0 1 passed;waited device 1;"
-    assert_findings(GRAPH LOOKED("1") PASSED("2") "freed 1000 0;" PASSED("3") PASSED("4"),
-                    "possible " DEAD "; 2 times (this launch was not looked at*)\n");
-    assert_findings(GRAPH "freed 1000 0;" PASSED("1"),
-                    "possible dead: a may touch, free frees (*)\n");
-    assert_findings(GRAPH LOOKED("1") "freed 1000 0;node 1 1 0 K1(0020000000000000);" PASSED("2"),
+#define SKIPPED(op) "launch " op " 1 1 0 1 passed;waited device 1;"
+    assert_findings(GRAPH TRACED("1") SKIPPED("2") "freed 1000 0;" SKIPPED("3") SKIPPED("4"),
+                    "possible " DEAD "; 2 times\n");
+    assert_findings(GRAPH "freed 1000 0;" SKIPPED("1"), "possible dead: a may touch, free frees\n");
+    assert_findings(GRAPH TRACED("1") "freed 1000 0;node 1 1 0 K1(0020000000000000);" SKIPPED("2"),
                     "");
-    assert_findings(GRAPH "launch 1 1 1 0 1 looked;seen 1 1 whole plain;freed 1000 0;" PASSED("2"),
+    assert_findings(GRAPH "launch 1 1 1 0 1 looked;seen 1 1 whole plain;freed 1000 0;" SKIPPED("2"),
                     "");
     assert_findings(
-        "graph 1 1 0;node 1 1 0 " UPLOAD PASSED(
-            "1") "freed 9000 0;memory pinned 9000 256 0;" PASSED("2") "freed 9000 0;" PASSED("3"),
+        "graph 1 1 0;node 1 1 0 " UPLOAD SKIPPED(
+            "1") "freed 9000 0;memory pinned 9000 256 0;" SKIPPED("2") "freed 9000 0;" SKIPPED("3"),
         "error dead: copy reads, free frees; 256 bytes at 9000\n");
     assert_findings(
-        "freed 9000 0;graph 1 1 0;node 1 1 0 copy device 1000 0 pageable 9000 0 8 1;" PASSED("1"),
+        "freed 9000 0;graph 1 1 0;node 1 1 0 copy device 1000 0 pageable 9000 0 8 1;" SKIPPED("1"),
         "");
 }
 
-static void the_summary_counts_what_was_seen(void **state)
+static void the_summary_counts_what_was_traced(void **state)
 {
     (void)state;
     const struct analysis analysis = analysis_of(
@@ -143,15 +140,21 @@ static void the_summary_counts_what_was_seen(void **state)
         "launch 3 1 1 0 1 passed;launch 4 1 1 0 2 looked;op 5 1 1 0 K3;op 6 1 1 0 K3;seen 6 0 part "
         "plain;"
         "op 7 1 1 0 " UPLOAD "unseen a second GPU;unseen a second GPU;");
-    const struct coverage *seen = &analysis.coverage;
-    const uint64_t counts[] = {
-        seen->graphs,           seen->graphs_traced,          seen->launches,
-        seen->launches_traced,  seen->direct_kernels,         seen->direct_kernels_traced,
-        seen->direct_transfers, seen->kernels_partly_traced,  seen->opaque,
-        analysis.notes.count,   analysis.notes.items[0].count};
+    const struct coverage *coverage = &analysis.coverage;
+    const uint64_t counts[] = {coverage->graphs,
+                               coverage->graphs_traced,
+                               coverage->launches,
+                               coverage->launches_traced,
+                               coverage->direct_kernels,
+                               coverage->direct_kernels_traced,
+                               coverage->direct_transfers,
+                               coverage->kernels_partly_traced,
+                               coverage->opaque,
+                               analysis.notes.count,
+                               analysis.notes.items[0].count};
     assert_memory_equal(counts, ((const uint64_t[]){2, 1, 4, 2, 2, 1, 1, 2, 1, 1, 2}),
                         sizeof counts);
-    assert_false(seen->nothing_audited || seen->lost || seen->complete);
+    assert_false(coverage->nothing_audited || coverage->lost || coverage->complete);
 }
 
 static void any_gap_makes_it_incomplete(void **state)
@@ -165,10 +168,10 @@ static void any_gap_makes_it_incomplete(void **state)
                                        "unseen x;",
                                        "unfollowed x;",
                                        "lost x;"};
-    assert_true(analysis_of(GRAPH LOOKED("1")).coverage.complete);
+    assert_true(analysis_of(GRAPH TRACED("1")).coverage.complete);
     for (size_t i = 0; i < LENGTH(gaps); i++) {
         const struct coverage coverage =
-            analysis_of(text_of(GRAPH LOOKED("1") "%s", gaps[i])).coverage;
+            analysis_of(text_of(GRAPH TRACED("1") "%s", gaps[i])).coverage;
         assert_false(coverage.complete || coverage.nothing_audited);
         assert_int_equal(coverage.lost, i == LENGTH(gaps) - 1);
     }
@@ -186,8 +189,8 @@ int main(void)
         cmocka_unit_test(the_host_changes_a_source_in_flight),
         cmocka_unit_test(other_work_may_have_changed_it),
         cmocka_unit_test(a_launch_touches_freed_memory),
-        cmocka_unit_test(a_launch_that_was_let_by_may_too),
-        cmocka_unit_test(the_summary_counts_what_was_seen),
+        cmocka_unit_test(a_skipped_launch_may_too),
+        cmocka_unit_test(the_summary_counts_what_was_traced),
         cmocka_unit_test(any_gap_makes_it_incomplete),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);

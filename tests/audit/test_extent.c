@@ -68,7 +68,7 @@ static void a_hull_hides_nothing(void **state)
     assert_true(ruled_out > 2000);
 }
 
-static void a_trillion_rows_take_a_few_steps(void **state)
+static void a_trillion_rows_cost_little(void **state)
 {
     (void)state;
     const uint64_t trillion = 1000000000000;
@@ -86,7 +86,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(shared_bytes_are_exact),
         cmocka_unit_test(a_hull_hides_nothing),
-        cmocka_unit_test(a_trillion_rows_take_a_few_steps),
+        cmocka_unit_test(a_trillion_rows_cost_little),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

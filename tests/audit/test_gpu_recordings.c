@@ -23,9 +23,8 @@ static void each_gives_its_finding(void **state)
         {"columns", "error unordered: memset writes, copy writes; 64 bytes at 7f5b20800020\n"},
         {"staging", "error host: copy reads; 2048 bytes at 7fb268a00000; 2 times\n"},
         {"freed", "error dead: " ADD " reads, free frees; 2048 bytes at 302000800\n"},
-        {"flag-between-branches",
-         "possible unordered: " HAND_OVER " writes, " HAND_OVER " reads; 8 bytes at 7f95d8800000 "
-         "(they may be signalling each other through memory)\n"},
+        {"flag-between-branches", "possible unordered: " HAND_OVER " writes, " HAND_OVER
+                                  " reads; 8 bytes at 7f95d8800000\n"},
         {"conditional", ""},
     };
     for (size_t i = 0; i < LENGTH(scenes); i++) {

@@ -80,7 +80,7 @@ static void damaged_symbols_still_have_a_name(void **state)
     }
 }
 
-static void places_under_the_current_folder_are_relative(void **state)
+static void locations_under_the_current_folder_are_relative(void **state)
 {
     (void)state;
     assert_int_equal(chdir("/usr"), 0);
@@ -97,7 +97,7 @@ int main(void)
         cmocka_unit_test(a_symbol_too_long_to_demangle_keeps_its_function),
         cmocka_unit_test(parameters_have_their_types),
         cmocka_unit_test(damaged_symbols_still_have_a_name),
-        cmocka_unit_test(places_under_the_current_folder_are_relative),
+        cmocka_unit_test(locations_under_the_current_folder_are_relative),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }

@@ -84,7 +84,7 @@ static void an_ignored_finding_is_counted(void **state)
     assert_int_equal(report_exit_code(&report), EXIT_CLEAN);
 }
 
-static void what_was_not_seen_is_not_called_clean(void **state)
+static void what_was_not_traced_is_not_called_clean(void **state)
 {
     (void)state;
 #define KERNEL START "text 1 k\nop 1 1 1 0 kernel 1 1 1 1 1 1 1 full -\n"
@@ -172,7 +172,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_race_on_the_terminal),
         cmocka_unit_test(an_ignored_finding_is_counted),
-        cmocka_unit_test(what_was_not_seen_is_not_called_clean),
+        cmocka_unit_test(what_was_not_traced_is_not_called_clean),
         cmocka_unit_test(errors_come_first_and_the_screen_is_bounded),
         cmocka_unit_test_setup_teardown(names_stay_text, scratch_create, scratch_remove),
         cmocka_unit_test(a_large_graph_has_a_small_picture),

@@ -202,7 +202,7 @@ static uint64_t cost_for(void (*work)(uint32_t size), uint32_t size)
 }
 
 /* Comparing all pairs would take a hundred times the steps; a search tree adds its depth. */
-static void ten_times_the_size_is_about_ten_times_the_steps(void **state)
+static void ten_times_the_size_is_about_ten_times_the_cost(void **state)
 {
     (void)state;
     void (*const works[])(uint32_t) = {fans,   columns,       layers,      relay,
@@ -272,7 +272,7 @@ static void an_order_too_large_to_hold_is_cut_and_says_so(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(ten_times_the_size_is_about_ten_times_the_steps),
+        cmocka_unit_test(ten_times_the_size_is_about_ten_times_the_cost),
         cmocka_unit_test(findings_past_the_limit_are_noted),
         cmocka_unit_test(a_search_that_stops_short_says_so),
         cmocka_unit_test(an_order_too_large_to_hold_is_cut_and_says_so),

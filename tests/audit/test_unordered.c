@@ -1,4 +1,4 @@
-/* Races between steps and within one, and the correct programs that look like them. */
+/* Races between operations and within one, and the correct programs that look like them. */
 #include "cmocka_prelude.h"
 #include "recordings.h"
 
@@ -69,7 +69,7 @@ static void a_guess_conflicts_only_with_a_write(void **state)
     (void)state;
 #define GEMM "op 1 1 1 0 K1(07000000,ffffffffffffffff" POINTER ");seen 1 0 part plain;"
     assert_findings(GEMM "op 2 2 1 0 K2;touch 2 0 write 1000 64 1 0;",
-                    "possible unordered: a may touch, b writes (it rests on *)\n");
+                    "possible unordered: a may touch, b writes\n");
     assert_findings(GEMM "op 2 2 1 0 K2;touch 2 0 read 1000 64 1 0;", "");
     assert_findings(GEMM "op 2 2 1 0 K2(" POINTER ");seen 2 0 part plain;", "");
     assert_findings("freed 1000 0;" GEMM "op 2 1 1 0 memset 1000 0 64 1 0;", "");
@@ -79,17 +79,16 @@ static void a_guess_conflicts_only_with_a_write(void **state)
                     ");seen 1 0 part plain;op 2 2 1 0 memset 1000 0 64 1 0;",
                     "");
     assert_findings(TWO_STREAMS "touch 1 0 near-write 1000 4096 1 0;" B_READS,
-                    "possible unordered: a writes, b reads (only the pages *)\n");
+                    "possible unordered: a writes, b reads\n");
 }
 
 static void kernels_may_signal_each_other(void **state)
 {
     (void)state;
 #define A_FENCED TWO_STREAMS A_WRITES B_READS "seen 1 0 whole fenced;"
-    assert_findings(A_FENCED "seen 2 0 whole fenced;",
-                    "possible " RACE " (they may be signalling *)\n");
+    assert_findings(A_FENCED "seen 2 0 whole fenced;", "possible " RACE "\n");
     assert_findings(A_FENCED "touch 1 0 atomic 2000 4 1 0;touch 2 0 atomic 2000 4 1 0;",
-                    "possible " RACE " (they may be signalling *)\n");
+                    "possible " RACE "\n");
     assert_findings(A_FENCED "touch 1 0 atomic 2000 4 1 0;touch 2 0 atomic 2004 4 1 0;",
                     "error " RACE "\n");
     assert_findings(A_FENCED, "error " RACE "\n");
@@ -101,25 +100,24 @@ static void a_signal_may_order_the_work_around_it(void **state)
 #define SIGNAL "touch 2 0 atomic 2000 4 1 0;seen 2 0 whole fenced;touch 3 0 atomic 2000 4 1 0;"
 #define DATA A_WRITES "touch 4 0 read 1020 64 1 0;"
     assert_findings("op 1 1 1 0 K1;op 2 1 1 0 K3;op 3 2 1 0 K4;op 4 2 1 0 K2;" SIGNAL DATA,
-                    "possible " RACE " (a signal *)\n");
+                    "possible " RACE "\n");
     assert_findings("op 1 1 1 0 K1;op 2 2 1 0 K3;op 3 1 1 0 K4;op 4 2 1 0 K2;" SIGNAL DATA,
-                    "possible " RACE " (a signal *)\n");
+                    "possible " RACE "\n");
     assert_findings("op 1 1 1 0 K1;op 2 3 1 0 K3;op 3 2 1 0 K4;op 4 2 1 0 K2;" SIGNAL DATA,
                     "error " RACE "\n");
 }
 
-static void the_host_may_have_waited_unseen(void **state)
+static void the_host_may_have_waited_in_an_unrecorded_way(void **state)
 {
     (void)state;
 #define READER(op) "op " op " 2 1 0 K2;touch " op " 0 read 1020 64 1 0;"
 #define WRITER "op 1 1 1 0 K1;" A_WRITES
-    assert_findings(WRITER "unfollowed a wait on a value;" READER("2"),
-                    "possible " RACE " (*not follow)\n");
+    assert_findings(WRITER "unfollowed a wait on a value;" READER("2"), "possible " RACE "\n");
     assert_findings(WRITER READER("2") "unfollowed a wait on a value;", "error " RACE "\n");
     assert_findings(WRITER "op 2 1 1 0 K3;touch 2 0 write 9000 4 1 0;" READER("3"),
-                    "possible " RACE " (*polled*)\n");
+                    "possible " RACE "\n");
     assert_findings(WRITER "op 2 1 1 0 copy pinned 9000 0 device 2000 0 4 1;" READER("3"),
-                    "possible " RACE " (*polled*)\n");
+                    "possible " RACE "\n");
     assert_findings(WRITER "op 2 1 1 0 copy pinned 9000 0 device 2000 0 4096 1;" READER("3"),
                     "error " RACE "\n");
     assert_findings(WRITER "op 2 3 1 0 K3;touch 2 0 write 9000 4 1 0;" READER("3"),
@@ -129,17 +127,17 @@ static void the_host_may_have_waited_unseen(void **state)
     assert_findings("graph 1 1 0;node 1 1 0 K3;launch 1 1 1 0 1 looked;touch 1 1 write 9000 4 1 0;"
                     "seen 1 1 whole plain;op 2 1 1 0 K1;touch 2 0 write 1000 64 1 0;"
                     "launch 3 1 1 0 1 passed;" READER("4"),
-                    "possible " RACE " (*polled*)\n");
+                    "possible " RACE "\n");
 }
 
-static void a_flag_that_goes_unseen_makes_no_error(void **state)
+static void a_flag_whose_writer_is_skipped_makes_no_error(void **state)
 {
     (void)state;
     assert_findings(
         WRITER "op 2 1 1 0 K3(?);touch 2 0 write 9000 4 1 0;" READER(
             "3") "waited device 1;"
                  "op 4 1 1 0 K1;touch 4 0 write 1000 64 1 0;op 5 1 1 0 K3(?);" READER("6"),
-        "possible " RACE "; 2 times (*polled*)\n");
+        "possible " RACE "; 2 times\n");
 }
 
 static void transfers_that_agree_are_only_possible(void **state)
@@ -149,7 +147,7 @@ static void transfers_that_agree_are_only_possible(void **state)
 #define UPLOAD "op 1 1 1 0 copy device 1000 0 pinned 9000 0 64 1;"
 #define COPIES "unordered: copy writes, copy writes; "
     assert_findings(CLEAR "op 2 2 1 0 memset 1000 0 8 1 0;",
-                    "possible *(both write the same value)\n");
+                    "possible unordered: memset writes, memset writes; 8 bytes at 1000\n");
     assert_findings(CLEAR "op 2 2 1 0 memset 1000 0 8 1 1;",
                     "error unordered: memset writes, memset *\n");
     assert_findings(UPLOAD "op 2 2 1 0 copy device 1010 0 pinned 9010 0 64 1;",
@@ -164,7 +162,7 @@ static void transfers_that_agree_are_only_possible(void **state)
                     "error " COPIES "64 *\n");
 }
 
-static void transfers_count_without_a_look(void **state)
+static void transfers_count_in_a_skipped_launch(void **state)
 {
     (void)state;
 #define DOWNLOADS "copy pageable 7000 0 device 1000 0 64 1;"
@@ -200,15 +198,14 @@ static void blocks_clash(void **state)
 #define CLASH "op 1 1 1 0 K1;clash 1 0 write-write 1000;clash 1 0 read-write 1040;"
     assert_findings(CLASH, "error blocks: a writes\n");
     assert_int_equal(analysis_of(CLASH).findings.items[0].address, 0x1040);
-    assert_findings(CLASH "seen 1 0 whole fenced;", "possible blocks: a writes (*fence*)\n");
-    assert_findings(CLASH "touch 1 0 atomic 2000 4 1 0;", "possible blocks: a writes (*atomic*)\n");
-    assert_findings("op 1 1 1 0 K1;clash 1 0 write-write 1000;",
-                    "possible blocks: a writes (*only write*)\n");
+    assert_findings(CLASH "seen 1 0 whole fenced;", "possible blocks: a writes\n");
+    assert_findings(CLASH "touch 1 0 atomic 2000 4 1 0;", "possible blocks: a writes\n");
+    assert_findings("op 1 1 1 0 K1;clash 1 0 write-write 1000;", "possible blocks: a writes\n");
     assert_findings("op 1 1 1 0 copy device 1010 0 device 1000 0 64 1;",
                     "error blocks: copy writes; 48 bytes at 1010\n");
     assert_findings("op 1 1 1 0 copy device 1010 32 device 1000 32 16 8;", "");
     assert_findings("op 1 1 1 0 copy device 1000 0 device 1000 0 64 1;",
-                    "possible blocks: *(*itself)\n");
+                    "possible blocks: copy writes; 64 bytes at 1000\n");
 }
 
 #define EARLY "early-load: b reads, a writes; 32 bytes at 1020"
@@ -236,8 +233,7 @@ static void a_node_loads_early(void **state)
     "graph 1 3 0;node 1 1 0 K1;node 1 2 0 K3;node 1 3 0 K2;edge 1 1 2 " first                      \
     ";edge 1 2 3 " second ";" more                                                                 \
     "launch 1 1 1 0 1 looked;touch 1 1 write 1000 64 1 0;touch 1 3 early-read 1020 64 1 0;"
-    assert_findings(CHAIN("programmatic", "programmatic", ""),
-                    "possible " EARLY " (the kernel between*)\n");
+    assert_findings(CHAIN("programmatic", "programmatic", ""), "possible " EARLY "\n");
     assert_findings(CHAIN("programmatic", "programmatic", "edge 1 1 3 programmatic;"),
                     "error " EARLY "\n");
     assert_findings(CHAIN("full", "programmatic", ""), "");
@@ -255,10 +251,10 @@ int main(void)
         cmocka_unit_test(a_guess_conflicts_only_with_a_write),
         cmocka_unit_test(kernels_may_signal_each_other),
         cmocka_unit_test(a_signal_may_order_the_work_around_it),
-        cmocka_unit_test(the_host_may_have_waited_unseen),
-        cmocka_unit_test(a_flag_that_goes_unseen_makes_no_error),
+        cmocka_unit_test(the_host_may_have_waited_in_an_unrecorded_way),
+        cmocka_unit_test(a_flag_whose_writer_is_skipped_makes_no_error),
         cmocka_unit_test(transfers_that_agree_are_only_possible),
-        cmocka_unit_test(transfers_count_without_a_look),
+        cmocka_unit_test(transfers_count_in_a_skipped_launch),
         cmocka_unit_test(memory_in_stream_order_is_reused_safely),
         cmocka_unit_test(blocks_clash),
         cmocka_unit_test(a_direct_kernel_loads_early),

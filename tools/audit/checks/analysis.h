@@ -2,11 +2,11 @@
 #ifndef WRONGROWS_AUDIT_ANALYSIS_H
 #define WRONGROWS_AUDIT_ANALYSIS_H
 
-#include "audit/recording/process.h"
+#include "audit/memory/footprint.h"
 
 #define FINDING_WORDS "unordered", "blocks", "early-load", "escaped", "host", "dead", "frozen"
 enum finding_kind {
-    FINDING_UNORDERED,  /* two parties, in the order of their issue */
+    FINDING_UNORDERED,  /* two participants, in the order of their issue */
     FINDING_BLOCKS,     /* the kernel or the copy */
     FINDING_EARLY_LOAD, /* the kernel that loads early, then its producer */
     FINDING_ESCAPED,    /* the work that ran at once, then any node that shares bytes with it */
@@ -19,16 +19,6 @@ enum finding_kind {
 #define LEVEL_WORDS "error", "possible"
 enum level { LEVEL_ERROR, LEVEL_POSSIBLE };
 
-#define ROLE_WORDS "reads", "writes", "updates", "may touch", "frees", "runs"
-enum role {
-    ROLE_READS,
-    ROLE_WRITES,
-    ROLE_UPDATES,   /* atomically */
-    ROLE_MAY_TOUCH, /* a guess from its arguments */
-    ROLE_FREES,
-    ROLE_RUNS /* no bytes of its are concerned */
-};
-
 /* An operation that a finding names. */
 struct participant {
     enum role role;
@@ -39,7 +29,8 @@ struct participant {
     struct operation operation; /* op 0 for a `freed` line, which is no operation */
 };
 
-/* One stands for all of the same kind, names and places. It shows the first of the worst level. */
+/* One stands for all of the same kind, names and source locations. It shows the first of the worst
+ * level. */
 struct finding {
     enum finding_kind kind;
     enum level level;
@@ -47,34 +38,34 @@ struct finding {
     const struct process *process;
     uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
     uint64_t address; /* of the first of them, or 0 */
-    uint64_t count;   /* of the steps that ran into it */
+    uint64_t count;   /* of the operations that ran into it */
     struct participant participants[2];
     size_t participant_count;
 };
 
 /* Summed over the processes. */
 struct coverage {
-    uint64_t graphs, graphs_traced;     /* that were launched; with a launch that was seen */
-    uint64_t launches, launches_traced; /* seen: looked at, and every kernel of it was reported */
+    uint64_t graphs, graphs_traced;     /* that were launched; with a traced launch */
+    uint64_t launches, launches_traced; /* traced, with a report for every kernel */
     uint64_t direct_kernels, direct_kernels_traced;
-    uint64_t direct_transfers;      /* copies and memsets, which are always seen */
+    uint64_t direct_transfers;      /* copies and memsets, which need no tracing */
     uint64_t kernels_partly_traced; /* direct kernels, and nodes once each however often launched */
     uint64_t opaque;                /* likewise */
-    bool nothing_audited;           /* no kernel was seen, and there were kernels or no transfers */
-    bool lost;                      /* some note is of that kind */
-    bool complete; /* something was audited, and nothing above or in a note was missed */
+    bool nothing_audited; /* no kernel was traced, and there were kernels or no transfers */
+    bool lost;            /* some note is of that kind */
+    bool complete;        /* something was audited, and nothing above or in a note was missed */
 };
 
 struct analysis {
     LIST_OF(struct finding) findings; /* errors first, and always in the same order */
     LIST_OF(struct note) notes;       /* the recording's, and what the analysis had to leave out */
     struct coverage coverage;
-    uint64_t cost; /* the steps that it took, which unlike its time are the same in every run */
+    uint64_t cost; /* in units of the budget; unlike a time, it is the same in every run */
 };
 
 struct analysis analyse(const struct recording *recording);
 
-/* The step, as a finding names it. */
+/* The operation, as a finding names it. */
 struct participant participant_of(const struct process *process, struct operation operation,
                                   enum role role);
 

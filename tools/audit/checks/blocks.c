@@ -1,11 +1,10 @@
 /* `blocks`: the blocks of one kernel race with each other, or a copy overlaps itself. */
-#include "ledger.h"
-#include "uses.h"
+#include "checks.h"
 
 static void report(struct audit *audit, struct operation operation, const char *doubt,
                    struct shared shared)
 {
-    struct finding *finding = ledger_enter(
+    struct finding *finding = record_finding(
         audit, (struct occurrence){FINDING_BLOCKS, operation, 0, operation.node != 0}, doubt);
     if (!finding)
         return;
@@ -17,7 +16,7 @@ static void report(struct audit *audit, struct operation operation, const char *
 static const char *doubt_about(const struct observed *observed)
 {
     if (observed->fenced || observed->atomic)
-        return "the kernel uses a fence or an atomic, so its blocks may take turns";
+        return "the kernel has a fence or an atomic, so its blocks may take turns";
     return observed->read_write ? NULL : "the blocks only write there, perhaps the same value";
 }
 

@@ -1,27 +1,263 @@
-#include "conflicts.h"
+/*
+ * Finds the accesses that share bytes and have no order, without comparing every pair. Each access
+ * searches the history of earlier ones, and is then added to it.
+ *
+ * The history is a search tree by address for each role. A search skips a branch for two reasons.
+ * The branch's hull may miss the access. Or the branch's bound may come before the access: a bound
+ * is an operation that every access in the branch belongs to or comes before. Without a bound a
+ * search is only slower, but a wrong bound hides races.
+ *
+ * For example, 1,000 parallel nodes write a slice each, a node J joins them, and 1,000 nodes after
+ * J read the whole buffer. The first reader visits every write, and leaves J as the root's bound.
+ * The other 999 come after J, so they stop at the root.
+ *
+ * The tree is a sorted array, so accesses come in batches. For each batch it is built anew, with an
+ * empty leaf for every access to come, and without the leaves that can no longer race.
+ */
+#include "checks.h"
 
-#include "history.h"
-
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
     LEAST_BATCH = 1 << 8,
-    /* Among thousands of steps that all race, each meets only this many that are no news. */
+    /* Among thousands of operations that all race, a search stops after so many known findings. */
     MOST_REPEATS = 16
 };
+
+struct history {
+    struct audit *audit;
+    struct leaf *leaves;
+    size_t count, capacity;
+    struct hash_table by_key;     /* 1 more than the index of each leaf */
+    size_t starts[ROLE_RUNS + 1]; /* of each role's leaves */
+};
+
+struct search {
+    const struct memory_access *access;
+    struct operation anchor;                                                   /* see anchor_of() */
+    bool (*found)(struct search *search, const struct memory_access *earlier); /* false to stop */
+    bool stopped;
+};
+
+/* The middle leaf of a range is also the branch over that range. */
+struct leaf {
+    struct memory_access access; /* op 0 until it is added */
+    uint64_t key;
+    struct hull hull;
+    struct operation bound; /* all added accesses of the branch are this operation's or before it */
+};
+
+static const struct operation NO_ACCESSES = {0, 0}, NO_BOUND = {0, 1};
+
+/* Accesses with one key are of one stream or node, and alike in all that decides a finding. */
+static uint64_t key_of(const struct audit *audit, const struct memory_access *access)
+{
+    const struct submission *submission = audit->process->submissions.items[access->operation.op];
+    const struct operation source =
+        access->operation.node
+            ? (struct operation){submission->graph->index, access->operation.node}
+            : (struct operation){submission->stream, 0};
+    uint64_t key =
+        audit_key_with(site_key(audit, access->operation) + access->role, operation_key(source));
+    key = audit_key_with(key + access->extent.address, 2 * access->extent.width + access->exact);
+    return audit_key_with(key + access->extent.rows, access->extent.pitch);
+}
+
+static void index_leaves(struct history *history)
+{
+    for (size_t i = 0; i < history->count; i++)
+        if (!audit_table_put(&history->by_key, history->leaves[i].key, i + 1))
+            die("out of memory");
+}
+
+/* Keeps the leaves that may race with work from `line` on. None before submission `floor` can. */
+static size_t history_retire(struct history *history, uint32_t line, uint32_t floor)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < history->count; i++) {
+        const struct operation operation = history->leaves[i].access.operation;
+        if (operation.op && operation.op >= floor &&
+            known_complete(history->audit->process, operation) > line)
+            history->leaves[kept++] = history->leaves[i];
+    }
+    history->count = kept;
+    audit_table_free(&history->by_key);
+    index_leaves(history);
+    return kept;
+}
+
+static void history_reserve(struct history *history, const struct memory_access *access)
+{
+    const uint64_t key = key_of(history->audit, access);
+    if (audit_table_get(&history->by_key, key))
+        return;
+    if (history->count == history->capacity) {
+        history->capacity = 2 * history->capacity + 64;
+        history->leaves = reallocate(history->leaves, history->capacity * sizeof(struct leaf));
+    }
+    history->leaves[history->count] = (struct leaf){.access = *access, .key = key};
+    history->leaves[history->count].access.operation = NO_ACCESSES;
+    if (!audit_table_put(&history->by_key, key, ++history->count))
+        die("out of memory");
+}
+
+/* Extents of one pitch stay together, so that a branch's hull can tell their columns apart. */
+static int by_role_and_address(const void *left, const void *right)
+{
+    const struct leaf *a = left, *b = right;
+    if (a->access.role != b->access.role)
+        return a->access.role < b->access.role ? -1 : 1;
+    if (a->access.extent.pitch != b->access.extent.pitch)
+        return a->access.extent.pitch < b->access.extent.pitch ? -1 : 1;
+    if (a->access.extent.address != b->access.extent.address)
+        return a->access.extent.address < b->access.extent.address ? -1 : 1;
+    if (a->access.extent.width != b->access.extent.width)
+        return a->access.extent.width < b->access.extent.width ? -1 : 1;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static const struct leaf *build(struct leaf *leaves, size_t low, size_t high)
+{
+    if (low == high)
+        return NULL;
+    const size_t middle = (low + high) / 2;
+    const struct leaf *sides[] = {build(leaves, low, middle), build(leaves, middle + 1, high)};
+    struct leaf *branch = &leaves[middle];
+    branch->hull = hull_of(branch->access.extent);
+    branch->bound = branch->access.operation.op ? NO_BOUND : NO_ACCESSES;
+    for (size_t i = 0; i < LENGTH(sides); i++) {
+        if (sides[i])
+            branch->hull = hull_around(branch->hull, sides[i]->hull);
+        if (sides[i] && !same_operation(sides[i]->bound, NO_ACCESSES))
+            branch->bound = NO_BOUND;
+    }
+    return branch;
+}
+
+static void history_build(struct history *history)
+{
+    if (history->count)
+        qsort(history->leaves, history->count, sizeof *history->leaves, by_role_and_address);
+    index_leaves(history);
+    size_t end = 0;
+    for (enum role role = 0; role < ROLE_RUNS; role++) {
+        while (end < history->count && history->leaves[end].access.role == role)
+            end++;
+        history->starts[role + 1] = end;
+        build(history->leaves, history->starts[role], end);
+    }
+}
+
+/* Node 0 of a launch bounds all of its nodes. */
+static bool is_bounded(const struct audit *audit, struct operation bound, struct operation by)
+{
+    if (!bound.op)
+        return same_operation(bound, NO_ACCESSES);
+    return (bound.op == by.op && !by.node) || before_or_same(audit, bound, by);
+}
+
+static void history_add(struct history *history, const struct memory_access *access)
+{
+    const size_t index = audit_table_get(&history->by_key, key_of(history->audit, access)) - 1;
+    assert(history->starts[access->role] <= index && index < history->starts[access->role + 1]);
+    history->leaves[index].access = *access;
+    bool bounded = false; /* what bounds a branch bounds the branches within it */
+    for (size_t low = history->starts[access->role], high = history->starts[access->role + 1];;) {
+        const size_t middle = (low + high) / 2;
+        struct operation *bound = &history->leaves[middle].bound;
+        bounded = bounded || is_bounded(history->audit, *bound, access->operation);
+        *bound = bounded ? access->operation : NO_BOUND;
+        if (index == middle)
+            return;
+        if (index < middle)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+}
+
+/*
+ * A bound for a branch, given its left side's bound, its own access and its right side's bound. The
+ * candidates go from early to late, because more searches can skip a branch with an early bound:
+ * the latest part, its whole launch, the searching operation's anchor, and that operation itself.
+ */
+static struct operation bound_of(struct audit *audit, const struct operation parts[3],
+                                 const struct search *search)
+{
+    const struct operation operation = search->access->operation;
+    struct operation latest = parts[0];
+    for (int i = 1; i < 3; i++)
+        if (operation_key(parts[i]) > operation_key(latest))
+            latest = parts[i];
+    const struct operation launch = {latest.op, latest.op < operation.op ? 0 : search->anchor.node};
+    const struct operation candidates[] = {latest, launch, search->anchor, operation};
+    for (size_t i = 0; i < LENGTH(candidates); i++) {
+        const struct operation by = candidates[i];
+        audit->cost += 2;
+        const bool tried = i > 0 && same_operation(by, candidates[i - 1]);
+        /* This alone makes the bound correct. */
+        const bool covers_branch = !tried && is_bounded(audit, parts[0], by) &&
+                                   is_bounded(audit, parts[1], by) &&
+                                   is_bounded(audit, parts[2], by);
+        /* An earlier submission that may still be running would let no search like this skip. */
+        const bool is_earlier_submission = !by.node && by.op != operation.op;
+        if (covers_branch && (!is_earlier_submission || is_bounded(audit, by, operation)))
+            return by;
+    }
+    return NO_BOUND;
+}
+
+static struct operation bound_in(const struct history *history, size_t low, size_t high)
+{
+    return low < high ? history->leaves[(low + high) / 2].bound : NO_ACCESSES;
+}
+
+/* Returns whether it came upon an access that is before the search's, so that a bound may help. */
+static bool search_range(struct history *history, size_t low, size_t high, struct search *search)
+{
+    struct audit *audit = history->audit;
+    const struct memory_access *access = search->access;
+    const size_t middle = (low + high) / 2;
+    if (same_operation(bound_in(history, low, high), NO_ACCESSES) || search->stopped)
+        return false;
+    struct leaf *leaf = &history->leaves[middle];
+    if (!hull_may_meet(&leaf->hull, access->extent))
+        return false;
+    if (is_bounded(audit, leaf->bound, access->operation))
+        return true;
+    search->stopped = !spend_budget(audit, 1);
+    bool met = search_range(history, low, middle, search);
+    const struct hull own = hull_of(leaf->access.extent);
+    if (leaf->access.operation.op && !search->stopped && hull_may_meet(&own, access->extent)) {
+        if (ordered_before(audit->process, leaf->access.operation, access->operation))
+            met = true;
+        else if (extents_share(leaf->access.extent, access->extent, &audit->cost).bytes)
+            search->stopped = !search->found(search, &leaf->access);
+    }
+    met |= search_range(history, middle + 1, high, search);
+    const struct operation parts[] = {bound_in(history, low, middle), leaf->access.operation,
+                                      bound_in(history, middle + 1, high)};
+    if (!met || same_operation(parts[0], NO_BOUND) || same_operation(parts[2], NO_BOUND))
+        return false;
+    const struct operation bound = bound_of(audit, parts, search);
+    if (bound.op)
+        leaf->bound = bound;
+    return bound.op;
+}
 
 struct finder {
     struct search search; /* first, so that its callback can get at the rest */
     struct audit *audit;
     const struct conflict_rules *rules;
     struct history history;
-    struct uses batch;
+    struct footprint batch;
     uint32_t **anchors; /* by a graph's index, and then by node */
     struct operation last_found;
     size_t repeats;
 };
 
-/* The join or the root from which the step's node descends by single edges. */
+/* The join or root that the node descends from by single edges. Its siblings follow that too. */
 static struct operation anchor_of(struct finder *finder, struct operation operation)
 {
     const struct graph *graph = finder->audit->process->submissions.items[operation.op]->graph;
@@ -39,29 +275,31 @@ static struct operation anchor_of(struct finder *finder, struct operation operat
     return (struct operation){operation.op, (*anchors)[operation.node]};
 }
 
-static bool pass_on(struct search *search, const struct use *earlier)
+static bool pass_on(struct search *search, const struct memory_access *earlier)
 {
     struct finder *finder = (struct finder *)search;
-    const bool news = finder->rules->found(finder->rules->context, earlier, search->use);
-    finder->repeats += !news && !same_operation(earlier->operation, finder->last_found);
+    const bool is_new = finder->rules->found(finder->rules->context, earlier, search->access);
+    finder->repeats += !is_new && !same_operation(earlier->operation, finder->last_found);
     finder->last_found = earlier->operation;
     return finder->repeats < MOST_REPEATS && spend_budget(finder->audit, 2);
 }
 
-static void search_for(struct finder *finder, const struct use *use, struct operation anchor)
+static void search_for(struct finder *finder, const struct memory_access *access,
+                       struct operation anchor)
 {
     for (enum role role = 0; role < ROLE_RUNS; role++) {
-        if (!(finder->rules->conflicts[use->role] & ROLE_BIT(role)))
+        if (!(finder->rules->conflicts[access->role] & ROLE_BIT(role)))
             continue;
-        finder->search = (struct search){use, anchor, pass_on, false};
+        finder->search = (struct search){access, anchor, pass_on, false};
         finder->repeats = 0;
-        history_search(&finder->history, role, &finder->search);
+        const size_t *starts = finder->history.starts;
+        search_range(&finder->history, starts[role], starts[role + 1], &finder->search);
     }
 }
 
 static void run_batch(struct finder *finder)
 {
-    const struct uses *batch = &finder->batch;
+    const struct footprint *batch = &finder->batch;
     for (size_t i = 0; i < batch->count; i++)
         history_reserve(&finder->history, &batch->items[i]);
     history_build(&finder->history);
@@ -78,10 +316,10 @@ static void run_batch(struct finder *finder)
 
 static void add_to_batch(struct finder *finder, uint32_t op, struct nodes nodes)
 {
-    struct uses *batch = &finder->batch;
+    struct footprint *batch = &finder->batch;
     size_t kept = batch->count;
     for (size_t i = 0; i < nodes.count; i++)
-        uses_of(finder->audit, (struct operation){op, nodes.items[i]}, batch);
+        add_accesses(finder->audit, (struct operation){op, nodes.items[i]}, batch);
     for (size_t i = kept; i < batch->count; i++)
         if (!finder->rules->wanted || finder->rules->wanted(finder->audit, &batch->items[i]))
             batch->items[kept++] = batch->items[i];
@@ -105,6 +343,7 @@ void find_conflicts(struct audit *audit, const struct selection *selection,
         add_to_batch(&finder, op, selected_nodes(audit, selection, op));
     }
     run_batch(&finder);
-    history_free(&finder.history);
-    free(finder.batch.items);
+    free(finder.history.leaves);
+    audit_table_free(&finder.history.by_key);
+    footprint_free(&finder.batch);
 }

@@ -1,6 +1,5 @@
 /* `early-load`: a programmatic dependent loads, before its wait, what its producer writes. */
-#include "ledger.h"
-#include "uses.h"
+#include "checks.h"
 
 /* How far back a kernel may overlap depends on when each one between lets the next start. */
 enum { MOST_PRODUCERS = 8 };
@@ -39,7 +38,7 @@ static void add_producers_of(struct audit *audit, struct producers *producers,
             add_producer(producers, (struct operation){operation.op, node->edges.items[i].from});
 }
 
-/* Whether the producer is complete before `step` starts, by a way that is not programmatic. */
+/* Whether the producer is complete before `operation` starts, by a way that is not programmatic. */
 static bool fully_before(struct audit *audit, struct operation producer, struct operation operation)
 {
     const struct node *node = node_of(audit, operation);
@@ -61,12 +60,12 @@ static bool may_overlap(struct audit *audit, const struct producers *producers, 
     return !fully_before(audit, producers->items[which], operation);
 }
 
-static void check_pair(struct audit *audit, struct area *loads, struct operation operation,
+static void check_pair(struct audit *audit, struct footprint *loads, struct operation operation,
                        struct operation producer, bool direct)
 {
-    struct overlap overlap = area_meets_operation(audit, loads, producer, WRITING | ONLY_EXACT);
+    struct overlap overlap = overlap_with_operation(audit, loads, producer, WRITING | ONLY_EXACT);
     if (!overlap.shared.bytes)
-        overlap = area_meets_operation(audit, loads, producer, WRITING);
+        overlap = overlap_with_operation(audit, loads, producer, WRITING);
     if (!overlap.shared.bytes)
         return;
     const char *doubt = NULL;
@@ -78,7 +77,7 @@ static void check_pair(struct audit *audit, struct area *loads, struct operation
         doubt = "the kernel between them may wait before it lets the next one start";
     const struct occurrence occurrence = {FINDING_EARLY_LOAD, operation, site_key(audit, producer),
                                           producer.op == operation.op};
-    struct finding *finding = ledger_enter(audit, occurrence, doubt);
+    struct finding *finding = record_finding(audit, occurrence, doubt);
     if (!finding)
         return;
     finding->bytes = overlap.theirs.exact ? overlap.shared.bytes : 0;
@@ -94,14 +93,14 @@ static void check_operation(struct audit *audit, struct operation operation)
     producers.direct = producers.count;
     if (!producers.count)
         return;
-    struct area loads = {0};
-    area_add(audit, &loads, operation, READING | ONLY_EARLY);
-    for (size_t i = 0; i < producers.count && loads.uses.count; i++)
+    struct footprint loads = {0};
+    add_matching(audit, &loads, operation, READING | ONLY_EARLY);
+    for (size_t i = 0; i < producers.count && loads.count; i++)
         add_producers_of(audit, &producers, producers.items[i]);
-    for (size_t i = 0; i < producers.count && loads.uses.count; i++)
+    for (size_t i = 0; i < producers.count && loads.count; i++)
         if (may_overlap(audit, &producers, i, operation))
             check_pair(audit, &loads, operation, producers.items[i], i < producers.direct);
-    area_free(&loads);
+    footprint_free(&loads);
 }
 
 void check_early_loads(struct audit *audit)

@@ -1,16 +1,14 @@
 /*
  * `escaped`: the capturing thread's work ran at once, and is not in the graph. Setting something up
- * on first use looks the same, so it is an error only if the work would have to run again: it reads
- * what the graph writes, or the graph reads what it made from an input that is then replaced.
+ * on first use looks the same, so it is an error only if the work would have to run again: it
+ * reads what the graph writes, or the graph reads what it made from an input that is then replaced.
  */
-#include "audit/memory/allocations.h"
-#include "ledger.h"
-#include "uses.h"
+#include "checks.h"
 
 /* An input that is not replaced shortly before one of the first launches counts as constant. */
 enum { LAUNCHES_WATCHED = 8, OPERATIONS_WATCHED = 1024 };
 
-/* The graph that one capture became. */
+/* The graph that one capture became, and its first launches. */
 struct outcome {
     bool made;
     uint32_t shown; /* the launch that shows its footprint */
@@ -21,13 +19,13 @@ struct escape {
     struct audit *audit;
     const struct capture_span *capture;
     const struct outcome *outcome;
-    struct area graph_reads, graph_writes;
+    struct footprint graph_reads, graph_writes;
     struct address_map own;   /* what escaped work wrote so far */
     struct address_map stale; /* the same, from replaced inputs */
 
     /* From the capture's end to the last launch watched, once they are needed. */
     bool watched;
-    struct area rewritten;
+    struct footprint rewritten;
     struct address_map reallocated;
     struct hash_table redone;
 };
@@ -38,9 +36,9 @@ static size_t fact_after(const struct process *process, uint32_t line)
     return LOWER_BOUND(process->facts.items, process->facts.count, line, (uint64_t)line + 1);
 }
 
-static bool overlaps(const struct address_map *map, const struct use *use)
+static bool overlaps(const struct address_map *map, const struct memory_access *access)
 {
-    return map_first(map, use->extent.address, extent_end(use->extent)) != NULL;
+    return map_first(map, access->extent.address, extent_end(access->extent)) != NULL;
 }
 
 static void cover(struct address_map *map, struct extent extent)
@@ -48,7 +46,7 @@ static void cover(struct address_map *map, struct extent extent)
     map_add_span(map, (struct span){extent.address, extent_end(extent)});
 }
 
-static uint64_t work_key(const struct audit *audit, const struct use *write)
+static uint64_t work_key(const struct audit *audit, const struct memory_access *write)
 {
     const struct task *task = task_of(audit->process, write->operation);
     return audit_key_with(site_key(audit, write->operation) + task->from.address,
@@ -73,71 +71,71 @@ static void watch_later_work(struct escape *escape)
             map_apply_task(&escape->reallocated, task, (struct operation){fact->number, 0});
         next += fact->number >= outcome->launches[next];
         if (next < outcome->count && fact->number + OPERATIONS_WATCHED >= outcome->launches[next])
-            area_add_submission(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);
+            add_submission_matching(audit, &escape->rewritten, fact->number, WRITING | ONLY_EXACT);
     }
-    for (size_t i = 0; i < escape->rewritten.uses.count; i++)
-        table_put(&escape->redone, work_key(audit, &escape->rewritten.uses.items[i]), escape);
+    for (size_t i = 0; i < escape->rewritten.count; i++)
+        table_put(&escape->redone, work_key(audit, &escape->rewritten.items[i]), escape);
 }
 
-static bool is_replaced(struct escape *escape, const struct use *input)
+static bool is_replaced(struct escape *escape, const struct memory_access *input)
 {
     if (overlaps(&escape->own, input))
         return overlaps(&escape->stale, input);
     if (!escape->watched)
         watch_later_work(escape);
     return !overlaps(&escape->reallocated, input) &&
-           area_meets_use(escape->audit, &escape->rewritten, input).shared.bytes;
+           overlap_with_access(escape->audit, &escape->rewritten, input).shared.bytes;
 }
 
-struct verdict {
-    struct overlap needs_graph; /* `ours` is the graph's use in each */
+struct dependence {
+    struct overlap needs_graph; /* `ours` is the graph's access in each */
     bool stale, redone;
 };
 
-static struct verdict weigh(struct escape *escape, struct operation operation)
+static struct dependence classify(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
-    struct verdict verdict = {0};
-    struct area area = {0};
-    area_add(audit, &area, operation, READING | WRITING | ONLY_EXACT);
-    for (size_t i = 0; i < area.uses.count; i++) {
-        const struct use *use = &area.uses.items[i];
-        if (use->role == ROLE_WRITES)
+    struct dependence dependence = {0};
+    struct footprint footprint = {0};
+    add_matching(audit, &footprint, operation, READING | WRITING | ONLY_EXACT);
+    for (size_t i = 0; i < footprint.count; i++) {
+        const struct memory_access *access = &footprint.items[i];
+        if (access->role == ROLE_WRITES)
             continue;
-        if (!verdict.needs_graph.shared.bytes && !overlaps(&escape->own, use))
-            verdict.needs_graph = area_meets_use(audit, &escape->graph_writes, use);
-        verdict.stale = verdict.stale || is_replaced(escape, use);
+        if (!dependence.needs_graph.shared.bytes && !overlaps(&escape->own, access))
+            dependence.needs_graph = overlap_with_access(audit, &escape->graph_writes, access);
+        dependence.stale = dependence.stale || is_replaced(escape, access);
     }
-    for (size_t i = 0; i < area.uses.count; i++) {
-        const struct use *use = &area.uses.items[i];
-        if (changes(use->role) && table_get(&escape->redone, work_key(audit, use)))
-            verdict.redone = true;
-        if (changes(use->role))
-            cover(&escape->own, use->extent);
-        if (changes(use->role) && verdict.stale && !verdict.redone)
-            cover(&escape->stale, use->extent);
+    for (size_t i = 0; i < footprint.count; i++) {
+        const struct memory_access *access = &footprint.items[i];
+        if (changes(access->role) && table_get(&escape->redone, work_key(audit, access)))
+            dependence.redone = true;
+        if (changes(access->role))
+            cover(&escape->own, access->extent);
+        if (changes(access->role) && dependence.stale && !dependence.redone)
+            cover(&escape->stale, access->extent);
     }
-    area_free(&area);
-    return verdict;
+    footprint_free(&footprint);
+    return dependence;
 }
 
 static void check_operation(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
-    const struct verdict verdict = weigh(escape, operation);
-    struct overlap overlap = verdict.needs_graph;
+    const struct dependence dependence = classify(escape, operation);
+    struct overlap overlap = dependence.needs_graph;
     if (!overlap.shared.bytes)
         overlap =
-            area_meets_operation(audit, &escape->graph_reads, operation, WRITING | ONLY_EXACT);
+            overlap_with_operation(audit, &escape->graph_reads, operation, WRITING | ONLY_EXACT);
     const char *doubt = NULL;
     if (!overlap.shared.bytes)
         doubt = "the graph was not seen to depend on it";
-    else if (verdict.redone)
+    else if (dependence.redone)
         doubt = "the program does the same work again outside the graph";
-    else if (!verdict.needs_graph.shared.bytes && !verdict.stale)
+    else if (!dependence.needs_graph.shared.bytes && !dependence.stale)
         doubt = "its inputs were not seen to change, so it may be set-up that is needed only once";
     struct finding *finding =
-        ledger_enter(audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false}, doubt);
+        record_finding(audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false}, doubt);
     if (!finding)
         return;
     finding_add_participant(finding, operation,
@@ -176,17 +174,17 @@ static void check_capture(struct escape *escape)
             process->submissions.items[fact->number]->thread != escape->capture->thread)
             continue;
         if (first && escape->outcome->shown) {
-            area_add_submission(audit, &escape->graph_reads, escape->outcome->shown,
-                                READING | ONLY_EXACT);
-            area_add_submission(audit, &escape->graph_writes, escape->outcome->shown,
-                                WRITING | ONLY_EXACT);
+            add_submission_matching(audit, &escape->graph_reads, escape->outcome->shown,
+                                    READING | ONLY_EXACT);
+            add_submission_matching(audit, &escape->graph_writes, escape->outcome->shown,
+                                    WRITING | ONLY_EXACT);
         }
         first = false;
         check_submission(escape, fact->number);
     }
-    area_free(&escape->graph_reads);
-    area_free(&escape->graph_writes);
-    area_free(&escape->rewritten);
+    footprint_free(&escape->graph_reads);
+    footprint_free(&escape->graph_writes);
+    footprint_free(&escape->rewritten);
     map_clear(&escape->own);
     map_clear(&escape->stale);
     map_clear(&escape->reallocated);

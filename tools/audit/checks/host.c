@@ -1,29 +1,12 @@
-/* `host`: the host changed a copy's source, and did not know that the copy was complete. */
-#include "ledger.h"
+/* `host`: the host changed a copy's source, and did not wait for the copy. */
+#include "checks.h"
 
 #include <stdlib.h>
 
-/* How many of the writes to the host's memory were issued before `line`. */
-static size_t writes_before(const struct audit *audit, uint32_t line)
-{
-    return LOWER_BOUND(audit->host_writes.items, audit->host_writes.count, line, line);
-}
-
-const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line)
-{
-    const struct process *process = audit->process;
-    if (process->unfollowed < line)
-        return "the program orders work in a way that the audit does not follow";
-    const size_t end = writes_before(audit, line);
-    for (size_t i = writes_before(audit, process->submissions.items[operation.op]->line);
-         i < end && spend_budget(audit, 1); i++)
-        if (audit->host_writes.items[i].flag &&
-            before_or_same(audit, operation, audit->host_writes.items[i].operation))
-            return "the host may have polled a flag that the device then wrote to pinned memory";
-    return NULL;
-}
-
-/* For each write, when the host knew it complete, and the last one before it that it knew later. */
+/*
+ * For each write, the line at which the host knew it complete, and the last earlier write that was
+ * known later. A search for writes that were still pending follows that link past complete ones.
+ */
 struct pending {
     uint32_t known;
     size_t outlasted_by; /* 1 more than its index, or 0 */
@@ -43,14 +26,14 @@ static struct pending *list_pending(const struct audit *audit)
     return pending;
 }
 
-enum culprit { THE_HOST, PERHAPS_OTHER_WORK, OTHER_WORK };
+enum changer { THE_HOST, PERHAPS_OTHER_WORK, OTHER_WORK };
 
 /* Any work counts that may have run between the copy's issue and the change. */
-static enum culprit who_changed(struct audit *audit, const struct pending *pending,
+static enum changer who_changed(struct audit *audit, const struct pending *pending,
                                 struct operation copy, struct extent source)
 {
     const uint32_t issued = audit->process->submissions.items[copy.op]->line;
-    enum culprit culprit = THE_HOST;
+    enum changer changer = THE_HOST;
     size_t count = writes_before(audit, observed_of(audit->process, copy)->changed);
     while (count && spend_budget(audit, 1)) {
         const struct host_write *write = &audit->host_writes.items[count - 1];
@@ -58,13 +41,13 @@ static enum culprit who_changed(struct audit *audit, const struct pending *pendi
             count = pending[count - 1].outlasted_by;
             continue;
         }
-        if (write->blind)
-            culprit = PERHAPS_OTHER_WORK;
+        if (write->unknown_writes)
+            changer = PERHAPS_OTHER_WORK;
         else if (extent_bytes_in(source, write->low, write->high))
             return OTHER_WORK;
         count--;
     }
-    return count ? OTHER_WORK : culprit;
+    return count ? OTHER_WORK : changer;
 }
 
 static void check_copy(struct audit *audit, const struct pending *pending,
@@ -76,15 +59,15 @@ static void check_copy(struct audit *audit, const struct pending *pending,
     if (known_complete(audit->process, operation) < changed || !source.width ||
         (!operation.node && task->from_space == SPACE_PAGEABLE))
         return;
-    const enum culprit culprit = who_changed(audit, pending, operation, source);
+    const enum changer changer = who_changed(audit, pending, operation, source);
     const struct occurrence occurrence = {FINDING_HOST, operation, 0, false};
-    if (culprit == OTHER_WORK || ledger_settled(audit, occurrence))
+    if (changer == OTHER_WORK || finding_is_settled(audit, occurrence))
         return;
-    const char *doubt = culprit == THE_HOST ? hidden_wait(audit, operation, changed)
-                                            : "work that was not seen may have made the change";
-    struct finding *finding = ledger_enter(audit, occurrence, doubt);
-    if (doubt && culprit == THE_HOST)
-        ledger_excuse(audit, occurrence);
+    const char *doubt = changer == THE_HOST ? hidden_wait(audit, operation, changed)
+                                            : "work that was not traced may have made the change";
+    struct finding *finding = record_finding(audit, occurrence, doubt);
+    if (doubt && changer == THE_HOST)
+        keep_possible(audit, occurrence);
     if (!finding)
         return;
     finding->bytes = source.width * source.rows;

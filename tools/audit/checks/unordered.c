@@ -1,10 +1,9 @@
-/* `unordered`: two steps touch the same bytes, one of them writes, and nothing orders them. */
-#include "conflicts.h"
-#include "ledger.h"
+/* `unordered`: two operations touch the same bytes, one of them writes, and nothing orders them. */
+#include "checks.h"
 
 enum { MOST_SIGNAL_BYTES = 8, MOST_SIGNALS_TRIED = 256 };
 
-/* Two unordered steps, one of which may wait in device code for the other. */
+/* Two unordered operations, one of which may wait in device code for the other. */
 struct signal {
     struct operation earlier, later;
 };
@@ -12,38 +11,29 @@ struct signal {
 struct unordered {
     struct audit *audit;
     struct selection selection;
-    LIST_OF(struct signal) signals; /* in the order of their later steps */
+    LIST_OF(struct signal) signals; /* in the order of their later operations */
 };
 
-bool may_signal(struct audit *audit, struct operation a, struct operation b)
+static bool is_fenced(const struct audit *audit, const struct memory_access *access)
 {
-    const struct observed *of_a = observed_of(audit->process, a);
-    const struct observed *of_b = observed_of(audit->process, b);
-    if (of_a->fenced == of_b->fenced)
-        return of_a->fenced;
-    const unsigned atomic = ROLE_BIT(ROLE_UPDATES), any = READING | WRITING;
-    return (of_a->atomic && operations_share(audit, a, atomic, b, any).shared.bytes) ||
-           (of_b->atomic && operations_share(audit, b, atomic, a, any).shared.bytes);
+    return observed_of(audit->process, access->operation)->fenced;
 }
 
-static bool is_fenced(const struct audit *audit, const struct use *use)
+static bool is_word_transfer(const struct audit *audit, const struct memory_access *access)
 {
-    return observed_of(audit->process, use->operation)->fenced;
+    return access->role == ROLE_WRITES && access->extent.rows == 1 &&
+           access->extent.width <= MOST_SIGNAL_BYTES &&
+           task_of(audit->process, access->operation)->kind != TASK_KERNEL;
 }
 
-static bool is_word_transfer(const struct audit *audit, const struct use *use)
+static bool may_carry_signal(struct audit *audit, const struct memory_access *access)
 {
-    return use->role == ROLE_WRITES && use->extent.rows == 1 &&
-           use->extent.width <= MOST_SIGNAL_BYTES &&
-           task_of(audit->process, use->operation)->kind != TASK_KERNEL;
+    return access->role == ROLE_UPDATES || is_fenced(audit, access) ||
+           is_word_transfer(audit, access);
 }
 
-static bool may_carry_signal(struct audit *audit, const struct use *use)
-{
-    return use->role == ROLE_UPDATES || is_fenced(audit, use) || is_word_transfer(audit, use);
-}
-
-static bool note_signal(void *context, const struct use *earlier, const struct use *later)
+static bool note_signal(void *context, const struct memory_access *earlier,
+                        const struct memory_access *later)
 {
     struct unordered *unordered = context;
     struct audit *audit = unordered->audit;
@@ -79,7 +69,7 @@ static bool passes_signal(const struct audit *audit, struct operation from, stru
            (before_or_same(audit, from, signal.later) && before_or_same(audit, signal.earlier, to));
 }
 
-/* Whether one of the steps is before a signal that the other is after. */
+/* Whether one of the operations is before a signal that the other is after. */
 static bool signalled_between(const struct unordered *unordered, struct operation a,
                               struct operation b)
 {
@@ -108,13 +98,14 @@ static bool write_the_same(const struct process *process, struct operation opera
                              a->to.rows == b->to.rows && a->to.pitch == b->to.pitch;
     if (of_a->hashed && of_b->hashed && same_layout)
         return of_a->hash == of_b->hash;
-    const bool in_step = (a->to.rows == 1 || a->to.pitch == a->from.pitch) &&
-                         (b->to.rows == 1 || b->to.pitch == b->from.pitch);
+    const bool same_stride = (a->to.rows == 1 || a->to.pitch == a->from.pitch) &&
+                             (b->to.rows == 1 || b->to.pitch == b->from.pitch);
     return a->to.address - a->from.address == b->to.address - b->from.address &&
-           (in_step || (same_layout && a->from.pitch == b->from.pitch));
+           (same_stride || (same_layout && a->from.pitch == b->from.pitch));
 }
 
-static const char *doubt_about(struct audit *audit, const struct use *a, const struct use *b)
+static const char *doubt_about(struct audit *audit, const struct memory_access *a,
+                               const struct memory_access *b)
 {
     if (a->role == ROLE_MAY_TOUCH || b->role == ROLE_MAY_TOUCH)
         return GUESS_DOUBT;
@@ -126,7 +117,7 @@ static const char *doubt_about(struct audit *audit, const struct use *a, const s
     return may_signal(audit, a->operation, b->operation) ? SIGNAL_DOUBT : NULL;
 }
 
-/* How other work may order the steps after all, or NULL. */
+/* How other work may order the operations after all, or NULL. */
 static const char *hidden_order(const struct unordered *unordered, struct operation a,
                                 struct operation b)
 {
@@ -137,26 +128,27 @@ static const char *hidden_order(const struct unordered *unordered, struct operat
     return "a signal through memory may order them, as a kernel with a fence can wait for one";
 }
 
-static unsigned like(const struct use *use)
+static unsigned like(const struct memory_access *access)
 {
-    return ROLE_BIT(use->role) | (use->exact ? ONLY_EXACT : 0);
+    return ROLE_BIT(access->role) | (access->exact ? ONLY_EXACT : 0);
 }
 
-static bool report(void *context, const struct use *earlier, const struct use *later)
+static bool report(void *context, const struct memory_access *earlier,
+                   const struct memory_access *later)
 {
     const struct unordered *unordered = context;
     struct audit *audit = unordered->audit;
     const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
                                           site_key(audit, earlier->operation),
                                           earlier->operation.op == later->operation.op};
-    if (ledger_settled(audit, occurrence))
+    if (finding_is_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
     const char *hidden =
         doubt ? NULL : hidden_order(unordered, earlier->operation, later->operation);
-    struct finding *finding = ledger_enter(audit, occurrence, doubt ? doubt : hidden);
+    struct finding *finding = record_finding(audit, occurrence, doubt ? doubt : hidden);
     if (hidden)
-        ledger_excuse(audit, occurrence);
+        keep_possible(audit, occurrence);
     if (!finding)
         return false;
     const struct shared shared =

@@ -1,10 +1,11 @@
-#include "ledger.h"
+/* The findings so far: one for each kind, names and source locations, with a count. */
+#include "checks.h"
 
-struct ledger_entry {
+struct finding_entry {
     struct finding finding;
     const struct process *last_process;
     struct operation last_operation;
-    bool excused, in_launch;
+    bool stays_possible, in_launch;
 };
 
 struct participant participant_of(const struct process *process, struct operation operation,
@@ -37,7 +38,7 @@ uint64_t site_key(const struct audit *audit, struct operation operation)
                           audit->text_keys[task->location]);
 }
 
-/* Which of two unordered parties was issued first does not matter. */
+/* Which of two unordered participants was issued first does not matter. */
 static uint64_t key_of(const struct audit *audit, struct occurrence occurrence)
 {
     const uint64_t own = site_key(audit, occurrence.operation);
@@ -46,7 +47,7 @@ static uint64_t key_of(const struct audit *audit, struct occurrence occurrence)
     return audit_key_with(audit_key_with(occurrence.kind, own), occurrence.other);
 }
 
-static void count(struct ledger_entry *entry, const struct process *process,
+static void count(struct finding_entry *entry, const struct process *process,
                   struct operation operation)
 {
     entry->finding.count +=
@@ -56,51 +57,52 @@ static void count(struct ledger_entry *entry, const struct process *process,
 }
 
 /* A warm-up runs into a mistake first, but the graph is where the user needs to see it. */
-static bool shows_it_better(const struct ledger_entry *entry, struct occurrence occurrence)
+static bool shows_it_better(const struct finding_entry *entry, struct occurrence occurrence)
 {
     return occurrence.in_launch && !entry->in_launch;
 }
 
-bool ledger_settled(struct audit *audit, struct occurrence occurrence)
+bool finding_is_settled(struct audit *audit, struct occurrence occurrence)
 {
-    struct ledger_entry *entry = table_get(&audit->ledger->by_key, key_of(audit, occurrence));
-    if (!entry || (entry->finding.level != LEVEL_ERROR && !entry->excused) ||
+    struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
+    if (!entry || (entry->finding.level != LEVEL_ERROR && !entry->stays_possible) ||
         shows_it_better(entry, occurrence))
         return false;
     count(entry, audit->process, occurrence.operation);
     return true;
 }
 
-struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, const char *doubt)
+struct finding *record_finding(struct audit *audit, struct occurrence occurrence, const char *doubt)
 {
-    struct ledger *ledger = audit->ledger;
-    /* A search for innocent causes that was cut short has not ruled them out. */
+    struct finding_table *findings = audit->findings;
+    /* A search for harmless causes that was cut short has not ruled them out. */
     const bool searched = occurrence.kind == FINDING_UNORDERED || occurrence.kind == FINDING_HOST;
-    if (!doubt && (!spend_budget(audit, 0) || (searched && audit->survey_cut)))
-        doubt = "the analysis stopped before it could rule out an innocent cause";
+    if (!doubt && (!spend_budget(audit, 0) || (searched && audit->scan_incomplete)))
+        doubt = "the analysis stopped before it could rule out a harmless cause";
     const uint64_t key = key_of(audit, occurrence);
-    struct ledger_entry *entry = table_get(&ledger->by_key, key);
-    if (!doubt && entry && entry->excused)
+    struct finding_entry *entry = table_get(&findings->by_key, key);
+    if (!doubt && entry && entry->stays_possible)
         doubt = entry->finding.doubt;
     const enum level level = doubt ? LEVEL_POSSIBLE : LEVEL_ERROR;
     const bool as_before = entry && entry->finding.level == level;
     if (entry)
         count(entry, audit->process, occurrence.operation);
-    if (as_before ? !shows_it_better(entry, occurrence) : entry && entry->finding.level < level)
+    const bool was_worse = entry && entry->finding.level < level;
+    if (was_worse || (as_before && !shows_it_better(entry, occurrence)))
         return NULL;
-    if (!as_before && ledger->counts[level] == MAX_FINDINGS) {
-        ledger->overflowed = true;
+    if (!as_before && findings->counts[level] == MAX_FINDINGS) {
+        findings->overflowed = true;
         return NULL;
     }
     if (entry) {
-        ledger->counts[entry->finding.level]--;
+        findings->counts[entry->finding.level]--;
     } else {
         entry = allocate(1, sizeof *entry);
-        table_put(&ledger->by_key, key, entry);
-        APPEND(ledger->entries, entry);
+        table_put(&findings->by_key, key, entry);
+        APPEND(findings->entries, entry);
         count(entry, audit->process, occurrence.operation);
     }
-    ledger->counts[level]++;
+    findings->counts[level]++;
     entry->in_launch = occurrence.in_launch;
     entry->finding = (struct finding){.kind = occurrence.kind,
                                       .level = level,
@@ -110,17 +112,17 @@ struct finding *ledger_enter(struct audit *audit, struct occurrence occurrence, 
     return &entry->finding;
 }
 
-void ledger_excuse(struct audit *audit, struct occurrence occurrence)
+void keep_possible(struct audit *audit, struct occurrence occurrence)
 {
-    struct ledger_entry *entry = table_get(&audit->ledger->by_key, key_of(audit, occurrence));
+    struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
     if (entry)
-        entry->excused = true;
+        entry->stays_possible = true;
 }
 
-void ledger_close(const struct ledger *ledger, struct analysis *analysis)
+void list_findings(const struct finding_table *findings, struct analysis *analysis)
 {
     for (enum level level = LEVEL_ERROR; level <= LEVEL_POSSIBLE; level++)
-        for (size_t i = 0; i < ledger->entries.count; i++)
-            if (ledger->entries.items[i]->finding.level == level)
-                APPEND(analysis->findings, ledger->entries.items[i]->finding);
+        for (size_t i = 0; i < findings->entries.count; i++)
+            if (findings->entries.items[i]->finding.level == level)
+                APPEND(analysis->findings, findings->entries.items[i]->finding);
 }

@@ -1,0 +1,211 @@
+/* What the checks of one process share. Each check is a file, named after what it finds. */
+#ifndef WRONGROWS_AUDIT_CHECKS_H
+#define WRONGROWS_AUDIT_CHECKS_H
+
+#include "analysis.h"
+#include "audit/memory/allocations.h"
+#include "audit/order/order.h"
+
+/* An operation that may write to the host's memory. */
+struct host_write {
+    struct operation operation;
+    uint64_t low, high;
+    bool flag;           /* the host may be polling it */
+    bool unknown_writes; /* nothing says where this operation writes */
+    uint32_t line;       /* at which it was issued */
+};
+
+struct nodes {
+    uint32_t *items;
+    size_t count;
+};
+
+struct audit {
+    const struct process *process;
+    struct finding_table *findings;
+    const uint64_t *text_keys; /* by a text's number, and the same in every process */
+    uint64_t cost, limit;      /* of the budget */
+    struct slab slab;
+
+    /* What scan_memory() leaves for the other checks. */
+    bool scan_incomplete;      /* it did not get to the end */
+    struct hash_table derived; /* by operation: touches for its guesses, or what it frees */
+    LIST_OF(struct host_write) host_writes; /* in the order of their operations */
+    struct nodes *transfers;                /* by a graph's index: its copies, memsets and frees */
+};
+
+/*
+ * The budget keeps the analysis's time in proportion to the recording, whatever it holds. It counts
+ * units of work, each a few nanoseconds, so that no result depends on a clock. Each check has its
+ * own share: see analyse(). Once that is spent this returns false, and the check must stop. The
+ * report then has a `lost` note, and what the check still finds is only possible.
+ */
+static inline bool spend_budget(struct audit *audit, uint64_t cost)
+{
+    audit->cost += cost;
+    return audit->cost + order_cost(audit->process) <= audit->limit;
+}
+
+/* The submission's nodes that may have a footprint, in a legal order; node 0 if it is direct. */
+struct nodes nodes_of(const struct audit *audit, uint32_t op);
+
+/* A launch that can show nothing within itself that the graph's last launch did not. */
+static inline bool is_repeat(const struct submission *submission)
+{
+    return submission->unchanged && !submission->observed;
+}
+
+static inline bool before_or_same(const struct audit *audit, struct operation a, struct operation b)
+{
+    return same_operation(a, b) || ordered_before(audit->process, a, b);
+}
+
+/* How many of the writes to the host's memory were issued before `line`. */
+static inline size_t writes_before(const struct audit *audit, uint32_t line)
+{
+    return LOWER_BOUND(audit->host_writes.items, audit->host_writes.count, line, line);
+}
+
+/* These run in this order. */
+void scan_memory(struct audit *audit);
+void check_blocks(struct audit *audit);
+void check_early_loads(struct audit *audit);
+void check_unordered(struct audit *audit);
+void check_escaped(struct audit *audit);
+void check_host(struct audit *audit);
+
+/* The scan calls this for a node's access to freed memory. `assumed`: from an earlier launch. */
+void check_dead(struct audit *audit, const struct memory_access *access,
+                const struct mapping *mapping, bool assumed);
+
+/* ---- accesses.c */
+
+#define ROLE_BIT(role) (1U << (role))
+enum {
+    READING = ROLE_BIT(ROLE_READS) | ROLE_BIT(ROLE_UPDATES),
+    WRITING = ROLE_BIT(ROLE_WRITES) | ROLE_BIT(ROLE_UPDATES),
+    ONLY_EXACT = 1U << 8,
+    ONLY_EARLY = 1U << 9
+};
+
+static inline bool changes(enum role role)
+{
+    return role == ROLE_WRITES || role == ROLE_UPDATES;
+}
+
+/* These add all of the operation's accesses, or these touches as if it had made them. */
+void add_accesses(struct audit *audit, struct operation operation, struct footprint *footprint);
+void add_touches(struct audit *audit, struct operation operation, const struct touch *touches,
+                 struct footprint *footprint);
+
+/* Adds the operation's accesses that have one of these role bits and pass these tests. */
+void add_matching(struct audit *audit, struct footprint *footprint, struct operation operation,
+                  unsigned filter);
+void add_submission_matching(struct audit *audit, struct footprint *footprint, uint32_t op,
+                             unsigned filter);
+
+struct overlap {
+    struct shared shared;
+    struct memory_access ours, theirs; /* that share the first byte, if there is one */
+};
+
+struct overlap overlap_with_access(struct audit *audit, struct footprint *footprint,
+                                   const struct memory_access *theirs);
+struct overlap overlap_with_operation(struct audit *audit, struct footprint *footprint,
+                                      struct operation operation, unsigned filter);
+
+/* `ours` is a's access, and `theirs` is b's. */
+struct overlap operations_share(struct audit *audit, struct operation a, unsigned filter_a,
+                                struct operation b, unsigned filter_b);
+
+/* ---- findings.c */
+
+enum { MAX_FINDINGS = 1000 }; /* of each level */
+
+/* It starts zeroed. */
+struct finding_table {
+    struct hash_table by_key;
+    LIST_OF(struct finding_entry *) entries;
+    size_t counts[2]; /* by level */
+    bool overflowed;
+};
+
+/* The same for tasks of one kind, name and source location, in any process. */
+uint64_t site_key(const struct audit *audit, struct operation operation);
+
+/* One time that a check ran into something. */
+struct occurrence {
+    enum finding_kind kind;
+    struct operation operation; /* which is counted once, if it comes several times in a row */
+    uint64_t other;             /* the site_key() of the other participant, or 0 */
+    bool in_launch;             /* all of its participants are nodes of one launch */
+};
+
+/* If its finding's level is final already, counts it and returns true. */
+bool finding_is_settled(struct audit *audit, struct occurrence occurrence);
+
+/*
+ * Counts it. If it is new, an error that was only possible before, or the first inside a launch,
+ * returns the finding for the caller to give its participants and bytes. Otherwise returns NULL.
+ */
+struct finding *record_finding(struct audit *audit, struct occurrence occurrence,
+                               const char *doubt);
+
+/*
+ * Stops a possible finding from ever becoming an error. This is for a doubt that rests on other
+ * kernels, such as one that writes a flag: the next time they may be skipped.
+ */
+void keep_possible(struct audit *audit, struct occurrence occurrence);
+
+void finding_add_participant(struct finding *finding, struct operation operation, enum role role);
+
+/* Appends the findings to the analysis, errors first. */
+void list_findings(const struct finding_table *findings, struct analysis *analysis);
+
+/* ---- doubts.c */
+
+/*
+ * Why the host may have known at `line` that the operation was complete, in a way that the
+ * recording does not show; or NULL.
+ */
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line);
+
+/* Whether two kernels may be ordering their own accesses, with fences and flags. */
+bool may_signal(struct audit *audit, struct operation a, struct operation b);
+#define SIGNAL_DOUBT "they may be signalling each other through memory"
+#define GUESS_DOUBT "it rests on a kernel's arguments, because its accesses were not all traced"
+#define NEAR_DOUBT "only the pages that a kernel touched are known, and not the bytes"
+
+/* ---- selection.c and conflicts.c */
+
+struct selection {
+    bool *alone;                    /* by `op`: every other one is either before it or after it */
+    struct nodes *shared_transfers; /* by a graph's index: those that another stream may meet */
+};
+
+struct selection select_operations(struct audit *audit);
+
+/* Those of nodes_of() that are selected. */
+struct nodes selected_nodes(const struct audit *audit, const struct selection *selection,
+                            uint32_t op);
+
+struct conflict_rules {
+    /* For each role, the bits of the roles that it conflicts with. */
+    unsigned conflicts[ROLE_RUNS];
+
+    /* Which accesses take part; NULL for all. */
+    bool (*wanted)(struct audit *audit, const struct memory_access *access);
+
+    /*
+     * Takes a pair, and returns whether it was a new finding. Of accesses that differ only in being
+     * earlier runs in one stream or of one node, just the latest is `earlier`.
+     */
+    bool (*found)(void *context, const struct memory_access *earlier,
+                  const struct memory_access *later);
+    void *context;
+};
+
+void find_conflicts(struct audit *audit, const struct selection *selection,
+                    const struct conflict_rules *rules);
+
+#endif

@@ -1,0 +1,27 @@
+/* Order that a recording cannot show, which makes a finding of several kinds only possible. */
+#include "checks.h"
+
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line)
+{
+    const struct process *process = audit->process;
+    if (process->unfollowed < line)
+        return "the program orders work in a way that the audit does not follow";
+    const size_t end = writes_before(audit, line);
+    for (size_t i = writes_before(audit, process->submissions.items[operation.op]->line);
+         i < end && spend_budget(audit, 1); i++)
+        if (audit->host_writes.items[i].flag &&
+            before_or_same(audit, operation, audit->host_writes.items[i].operation))
+            return "the host may have polled a flag that the device then wrote to pinned memory";
+    return NULL;
+}
+
+bool may_signal(struct audit *audit, struct operation a, struct operation b)
+{
+    const struct observed *of_a = observed_of(audit->process, a);
+    const struct observed *of_b = observed_of(audit->process, b);
+    if (of_a->fenced == of_b->fenced)
+        return of_a->fenced;
+    const unsigned atomic = ROLE_BIT(ROLE_UPDATES), any = READING | WRITING;
+    return (of_a->atomic && operations_share(audit, a, atomic, b, any).shared.bytes) ||
+           (of_b->atomic && operations_share(audit, b, atomic, a, any).shared.bytes);
+}

@@ -1,0 +1,73 @@
+#include "footprint.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+void footprint_add(struct footprint *footprint, struct memory_access access)
+{
+    assert(!footprint->reach);
+    access.extent = extent_normal(access.extent);
+    if (!access.extent.width)
+        return;
+    if (footprint->count == footprint->capacity) {
+        footprint->capacity = 2 * footprint->capacity + 8;
+        footprint->items = reallocate(footprint->items, footprint->capacity * sizeof access);
+    }
+    footprint->items[footprint->count++] = access;
+}
+
+static int by_address(const void *left, const void *right)
+{
+    const struct extent *a = &((const struct memory_access *)left)->extent;
+    const struct extent *b = &((const struct memory_access *)right)->extent;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    return (a->pitch > b->pitch) - (a->pitch < b->pitch);
+}
+
+/* An operation may report the same bytes twice, as a read and as an early read. They count once. */
+static bool absorb(struct memory_access *kept, const struct memory_access *next)
+{
+    struct extent *a = &kept->extent;
+    const struct extent *b = &next->extent;
+    if (!same_operation(kept->operation, next->operation) || kept->role != next->role ||
+        a->pitch != b->pitch)
+        return false;
+    if (a->rows > 1)
+        return a->address == b->address && a->width >= b->width && a->rows >= b->rows;
+    if (b->address > extent_end(*a))
+        return false;
+    if (extent_end(*b) > extent_end(*a))
+        a->width = extent_end(*b) - a->address;
+    return true;
+}
+
+void footprint_sort(struct footprint *footprint)
+{
+    if (footprint->reach || !footprint->count)
+        return;
+    qsort(footprint->items, footprint->count, sizeof *footprint->items, by_address);
+    size_t kept = 1;
+    for (size_t i = 1; i < footprint->count; i++)
+        if (!absorb(&footprint->items[kept - 1], &footprint->items[i]))
+            footprint->items[kept++] = footprint->items[i];
+    footprint->count = kept;
+    footprint->reach = reallocate(NULL, kept * sizeof *footprint->reach);
+    for (size_t i = 0; i < kept; i++) {
+        const uint64_t end = extent_end(footprint->items[i].extent);
+        footprint->reach[i] = i && footprint->reach[i - 1] > end ? footprint->reach[i - 1] : end;
+    }
+}
+
+size_t footprint_first(struct footprint *footprint, uint64_t address)
+{
+    footprint_sort(footprint);
+    return lower_bound(footprint->reach, sizeof *footprint->reach, sizeof *footprint->reach,
+                       footprint->count, address + 1);
+}
+
+void footprint_free(struct footprint *footprint)
+{
+    free(footprint->items);
+    free(footprint->reach);
+}
