@@ -21,10 +21,23 @@ static const char *refreshed(const char *text)
     return shell("cat " PAGE).out;
 }
 
+/* Running the pages' commands takes long, so each of these tests takes its share of them. */
+enum { SHARES = 6 };
+#define CURRENT(share)                                                                             \
+    {                                                                                              \
+        .name = "every_page_is_current, share " #share, .test_func = every_page_is_current,        \
+        .initial_state = &(int)                                                                    \
+        {                                                                                          \
+            share                                                                                  \
+        }                                                                                          \
+    }
+
 static void every_page_is_current(void **state)
 {
-    (void)state;
-    assert_status(shell(REFRESH " --check " PAGES), 0);
+    assert_status(shell(REFRESH " --check $(grep -l '^<!-- refresh' " PAGES
+                                " | awk 'NR %% %d == %d')",
+                        SHARES, *(int *)*state - 1),
+                  0);
 }
 
 static void every_listed_gpu_run_was_saved_with_its_command(void **state)
@@ -243,7 +256,12 @@ static void a_broken_page_is_refused_and_kept(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_page_is_current),
+        CURRENT(1),
+        CURRENT(2),
+        CURRENT(3),
+        CURRENT(4),
+        CURRENT(5),
+        CURRENT(6),
         cmocka_unit_test(every_listed_gpu_run_was_saved_with_its_command),
         cmocka_unit_test(every_saved_gpu_run_is_listed_and_shown),
         cmocka_unit_test(every_command_to_type_has_its_output),

@@ -2,6 +2,7 @@
 #include "cmocka_prelude.h"
 
 #include "base/text.h"
+#include "findings.h"
 #include "shell.h"
 
 #include <string.h>
@@ -14,34 +15,34 @@ static struct ran audit_bug(const char *program, const char *schedule)
                        : strstr(program, "pinned-staging-reuse") ? "--set terms=8"
                                                                  : "";
 
-    return shell(
-        "\"$BUILD\"/wrongrows audit -- \"$BUILD\"/model/%s --direct 1 --replays 3 --schedule %s %s",
-        program, schedule, size);
+    return shell("rm -f \"$SCRATCH/report.json\"; \"$BUILD\"/wrongrows audit " SAVE_REPORT
+                 "-- \"$BUILD\"/model/%s --direct 1 --replays 3 --schedule %s %s",
+                 program, schedule, size);
 }
 
-/* "step.cu:LINE" for the last line of the buggy step that holds this code. */
+/* "step.cu:LINE;" for the last line of the buggy step that holds this code. */
 static const char *line_of(const char *bug, const char *code)
 {
     const char *line =
         shell("grep -nF -- %s repros/%s/step.cu | tail -n 1", shell_quoted(code), bug).out;
 
     assert_contains(line, ":");
-    return text_of("%s/step.cu:%.*s\n", bug, (int)strcspn(line, ":"), line);
+    return text_of("%s/step.cu:%.*s;", bug, (int)strcspn(line, ":"), line);
 }
 
 static void each_race_is_named_at_its_lines_under_every_schedule(void **state)
 {
     static const char *const bugs[][4] = {
-        {"side-stream-pool-alias", "error: unordered", "score<<<", "UP_WEIGHT);"},
-        {"cache-onload-race", "error: unordered", "cudaMemcpyAsync(", "read_keys<<<"},
-        {"legacy-stream-race", "error: unordered", "cudaMemcpy(", "project<<<"},
-        {"early-fork", "error: unordered", "attend<<<", "ROUTER_WEIGHT);"},
-        {"shared-scratch", "error: unordered", "sum_splits<<<", NULL},
-        {"in-place-gather", "error: blocks", "gather_rows<<<", NULL},
-        {"padded-scatter", "possible: blocks", "store_bf16<<<", NULL},
-        {"pdl-load-before-wait", "error: early-load", "store_keys<<<", "cudaLaunchKernelEx("},
-        {"uncaptured-stream", "error: escaped", "dequantise<<<", "apply<<<"},
-        {"pinned-staging-reuse", "error: host", "cudaMemcpyAsync(s->input", NULL}};
+        {"side-stream-pool-alias", "error unordered", "score<<<", "UP_WEIGHT);"},
+        {"cache-onload-race", "error unordered", "cudaMemcpyAsync(", "read_keys<<<"},
+        {"legacy-stream-race", "error unordered", "cudaMemcpy(", "project<<<"},
+        {"early-fork", "error unordered", "attend<<<", "ROUTER_WEIGHT);"},
+        {"shared-scratch", "error unordered", "sum_splits<<<", NULL},
+        {"in-place-gather", "error blocks", "gather_rows<<<", NULL},
+        {"padded-scatter", "possible blocks", "store_bf16<<<", NULL},
+        {"pdl-load-before-wait", "error early-load", "store_keys<<<", "cudaLaunchKernelEx("},
+        {"uncaptured-stream", "error escaped", "dequantise<<<", "apply<<<"},
+        {"pinned-staging-reuse", "error host", "cudaMemcpyAsync(s->input", NULL}};
 
     (void)state;
     for (size_t i = 0; i < LENGTH(bugs); i++) {
@@ -49,11 +50,8 @@ static void each_race_is_named_at_its_lines_under_every_schedule(void **state)
         const char *second = bugs[i][3] ? line_of(bugs[i][0], bugs[i][3]) : first;
 
         for (size_t s = 0; s < LENGTH(schedules); s++) {
-            const struct ran ran = audit_bug(text_of("repros/%s", bugs[i][0]), schedules[s]);
-
-            assert_contains(ran.err, bugs[i][1]);
-            assert_contains(ran.err, first);
-            assert_contains(ran.err, second);
+            audit_bug(text_of("repros/%s", bugs[i][0]), schedules[s]);
+            assert_reported(bugs[i][1], first, second);
         }
     }
 }
@@ -90,29 +88,33 @@ static void each_frozen_value_is_named_against_a_direct_run(void **state)
 
 static struct ran under(const char *command, const char *scene, const char *schedule)
 {
-    return shell(
-        "WRONGROWS_SCHEDULE=%s \"$BUILD\"/wrongrows %s -- \"$BUILD\"/tests/model-scenes %s",
-        schedule, command, scene);
+    return shell("rm -f \"$SCRATCH/report.json\"; WRONGROWS_SCHEDULE=%s \"$BUILD\"/wrongrows %s -- "
+                 "\"$BUILD\"/tests/model-scenes %s",
+                 schedule, command, scene);
 }
 
 static void each_road_to_a_mistake_is_followed(void **state)
 {
-    static const char *const scenes[][2] = {
-        {"updated", "unordered"},       {"children", "unordered"},   {"by-hand", "unordered"},
-        {"columns", "unordered"},       {"staging", "host"},         {"freed", "dead"},
-        {"dependent", "early-load"},    {"one-waits", "early-load"}, {"disabled", "unordered"},
-        {"child-updated", "unordered"}, {"batch", "unordered"}};
+    static const char *const scenes[][3] = {{"updated", "error unordered", "add_one"},
+                                            {"children", "error unordered", "add_one"},
+                                            {"by-hand", "error unordered", "racing.cu:"},
+                                            {"columns", "error unordered", " 64 bytes;"},
+                                            {"staging", "error host", "racing.cu:"},
+                                            {"freed", "error dead", "add_one"},
+                                            {"dependent", "error early-load", "load_and_wait"},
+                                            {"one-waits", "error early-load", "wait_in_one_thread"},
+                                            {"disabled", "error unordered", "add_one"},
+                                            {"child-updated", "error unordered", "add_one"},
+                                            {"batch", "error unordered", " 1024 bytes;"}};
 
     (void)state;
     for (size_t i = 0; i < LENGTH(scenes); i++) {
         for (size_t s = 0; s < 2; s++) {
-            assert_contains(under("audit", scenes[i][0], schedules[s]).err,
-                            text_of("error: %s", scenes[i][1]));
-
-            const struct ran ran = under("audit", text_of("%s fixed", scenes[i][0]), schedules[s]);
-
-            assert_status(ran, 0);
-            assert_lacks(ran.err, "possible:");
+            under("audit " SAVE_REPORT, scenes[i][0], schedules[s]);
+            assert_reported(scenes[i][1], scenes[i][2], "");
+            assert_status(
+                under("audit " SAVE_REPORT, text_of("%s fixed", scenes[i][0]), schedules[s]), 0);
+            assert_string_equal(reported_findings(), "");
         }
     }
 }
@@ -153,5 +155,5 @@ int main(void)
         cmocka_unit_test(reorder_runs_both_orders_and_lets_branches_wait_for_each_other),
     };
 
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

@@ -2,13 +2,19 @@
 #include "cmocka_prelude.h"
 
 #include "base/text.h"
+#include "findings.h"
 #include "shell.h"
 
 static struct ran under(const char *command, const char *scene)
 {
-    if (shell("test -e \"$BUILD\"/audit/*.so && \"$BUILD\"/tests/scenes threads").status != 0)
+    static bool has_gpu; /* asked once, since starting CUDA is slow */
+    has_gpu = has_gpu ||
+              shell("test -e \"$BUILD\"/audit/*.so && \"$BUILD\"/tests/scenes threads").status == 0;
+    if (!has_gpu)
         skip();
-    return shell("\"$BUILD\"/wrongrows %s -- \"$BUILD\"/tests/scenes %s", command, scene);
+    return shell(
+        "rm -f \"$SCRATCH/report.json\"; \"$BUILD\"/wrongrows %s -- \"$BUILD\"/tests/scenes %s",
+        command, scene);
 }
 
 static void each_mistake_is_named_and_its_fix_is_not(void **state)
@@ -19,8 +25,8 @@ static void each_mistake_is_named_and_its_fix_is_not(void **state)
                                             {"children", "unordered", "add_one"},
                                             {"by-hand", "unordered", "racing.cu:"},
                                             {"threads", "unordered", "main.cu:"},
-                                            {"columns", "unordered", "64 bytes"},
-                                            {"batch", "unordered", "1024 bytes"},
+                                            {"columns", "unordered", " 64 bytes;"},
+                                            {"batch", "unordered", " 1024 bytes;"},
                                             {"staging", "host", "racing.cu:"},
                                             {"freed", "dead", "add_one"},
                                             {"disabled", "unordered", "add_one"},
@@ -28,13 +34,10 @@ static void each_mistake_is_named_and_its_fix_is_not(void **state)
                                             {"one-waits", "early-load", "wait_in_one_thread"},
                                             {"dependent", "early-load", "load_and_wait"}};
     for (size_t i = 0; i < LENGTH(scenes); i++) {
-        struct ran ran = under("audit", scenes[i][0]);
-        assert_status(ran, 1);
-        assert_contains(ran.err, text_of("error: %s", scenes[i][1]));
-        assert_contains(ran.err, scenes[i][2]);
-        ran = under("audit", text_of("%s fixed", scenes[i][0]));
-        assert_status(ran, 0);
-        assert_lacks(ran.err, "possible:");
+        assert_status(under("audit " SAVE_REPORT, scenes[i][0]), 1);
+        assert_reported(text_of("error %s", scenes[i][1]), scenes[i][2], "");
+        assert_status(under("audit " SAVE_REPORT, text_of("%s fixed", scenes[i][0])), 0);
+        assert_string_equal(reported_findings(), "");
     }
 }
 
@@ -53,17 +56,18 @@ static void no_correct_program_gets_an_error(void **state)
 static void what_it_cannot_follow_is_named(void **state)
 {
     (void)state;
-    const struct ran ran = under("audit", "conditional");
-    assert_status(ran, 0);
-    assert_contains(ran.err, "conditional node");
+    assert_status(under("audit " SAVE_REPORT, "conditional"), 0);
+    assert_contains(shell("sed -n '/\"not_seen\"/,$p' \"$SCRATCH/report.json\"").out,
+                    "conditional node");
 }
 
 static void kernels_that_look_alike_are_told_apart(void **state)
 {
     (void)state;
-    const struct ran ran = under("audit", "tangles");
-    assert_status(ran, 0);
-    assert_contains(ran.err, "0 errors, 0 possible. Saw 40 of 40 launches");
+    assert_status(under("audit " SAVE_REPORT, "tangles"), 0);
+    assert_string_equal(reported_findings(), "");
+    assert_int_equal(reported_number("launches"), 40);
+    assert_int_equal(reported_number("launches_seen"), 40);
 }
 
 static void reorder_runs_both_orders_and_leaves_waiting_branches_alone(void **state)
@@ -85,5 +89,5 @@ int main(void)
         GPU_TEST(SHARED_GPU, reorder_runs_both_orders_and_leaves_waiting_branches_alone, NULL,
                  NULL),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }
