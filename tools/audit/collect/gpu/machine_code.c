@@ -133,6 +133,7 @@ static struct traits traits_of(const char *code, size_t size, int sm)
     else if (scan.wait >= scan.first_callee)
         scan.early_end = least(scan.early_end, scan.near_call);
     scan.traits.early_bytes = scan.early_end > 0 ? (uint32_t)scan.early_end : 0;
+    scan.traits.unresolved_map_loads = scan.traits.unresolved_map_stores = scan.traits.tensor_maps;
     return scan.traits;
 }
 

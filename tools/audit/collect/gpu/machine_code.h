@@ -6,6 +6,8 @@
 #ifndef WRONGROWS_AUDIT_MACHINE_CODE_H
 #define WRONGROWS_AUDIT_MACHINE_CODE_H
 
+#include "audit/recording/recording.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -13,11 +15,30 @@
 /* The GPUs whose encodings the tests check, against what nvcc makes of known kernels. */
 enum { OLDEST_KNOWN_SM = 75, NEWEST_KNOWN_SM = 129 };
 
+/* A tensor map among the kernel's arguments, and one thing that the kernel does through it. */
+struct map_use {
+    uint32_t offset;    /* in the kernel's argument block */
+    enum access access; /* ACCESS_READ, ACCESS_WRITE or ACCESS_ATOMIC */
+};
+
+/* Bytes of a __constant__ variable that the kernel may load. */
+struct constant_use {
+    const char *variable;
+    uint32_t offset, size; /* within that variable */
+};
+
+/* The arrays and the names last only during the call of `found`. */
 struct traits {
     uint32_t early_bytes; /* of code that can run only before its programmatic wait */
     bool fenced;          /* it has a fence, a cluster barrier or a volatile access */
     bool polls;           /* a loop reads what another kernel may be changing */
-    bool tensor_maps;     /* it has accesses that cannot be followed */
+    bool tensor_maps;     /* it has an instruction that takes a tensor map */
+    /* It loads, or stores or reduces, through a map that may be missing from `maps`. */
+    bool unresolved_map_loads, unresolved_map_stores;
+    const struct map_use *maps;
+    size_t map_count;
+    const struct constant_use *constants;
+    size_t constant_count;
 };
 
 typedef void traits_fn(void *context, const char *kernel, struct traits traits);
