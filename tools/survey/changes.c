@@ -38,7 +38,7 @@ struct trial {
     struct node nodes[2];
     enum route route;
     enum shape shape;
-    enum place place;
+    enum nesting nesting;
     int device_words, pinned_words;
 
     struct shaped made; /* what `exec` was instantiated from */
@@ -86,7 +86,7 @@ static const char *difference(const struct trial *trial, const struct output *go
 static void run_fresh(const struct trial *trial, int which, bool disabled)
 {
     const struct shaped made =
-        shaped_graph(disabled ? NULL : &trial->nodes[which], trial->shape, trial->place);
+        shaped_graph(disabled ? NULL : &trial->nodes[which], trial->shape, trial->nesting);
     cudaGraphExec_t exec;
     CHECK(cudaGraphInstantiateWithFlags(&exec, made.graph, 0));
     launch_into(trial, exec, &outputs->fresh[which][disabled]);
@@ -201,7 +201,7 @@ static void run_trial(struct trial trial, int first, enum history history,
 {
     trial.now = first;
     trial.disabled = trial.nodes[first].disabled;
-    trial.made = shaped_graph(&trial.nodes[first], trial.shape, trial.place);
+    trial.made = shaped_graph(&trial.nodes[first], trial.shape, trial.nesting);
     CHECK(cudaGraphInstantiateWithFlags(&trial.exec, trial.made.graph, 0));
     live_through(&trial, history);
     count_answer(score, change_and_launch(&trial, history, graphs, score));
@@ -228,7 +228,7 @@ static bool can_take(enum route route, const struct promise *promise)
     if (route == BY_ENABLING || a.disabled != b.disabled)
         return route == BY_ENABLING && a.disabled != b.disabled;
     if (route == BY_CHILD)
-        return promise->place == AT_TOP && !a.disabled;
+        return promise->nesting == AT_TOP && !a.disabled;
     /* An attribute or a condition is not among a node's parameters. */
     return route == BY_UPDATE || (a.cluster == b.cluster && a.body_off == b.body_off);
 }
@@ -239,8 +239,8 @@ static void try_route_and_shape(struct trial trial, struct score *score)
     for (int first = 0; first < 2; first++) {
         for (enum history history = 0; history < HISTORIES; history++) {
             const struct shaped graphs[] = {
-                shaped_graph(&trial.nodes[0], trial.shape, trial.place),
-                shaped_graph(&trial.nodes[1], trial.shape, trial.place)};
+                shaped_graph(&trial.nodes[0], trial.shape, trial.nesting),
+                shaped_graph(&trial.nodes[1], trial.shape, trial.nesting)};
             run_trial(trial, first, history, graphs, score);
             destroy_shaped(graphs[0]);
             destroy_shaped(graphs[1]);
@@ -261,7 +261,7 @@ void try_change(const struct promise *promise, struct score *score)
                           .device_words = words,
                           .pinned_words = a.to_pinned || b.to_pinned ? words : 0};
     for (trial.route = 0; trial.route < ROUTES; trial.route++) {
-        trial.place = trial.route == BY_CHILD ? IN_CHILD : promise->place;
+        trial.nesting = trial.route == BY_CHILD ? IN_CHILD : promise->nesting;
         for (trial.shape = 0; trial.shape < SHAPES; trial.shape++)
             if (can_take(trial.route, promise))
                 try_route_and_shape(trial, score);

@@ -79,14 +79,14 @@ const struct promise promises[] = {
     {"disabled: memset keeps the order", DISABLED,
         .a = {A_MEMSET}, .sequence = disabled_keeps_order},
 
-    {"child: kernel", SET_CHILD, .place = IN_CHILD, .b = {.value = 22, LARGER_GRID}},
-    {"child: copy", SET_CHILD, .place = IN_CHILD, .a = {A_COPY}, .b = {A_COPY, .from = 4096}},
-    {"child: memset", SET_CHILD, .place = IN_CHILD, .a = {A_MEMSET}, .b = {A_MEMSET, .value = 33}},
+    {"child: kernel", SET_CHILD, .nesting = IN_CHILD, .b = {.value = 22, LARGER_GRID}},
+    {"child: copy", SET_CHILD, .nesting = IN_CHILD, .a = {A_COPY}, .b = {A_COPY, .from = 4096}},
+    {"child: memset", SET_CHILD, .nesting = IN_CHILD, .a = {A_MEMSET}, .b = {A_MEMSET, .value = 33}},
 
-    {"conditional: kernel", BODY, .place = IN_BODY, .b = {.value = 22, LARGER_GRID}},
-    {"conditional: copy", BODY, .place = IN_BODY, .a = {A_COPY}, .b = {A_COPY, .from = 4096}},
-    {"conditional: memset", BODY, .place = IN_BODY, .a = {A_MEMSET}, .b = {A_MEMSET, .value = 33}},
-    {"conditional: default", BODY, .place = IN_BODY, .b = {.body_off = true}},
+    {"conditional: kernel", BODY, .nesting = IN_BODY, .b = {.value = 22, LARGER_GRID}},
+    {"conditional: copy", BODY, .nesting = IN_BODY, .a = {A_COPY}, .b = {A_COPY, .from = 4096}},
+    {"conditional: memset", BODY, .nesting = IN_BODY, .a = {A_MEMSET}, .b = {A_MEMSET, .value = 33}},
+    {"conditional: default", BODY, .nesting = IN_BODY, .b = {.body_off = true}},
 
     {"allocation: blocks stay apart", ALLOCATION,
         .sequence = allocations_stay_apart, .allocates = true},
@@ -137,7 +137,7 @@ const char *lacking_for(const struct promise *promise)
         return why_not_risk_a_fault();
     if (promise->allocates && !bench.has_pools)
         return "needs memory pools";
-    if (promise->place == IN_BODY && !have_conditional_nodes())
+    if (promise->nesting == IN_BODY && !have_conditional_nodes())
         return ON_MODEL ? "needs a GPU" : "needs CUDA 12.4";
     const char *lacking = lacking_for_node(promise->a);
     return lacking ? lacking : lacking_for_node(promise->b);

@@ -29,7 +29,7 @@ struct promise {
     const char *statement; /* the function whose documentation gives it, and the gist */
     struct node a, b;
     sequence_fn *sequence;
-    enum place place;
+    enum nesting nesting;
     bool allocates;
 };
 

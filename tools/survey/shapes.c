@@ -100,16 +100,16 @@ static cudaGraph_t add_conditional(cudaGraph_t graph, bool by_default)
 
 #endif
 
-struct shaped shaped_graph(const struct node *node, enum shape shape, enum place place)
+struct shaped shaped_graph(const struct node *node, enum shape shape, enum nesting nesting)
 {
     struct shaped made = {0};
     CHECK(cudaGraphCreate(&made.graph, 0));
-    if (place == IN_CHILD) {
+    if (nesting == IN_CHILD) {
         CHECK(cudaGraphCreate(&made.child, 0));
         add_shape(made.child, node, shape);
         CHECK(cudaGraphAddChildGraphNode(&made.child_node, made.graph, NULL, 0, made.child));
         made.node = middle_of_clone(made.child_node);
-    } else if (place == IN_BODY) {
+    } else if (nesting == IN_BODY) {
         made.node = add_shape(add_conditional(made.graph, !node || !node->body_off), node, shape);
     } else {
         made.node = add_shape(made.graph, node, shape);

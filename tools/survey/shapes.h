@@ -8,7 +8,7 @@
 enum shape { ALONE, SHORT_CHAIN, LONG_CHAIN, FORK, SHAPES };
 
 /* Where the whole shape stands. */
-enum place { AT_TOP, IN_CHILD, IN_BODY };
+enum nesting { AT_TOP, IN_CHILD, IN_BODY };
 
 struct shaped {
     cudaGraph_t graph;
@@ -21,7 +21,7 @@ struct shaped {
 bool have_conditional_nodes(void);
 
 /* With `node` NULL, an empty node takes its place, and the result's `node` is not to be used. */
-struct shaped shaped_graph(const struct node *node, enum shape shape, enum place place);
+struct shaped shaped_graph(const struct node *node, enum shape shape, enum nesting nesting);
 void destroy_shaped(struct shaped shaped);
 
 #endif

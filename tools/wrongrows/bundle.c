@@ -1,4 +1,4 @@
-#include "audit/extract/cut.h"
+#include "audit/extract/extract.h"
 #include "system/files.h"
 #include "system/page.h"
 #include "wrongrows/bundle/issue.h"
@@ -103,7 +103,7 @@ static int bundle(const struct options *options)
         .timeout = options->run.timeout,
         .output = options->output,
         .force = options->force};
-    return cut_bundle(&extract);
+    return extract_bundle(&extract);
 }
 
 const struct command bundle_command = {

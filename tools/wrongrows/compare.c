@@ -1,8 +1,7 @@
 #include "command.h"
-#include "wrongrows/compare/digest.h"
+#include "wrongrows/reports/changes.h"
 #include "wrongrows/reports/driver.h"
 #include "wrongrows/results/results_reader.h"
-#include "wrongrows/results/salvage.h"
 
 struct compare_options {
     struct strings arguments;
@@ -52,11 +51,11 @@ static const char *read_runs(const struct fleet *fleet, const char *path, struct
     return fault;
 }
 
-static const struct place *whole_node(const struct fleet_node *node)
+static const struct gpu_id *whole_node(const struct fleet_node *node)
 {
-    struct place *place = allocate(1, sizeof *place);
-    *place = (struct place){node, NO_NUMBER, ""};
-    return place;
+    struct gpu_id *id = allocate(1, sizeof *id);
+    *id = (struct gpu_id){node, NO_NUMBER, ""};
+    return id;
 }
 
 static void add_fault(struct fleet *fleet, const char *path, const char *fault)
@@ -68,7 +67,7 @@ static void add_fault(struct fleet *fleet, const char *path, const char *fault)
         fleet->first_fault = text_of("%s: %s", path, fault);
 }
 
-static void compare_gpu(struct fleet *fleet, const struct run *run, const struct place *place,
+static void compare_gpu(struct fleet *fleet, const struct run *run, const struct gpu_id *id,
                         bool alone)
 {
     const void *before = arena_mark();
@@ -80,25 +79,25 @@ static void compare_gpu(struct fleet *fleet, const struct run *run, const struct
     if (alone)
         add_identity_changes(&comparison.changes, old, run);
     if (fleet->exporter)
-        fleet->exporter->gpu(place_name(place), run, comparison.cases, fleet->digest.gpus == 0);
+        fleet->exporter->gpu(gpu_id_name(id), run, comparison.cases, fleet->digest.gpus == 0);
     const void *compared = arena_mark();
     fleet->digest.gpus++;
     for (size_t i = 0; i < comparison.changes.count; i++)
-        digest_add(&fleet->digest, comparison.changes.items[i], place);
+        digest_add(&fleet->digest, comparison.changes.items[i], id);
     arena_free_between(before, compared);
 }
 
 /* The node whose first run is `first`. */
-static void compare_node(struct fleet *fleet, struct runs runs, const struct place *places,
+static void compare_node(struct fleet *fleet, struct runs runs, const struct gpu_id *ids,
                          size_t first)
 {
-    const struct fleet_node *node = places[first].node;
+    const struct fleet_node *node = ids[first].node;
     struct runs own = {0};
     for (size_t r = first; r < runs.count; r++) {
-        if (places[r].node != node)
+        if (ids[r].node != node)
             continue;
         APPEND(own, runs.items[r]);
-        compare_gpu(fleet, &runs.items[r], &places[r],
+        compare_gpu(fleet, &runs.items[r], &ids[r],
                     runs.count == 1 && fleet->options->arguments.count == 2);
     }
     fleet->digest.nodes++;
@@ -114,13 +113,13 @@ static void compare_file(struct fleet *fleet, const char *path)
     struct runs runs = {0};
     const char *fault = read_runs(fleet, path, &runs);
     const void *loaded = arena_mark();
-    const struct place *places = places_of(runs, path);
+    const struct gpu_id *ids = gpu_ids_of(runs, path);
     for (size_t r = 0; r < runs.count; r++) {
         size_t first = 0;
-        while (places[first].node != places[r].node)
+        while (ids[first].node != ids[r].node)
             first++;
         if (first == r)
-            compare_node(fleet, runs, places, r);
+            compare_node(fleet, runs, ids, r);
     }
     if (fault)
         add_fault(fleet, path, fault);

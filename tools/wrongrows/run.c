@@ -1,11 +1,11 @@
 #include "command.h"
 #include "system/files.h"
 #include "wrongrows/reports/details.h"
+#include "wrongrows/reports/export.h"
 #include "wrongrows/reports/grouping.h"
 #include "wrongrows/reports/layouts.h"
-#include "wrongrows/reports/sign_off.h"
+#include "wrongrows/run/audited.h"
 #include "wrongrows/run/execute.h"
-#include "wrongrows/run/overview.h"
 
 struct run_command_options {
     struct strings arguments;
@@ -44,7 +44,7 @@ static struct run_command_options read_options(int argc, char **argv)
     return options;
 }
 
-static void check_watching(const struct run_command_options *options)
+static void check_collector_options(const struct run_command_options *options)
 {
     if (!options->audit && (options->trace.launches || options->trace.skip != NO_NUMBER))
         die("--launches and --skip belong to --audit");
@@ -52,7 +52,7 @@ static void check_watching(const struct run_command_options *options)
         return;
     const char *option = options->audit ? "--audit" : "--reorder";
     if (options->run.trials.replays == 0)
-        die("%s looks at graphs, so it needs replays", option);
+        die("%s works on graphs, so it needs replays", option);
     const bool on_gpu =
         options->run.backend == BACKEND_GPU ||
         (options->run.backend == BACKEND_AUTO && gpu_is_present() && file_exists(home_path("gpu")));
@@ -75,7 +75,7 @@ static void print_tables(struct page *page, struct runs runs, struct strings ord
 static int run(int argc, char **argv)
 {
     const struct run_command_options options = read_options(argc, argv);
-    check_watching(&options);
+    check_collector_options(&options);
     struct strings orders = {0};
     const struct bugs bugs = catalogue_choose(options.arguments, &options.run);
     const struct execution execution = options.reorder
@@ -94,14 +94,14 @@ static int run(int argc, char **argv)
         print_tables(&page, runs, orders, &options);
     const int audit_status = audit_overview(&page, audits, runs, bugs.count == 1);
     report_summary(&page, runs);
-    const struct terms terms = {.command = "run",
-                                .also_fails = options.run.strict ? INCONCLUSIVE : FAILED,
-                                .format = options.format,
-                                .label = options.run.label,
-                                .required_driver = options.required_driver,
-                                .unsaved = unsaved,
-                                .audit_status = audit_status};
-    return sign_off(&page, runs, terms);
+    const struct conclusion conclusion = {.command = "run",
+                                          .also_fails = options.run.strict ? INCONCLUSIVE : FAILED,
+                                          .format = options.format,
+                                          .label = options.run.label,
+                                          .required_driver = options.required_driver,
+                                          .unsaved = unsaved,
+                                          .audit_status = audit_status};
+    return conclude_runs(&page, runs, conclusion);
 }
 
 const struct command run_command = {

@@ -1,5 +1,5 @@
 #include "command.h"
-#include "wrongrows/reports/sign_off.h"
+#include "wrongrows/reports/export.h"
 #include "wrongrows/run/execute.h"
 
 struct survey_options {
@@ -107,13 +107,13 @@ static int survey(int argc, char **argv)
         print_promises(&page, &runs.items[i]);
         print_findings(&page, &runs.items[i]);
     }
-    const struct terms terms = {.command = "survey",
-                                .also_fails = AFFECTED,
-                                .format = options.format,
-                                .label = options.run.label,
-                                .required_driver = options.required_driver,
-                                .unsaved = unsaved};
-    return sign_off(&page, runs, terms);
+    const struct conclusion conclusion = {.command = "survey",
+                                          .also_fails = AFFECTED,
+                                          .format = options.format,
+                                          .label = options.run.label,
+                                          .required_driver = options.required_driver,
+                                          .unsaved = unsaved};
+    return conclude_runs(&page, runs, conclusion);
 }
 
 const struct command survey_command = {

@@ -1,5 +1,5 @@
+#include "wrongrows/reports/sweep.h"
 #include "command.h"
-#include "wrongrows/reports/plot.h"
 #include "wrongrows/results/results_reader.h"
 #include "wrongrows/run/execute.h"
 

@@ -1,7 +1,15 @@
+/*
+ * `wrongrows try`: decides whether a user's step, the attempt, fixes a bug. One clean run proves
+ * little, so a clean attempt runs again: without its graph, under other schedules, with the bug's
+ * rechecks, and under the audit. The first failure ends the runs. docs/commands.md lists them.
+ */
+#include "audit/recording/names.h"
 #include "command.h"
+#include "system/files.h"
 #include "wrongrows/reports/details.h"
 #include "wrongrows/reports/layouts.h"
-#include "wrongrows/run/attempt.h"
+#include "wrongrows/run/audited.h"
+#include "wrongrows/run/execute.h"
 
 #include <limits.h>
 #include <string.h>
@@ -35,6 +43,302 @@ static struct try_options read_options(int argc, char **argv)
                                        {"--dot", options.run.trials.dot, OUTPUT_FOLDER}};
     require_outputs(paths, LENGTH(paths));
     return options;
+}
+
+/* Many short runs meet more orders than a few long ones, and keep the gather to seconds. */
+enum { SEEDS = 20, SHORT_DIRECT = 3, SHORT_REPLAYS = 6 };
+
+/* What is known of the attempt. It has passed if there is neither a failure nor a doubt. */
+struct attempt {
+    struct entry bug;
+    const struct run_options *options;
+    struct results results;
+    const char *no_gpu; /* why the GPU was wanted and not used, or NULL */
+    bool gpu_ran, model_ran;
+    bool needs_gpu; /* the model skips the buggy variant too */
+
+    const char *failure;      /* the first one found */
+    struct strings repeat;    /* the words of a shell command that shows it again */
+    const char *doubt;        /* why it cannot pass even if nothing fails */
+    const char *back_to_back; /* the race that it has if no wait comes between two steps */
+    const char *unaudited;    /* why the audit could not look for that race */
+};
+
+/* Enough for every launch of a short run, though a step may make several. */
+#define TRACE_ALL ((struct trace_options){.launches = 100, .skip = NO_NUMBER})
+
+static bool is_attempt(const struct result *result)
+{
+    return result->variant == VARIANT_ATTEMPT;
+}
+
+static bool is_buggy_run(const struct result *result)
+{
+    return !is_attempt(result) && result->status != STATUS_SKIPPED;
+}
+
+static bool is_attempt_run(const struct result *result)
+{
+    return is_attempt(result) && is_ok(result);
+}
+
+static bool shows_the_bug(const struct result *result)
+{
+    return !is_attempt(result) && went_wrong(result);
+}
+
+/* A command that runs the attempt as it was run for that record. */
+static struct strings command_for(const struct entry *bug, const struct result *result,
+                                  struct run_options options)
+{
+    options.trials.explain = !options.trials.without_graph;
+    const struct job job = job_behind(result, bug, &options);
+    const struct strings words = job_command(&job);
+    struct strings command = {0};
+    if (job.jit)
+        APPEND(command, "CUDA_FORCE_PTX_JIT=1");
+    for (size_t i = 0; i < words.count; i++)
+        APPEND(command, shell_quoted(words.items[i]));
+    return command;
+}
+
+static void fail(struct attempt *attempt, const struct result *result, const char *why,
+                 struct strings repeat)
+{
+    attempt->failure = text_of("%s on the %s: %s", case_title(result),
+                               joined(machine_name(result), ", schedule ", result->schedule), why);
+    attempt->repeat = repeat;
+}
+
+static void judge(struct attempt *attempt, struct results results, const struct entry *bug,
+                  const struct run_options *options)
+{
+    for (size_t i = 0; i < results.count && !attempt->failure; i++) {
+        const struct result *result = &results.items[i];
+        if (!is_attempt(result) || lacks_jit(result))
+            continue;
+        if (went_wrong(result) || is_error(result))
+            fail(attempt, result, is_error(result) ? result->note : "it has wrong rows",
+                 command_for(bug, result, *options));
+        else if (!is_ok(result) && !(on_model(result) && attempt->needs_gpu))
+            attempt->doubt =
+                text_of("it was skipped on the %s: %s", machine_name(result), result->note);
+    }
+}
+
+/* The attempt's record, as it will be shown and saved, for the machine and case of `like`. */
+static struct result *kept_result(struct attempt *attempt, const struct result *like)
+{
+    for (size_t i = 0; i < attempt->results.count; i++) {
+        struct result *kept = &attempt->results.items[i];
+        if (is_attempt(kept) && same(kept->case_name, like->case_name) &&
+            (on_model(like) ? on_model(kept) : !on_model(kept) && kept->device == like->device))
+            return kept;
+    }
+    APPEND(attempt->results, *like);
+    return &attempt->results.items[attempt->results.count - 1];
+}
+
+/* Runs the attempt once more, unless it has failed, and keeps the records if it fails now. */
+static void try_again(struct attempt *attempt, struct entry bug, const struct run_options *options)
+{
+    if (attempt->failure)
+        return;
+    const struct results results = execute((struct bugs){&bug, 1}, RUN_ATTEMPT, options).results;
+    judge(attempt, results, &bug, options);
+    for (size_t i = 0; i < results.count && attempt->failure; i++)
+        *kept_result(attempt, &results.items[i]) = results.items[i];
+}
+
+static struct run_options briefly(struct run_options options)
+{
+    struct trial_options *trials = &options.trials;
+    trials->direct = trials->direct < SHORT_DIRECT ? trials->direct : SHORT_DIRECT;
+    trials->replays = trials->replays < SHORT_REPLAYS ? trials->replays : SHORT_REPLAYS;
+    return options;
+}
+
+/* A step that avoids its graph is kept as an error, so that no table shows it as 0 wrong. */
+static void try_without_graph(struct attempt *attempt, struct run_options options)
+{
+    options.trials.without_graph = true;
+    const struct results results =
+        execute((struct bugs){&attempt->bug, 1}, RUN_ATTEMPT, &options).results;
+    for (size_t i = 0; i < results.count; i++) {
+        const struct result *result = &results.items[i];
+        if (is_ok(result) && result->replay_wrong == 0)
+            result_make_error(kept_result(attempt, result),
+                              "its replays are right even with the graph's launches left out, so "
+                              "it does its work outside the graph");
+        else if (!is_ok(result) && !lacks_jit(result))
+            result_make_error(kept_result(attempt, result), result->note);
+    }
+    judge(attempt, attempt->results, &attempt->bug, &options);
+}
+
+static void try_other_orders(struct attempt *attempt, struct run_options options)
+{
+    options.trials.schedule = "in-order";
+    try_again(attempt, attempt->bug, &options);
+    options = briefly(options);
+    options.trials.schedule = "replays";
+    try_again(attempt, attempt->bug, &options);
+    options.trials.schedule = "random";
+    for (options.trials.seed = 1; options.trials.seed <= SEEDS; options.trials.seed++)
+        try_again(attempt, attempt->bug, &options);
+}
+
+static const char *described(const struct reported *error)
+{
+    struct strings participants = {0};
+    for (size_t i = 0; i < error->finding.participant_count; i++) {
+        const struct participant *participant = &error->finding.participants[i];
+        APPEND(participants,
+               joined(short_name(participant->name), " ", role_word(participant->role)));
+    }
+    return text_of("the audit has an error, %s: %s (%s)", kind_word(error->finding.kind),
+                   error->message, join(participants, ", "));
+}
+
+/* Under `late`, a query between two steps does not happen to find the first one done. */
+static struct run_options for_audit(struct run_options options)
+{
+    options.trials.schedule = options.trials.twice ? "late" : AUDIT_SCHEDULE;
+    return options;
+}
+
+static struct audits audits_of_attempt(struct attempt *attempt, const struct run_options *options)
+{
+    struct results attempts = {0};
+    for (size_t i = 0; i < attempt->results.count; i++)
+        if (is_attempt(&attempt->results.items[i]) && on_model(&attempt->results.items[i]))
+            APPEND(attempts, attempt->results.items[i]);
+    return audit_results((struct bugs){&attempt->bug, 1}, attempts, options, TRACE_ALL, false);
+}
+
+/* It finds a race that no order of whole threads shows, such as `+=` in place of atomicAdd. */
+static void try_under_audit(struct attempt *attempt, struct run_options options)
+{
+    options = for_audit(briefly(options));
+    const struct audits audits = audits_of_attempt(attempt, &options);
+    for (size_t i = 0; i < audits.count && !attempt->failure; i++) {
+        const struct audited *audited = &audits.items[i];
+        if (audited->fault)
+            attempt->doubt = text_of("it could not be audited: %s", audited->fault);
+        if (!first_error(audited))
+            continue;
+        struct strings repeat = {0};
+        APPEND(repeat, shell_quoted(home_path("wrongrows")));
+        extend(&repeat,
+               split(text_of("audit --backend model --launches %ld", TRACE_ALL.launches), ' '));
+        for (size_t word = 0; word < audited->command.count; word++)
+            APPEND(repeat, shell_quoted(audited->command.items[word]));
+        const char *why = described(first_error(audited));
+        struct result *kept = kept_result(attempt, audited->result);
+        result_make_error(kept, why);
+        kept->schedule = options.trials.schedule;
+        fail(attempt, kept, why, repeat);
+    }
+}
+
+/* It starts from the default settings, since the user's own may not go with those that it sets. */
+static void try_recheck(struct attempt *attempt, struct run_options options, const char *recheck)
+{
+    struct strings words = split(text_of("%s %s", attempt->bug.name, recheck), ' ');
+    struct option_rules rules = {0};
+    options.trials.settings = (struct strings){0};
+    add_trial_rules(&rules, &options.trials);
+    read_arguments((int)words.count, (char **)words.items, rules, true, attempt->bug.name);
+    settle_trial_options(&options.trials);
+    try_again(attempt, catalogue_find(attempt->bug.name, &options), &options);
+    /* Both calls have the same inputs, so only the audit can see one overtake the other. */
+    if (options.trials.twice && attempt->model_ran && !attempt->failure)
+        try_under_audit(attempt, options);
+    if (attempt->failure)
+        attempt->failure = text_of("With %s, %s", recheck, attempt->failure);
+}
+
+/* A step may rely on the idle device that a trial starts on. Its author should know if it does. */
+static void audit_back_to_back(struct attempt *attempt, struct run_options options)
+{
+    options.trials.twice = true;
+    options.trials.direct = 0;
+    options.trials.replays = 1;
+    options = for_audit(options);
+    const struct audits audits = audits_of_attempt(attempt, &options);
+    for (size_t i = 0; i < audits.count && !attempt->back_to_back; i++)
+        if (first_error(&audits.items[i]))
+            attempt->back_to_back = described(first_error(&audits.items[i]));
+        else if (audits.items[i].fault)
+            attempt->unaudited = audits.items[i].fault;
+}
+
+/* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */
+static void try_further(struct attempt *attempt)
+{
+    struct run_options options = *attempt->options;
+    options.trials.dot = NULL;
+    options.backend = attempt->model_ran ? BACKEND_MODEL : BACKEND_GPU;
+    try_without_graph(attempt, briefly(options));
+    if (attempt->model_ran)
+        try_other_orders(attempt, options);
+    for (size_t i = 0; i < attempt->bug.rechecks.count && !attempt->failure; i++)
+        try_recheck(attempt, options, attempt->bug.rechecks.items[i]);
+    if (attempt->model_ran && !attempt->failure)
+        try_under_audit(attempt, options);
+    if (attempt->model_ran && !attempt->failure)
+        audit_back_to_back(attempt, options);
+}
+
+static bool has_attempt(const struct attempt *attempt, enum backend backend)
+{
+    const struct job job = {&attempt->bug, attempt->options, backend, .variant = VARIANT_ATTEMPT};
+    return file_exists(job_program(&job)) || why_left_out(job_program(&job));
+}
+
+static void try_on_gpu(struct attempt *attempt)
+{
+    const struct execution gpu =
+        execute_on_gpu((struct bugs){&attempt->bug, 1}, RUN_BUGGY | RUN_ATTEMPT, attempt->options);
+    results_extend(&attempt->results, gpu.results);
+    attempt->no_gpu = gpu.no_gpu;
+    attempt->gpu_ran = gpu.results.count > 0;
+    judge(attempt, gpu.results, &attempt->bug, attempt->options);
+}
+
+static void try_on_model(struct attempt *attempt)
+{
+    if (!has_attempt(attempt, BACKEND_MODEL)) {
+        attempt->doubt = "it could not be built for the CPU model";
+        return;
+    }
+    const struct results results = execute_on_model((struct bugs){&attempt->bug, 1},
+                                                    RUN_BUGGY | RUN_ATTEMPT, attempt->options);
+    results_extend(&attempt->results, results);
+    attempt->needs_gpu = !any_result(results, is_buggy_run);
+    attempt->model_ran = any_result(results, is_attempt_run);
+    judge(attempt, results, &attempt->bug, attempt->options);
+    if (attempt->needs_gpu && !attempt->gpu_ran)
+        attempt->doubt = "this bug needs a GPU, and none was tried";
+}
+
+/* Dies if no attempt is built, or if none can run. */
+static struct attempt judge_attempt(struct entry bug, const struct run_options *options)
+{
+    struct attempt attempt = {.bug = bug, .options = options};
+    if (!has_attempt(&attempt, BACKEND_GPU) && !has_attempt(&attempt, BACKEND_MODEL))
+        die("no attempt is built; run `make try BUG=%s STEP=your_step.cu`", bug.name);
+    if (options->backend != BACKEND_MODEL)
+        try_on_gpu(&attempt);
+    try_on_model(&attempt);
+    if (!attempt.results.count)
+        die("nothing ran: %s",
+            joined(attempt.doubt, ", and ", attempt.no_gpu ? attempt.no_gpu : ""));
+    if (!attempt.failure && !attempt.doubt)
+        try_further(&attempt);
+    if (!attempt.doubt && !any_result(attempt.results, shows_the_bug))
+        attempt.doubt = "the buggy variant never failed with these settings either";
+    return attempt;
 }
 
 static bool is_other_error(const struct result *result)
@@ -108,7 +412,7 @@ static int try(int argc, char **argv)
     if (unsaved)
         die("%s", unsaved);
     if (any_result(attempt.results, is_other_error))
-        die("the buggy variant ended in an error, so there is nothing to hold the attempt against");
+        die("the buggy variant ended in an error, so there is nothing to compare the attempt with");
     return attempt.failure || attempt.doubt ? EXIT_WRONG : EXIT_CLEAN;
 }
 

@@ -1,5 +1,5 @@
 /* Bundles of real programs, through the real collector and driver. Skipped without a GPU. */
-#include "cutting.h"
+#include "extracting.h"
 #include "wrongrows/run/execute.h"
 
 static struct ran bundle(const char *arguments)

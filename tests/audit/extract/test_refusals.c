@@ -1,5 +1,5 @@
 /* What `bundle -- COMMAND` will not do, and that it then leaves nothing behind. */
-#include "cutting.h"
+#include "extracting.h"
 
 #define BUNDLE "\"$WRONGROWS\" bundle "
 
@@ -42,7 +42,7 @@ static struct ran bundle_lines(const char *lines)
     "node 1 2 0 memset 10000 8 " size " 1 1\nnode 1 3 0 memset 10000 8 8 1 2\nedge 1 1 2 full\n"   \
     "launch 1 1 1 0 1 looked\n"
 
-static void findings_that_cannot_be_cut_out_are_refused(void **state)
+static void findings_that_cannot_be_extracted_are_refused(void **state)
 {
     (void)state;
     assert_refused(bundle_lines("op 1 1 1 0 memset 1000 8 8 1 1\nop 2 2 1 0 memset 1000 8 8 1 2\n"),
@@ -130,7 +130,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_cannot_be_saved_is_refused_by_name),
-        cmocka_unit_test(findings_that_cannot_be_cut_out_are_refused),
+        cmocka_unit_test(findings_that_cannot_be_extracted_are_refused),
         cmocka_unit_test(a_finding_or_graph_that_is_not_there_is_an_error),
         cmocka_unit_test(bad_usage_is_refused_before_the_command_runs),
         cmocka_unit_test(an_earlier_bundle_is_replaced_whole_or_not_at_all),

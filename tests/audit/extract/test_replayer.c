@@ -1,5 +1,5 @@
 /* Bundles of the mock program, built and run against the mock driver. No GPU is involved. */
-#include "cutting.h"
+#include "extracting.h"
 
 #define REPLAY(before, after) shell(MOCKED "cd out && " before " ./replay " after " | tr -s ' '")
 #define STATUS(before, after) shell(MOCKED "cd out && " before " ./replay " after)
@@ -64,7 +64,7 @@ static void a_kernel_seen_in_part_brings_its_whole_allocations(void **state)
     assert_contains(bundle_mock("--finding 1", graph).out, "It reproduced");
     assert_string_equal(shell("grep -ao 'secret .' \"$SCRATCH/out/memory.bin\" | xargs").out,
                         "secret B secret C\n");
-    assert_contains(file_text("report.md"), "saw 1 kernel only in part");
+    assert_contains(file_text("report.md"), "traced 1 kernel only partly");
 }
 
 static void a_race_that_changes_nothing_is_said_not_to_reproduce(void **state)

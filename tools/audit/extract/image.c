@@ -1,4 +1,5 @@
-#include "image.h"
+/* Memory that was saved in a file, by its addresses. */
+#include "extraction.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,9 +20,12 @@ const unsigned char *mapped_file(const char *path, size_t *size)
     return bytes;
 }
 
+/* A later span may hide a part of this one, so `bytes` are those of `address`, not of `span.low`.
+ */
 struct saved_span {
     struct span span;
-    uint32_t index;
+    uint64_t address;
+    const unsigned char *bytes;
 };
 
 struct image image_open(const char *path, struct spans layout)
@@ -30,12 +34,11 @@ struct image image_open(const char *path, struct spans layout)
     const unsigned char *bytes = mapped_file(path, &size);
     if (size != spans_size(layout))
         die("the saved memory in %s is cut short", path);
-    struct image image = {.layout = layout.items,
-                          .starts = allocate(layout.count, sizeof *image.starts)};
-    for (uint32_t i = 0; i < layout.count; i++) {
+    struct image image = {0};
+    for (size_t i = 0; i < layout.count; i++) {
         const struct span span = layout.items[i];
-        map_put(&image.places, &(struct saved_span){span, i}, sizeof(struct saved_span));
-        image.starts[i] = bytes;
+        map_put(&image.spans, &(struct saved_span){span, span.low, bytes},
+                sizeof(struct saved_span));
         bytes += span.high - span.low;
     }
     return image;
@@ -43,17 +46,17 @@ struct image image_open(const char *path, struct spans layout)
 
 void image_free(struct image *image)
 {
-    map_clear(&image->places);
+    map_clear(&image->spans);
 }
 
 const unsigned char *image_at(const struct image *image, struct span *span)
 {
-    const struct saved_span *mapping = map_first(&image->places, span->low, span->low + 1);
+    const struct saved_span *mapping = map_first(&image->spans, span->low, span->low + 1);
     if (!mapping)
         return NULL;
     if (span->high > mapping->span.high)
         span->high = mapping->span.high;
-    return image->starts[mapping->index] + (span->low - image->layout[mapping->index].low);
+    return mapping->bytes + (span->low - mapping->address);
 }
 
 uint64_t image_lacks(const struct image *image, struct spans spans)

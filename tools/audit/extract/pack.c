@@ -1,15 +1,17 @@
-#include "pack.h"
+/* Writing the files of a replayer: its source, its memory and its cubins. */
+#include "extraction.h"
 
 #include "audit/extract/replay/format.h"
 #include "system/files.h"
 #include "system/temporary.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <string.h>
 
-bool has_fix(const struct cut *cut)
+bool has_fix(const struct selection *selection)
 {
-    return cut->earlier != cut->later;
+    return selection->earlier != selection->later;
 }
 
 const char *run_command_line(bool fixed)
@@ -24,11 +26,11 @@ const char *build_command(bool fixed)
                    fixed ? " -DFIXED" : "", run_command_line(fixed) + 2);
 }
 
-struct strings all_commands(const struct cut *cut)
+struct strings all_commands(const struct selection *selection)
 {
     struct strings commands = {0};
     APPEND(commands, "CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}");
-    for (int fixed = 0; fixed <= has_fix(cut); fixed++) {
+    for (int fixed = 0; fixed <= has_fix(selection); fixed++) {
         APPEND(commands, build_command(fixed));
         APPEND(commands, run_command_line(fixed));
     }
@@ -42,23 +44,27 @@ void write_in(const char *folder, const char *name, const void *bytes, size_t si
         die("%s", fault);
 }
 
-/* The order of capture, which is that of the numbers. A graph made by hand may have none. */
+/*
+ * Lists the nodes in the order of capture, which is that of their numbers. A graph that was made by
+ * hand may have an edge that leads backwards, and then a topological order is used. The two nodes
+ * of an `unordered` finding have no edge between them, so their numbers always serve.
+ */
 static void list_nodes(struct pack *pack)
 {
-    const struct cut *cut = &pack->snapshot->cut;
-    const struct graph *graph = cut->launch.graph;
+    const struct selection *selection = &pack->snapshot->selection;
+    const struct graph *graph = selection->launch.graph;
     bool forward = true;
     for (uint32_t node = 1; node <= graph->node_count; node++) {
         const struct node *its = &graph->nodes.items[node];
         for (size_t e = 0; e < its->edges.count; e++)
             forward &= its->edges.items[e].from < node;
     }
-    forward |=
-        pack->part == KEPT && cut->reported && cut->reported->finding.kind == FINDING_UNORDERED;
+    forward |= pack->part == KEPT && selection->reported &&
+               selection->reported->finding.kind == FINDING_UNORDERED;
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const uint32_t node = forward ? i + 1 : graph->sorted[i];
-        const struct task *task = launch_task(&cut->launch, node);
-        if (cut->parts[node] != pack->part || !does_work(task))
+        const struct task *task = launch_task(&selection->launch, node);
+        if (selection->parts[node] != pack->part || !does_work(task))
             continue;
         APPEND(pack->nodes, node);
         if (task->kind == TASK_KERNEL)
@@ -77,7 +83,7 @@ static void put_arguments(const struct pack *pack, FILE *out)
 {
     for (size_t i = 0; i < pack->nodes.count; i++) {
         const uint32_t node = pack->nodes.items[i];
-        const char *arguments = launch_task(&pack->snapshot->cut.launch, node)->arguments;
+        const char *arguments = launch_task(&pack->snapshot->selection.launch, node)->arguments;
         while (arguments && *arguments) {
             size_t size;
             const unsigned char *bytes = next_argument(&arguments, &size);
@@ -96,6 +102,7 @@ static void put_span(struct span span, const struct image *image, const struct i
                               span.high - span.low < SPAN_PAGE ? span.high : span.low + SPAN_PAGE};
         const unsigned char *before = image_at(image, &piece);
         const unsigned char *after = results ? image_at(results, &piece) : before;
+        assert(before && after); /* take_snapshot has checked that no byte is missing */
         const size_t size = piece.high - piece.low;
         if (memcmp(before, zeros, size) != 0)
             put_record(out, (struct record){BEFORE, piece.low, size}, before);
@@ -107,7 +114,8 @@ static void put_span(struct span span, const struct image *image, const struct i
 static void write_memory(const struct pack *pack, const struct image *image, struct spans spans)
 {
     const char *path = joined(pack->folder, "/", "memory.bin");
-    const struct image *results = pack->snapshot->cut.reported ? NULL : &pack->snapshot->after;
+    const struct image *results =
+        pack->snapshot->selection.reported ? NULL : &pack->snapshot->after;
     FILE *out = fopen(path, "wb");
     if (!out)
         die("cannot write %s: %s", path, strerror(errno));

@@ -1,6 +1,6 @@
-#include "publish.h"
+/* Putting a finished bundle in the user's folder: all of it, or none. */
+#include "extraction.h"
 
-#include "account.h"
 #include "system/files.h"
 
 #include <errno.h>

@@ -1,4 +1,5 @@
-#include "saved_launch.h"
+/* One launch of a graph in a recording, and the memory that each of its nodes needs. */
+#include "extraction.h"
 
 #include "audit/checks/analysis.h"
 #include "audit/memory/extent.h"
@@ -8,6 +9,47 @@
 #include <string.h>
 
 enum { MOST_GAP = 32 }; /* between rows that are kept as one span */
+
+struct spans take_spans(struct address_map *set)
+{
+    struct spans spans = {0};
+    MAP_EACH (const struct span, span, set, 0, UINT64_MAX)
+        APPEND(spans, *span);
+    map_clear(set);
+    return spans;
+}
+
+void add_spans(struct address_map *set, struct spans spans)
+{
+    for (size_t i = 0; i < spans.count; i++)
+        map_add_span(set, spans.items[i]);
+}
+
+bool spans_meet(struct spans spans, const struct address_map *set)
+{
+    for (size_t i = 0; i < spans.count; i++)
+        if (map_first(set, spans.items[i].low, spans.items[i].high))
+            return true;
+    return false;
+}
+
+uint64_t spans_size(struct spans spans)
+{
+    uint64_t size = 0;
+    for (size_t i = 0; i < spans.count; i++)
+        size += spans.items[i].high - spans.items[i].low;
+    return size;
+}
+
+struct spans spans_pages(struct spans spans)
+{
+    struct address_map pages = {0};
+    for (size_t i = 0; i < spans.count; i++)
+        map_add_span(&pages,
+                     (struct span){spans.items[i].low / SPAN_PAGE * SPAN_PAGE,
+                                   (spans.items[i].high + SPAN_PAGE - 1) / SPAN_PAGE * SPAN_PAGE});
+    return take_spans(&pages);
+}
 
 struct launch launch_at(const struct process *process, uint32_t op)
 {
@@ -60,34 +102,37 @@ unsigned char *next_argument(const char **hexadecimal, size_t *size)
     return bytes;
 }
 
-static void add_extent(const struct launch *launch, struct extent extent, struct spans *spans)
+static void add_extent(const struct launch *launch, struct extent extent, struct address_map *set)
 {
     extent = extent_normal(extent);
     if (!extent.width)
         return;
     const struct mapping *home = map_first(&launch->memory, extent.address, extent.address + 1);
-    if (home && extent_end(extent) <= home->span.high && extent.pitch <= extent.width + MOST_GAP)
+    const bool in_one_allocation = home && extent_end(extent) <= home->span.high;
+    const bool rows_are_close = extent.pitch <= extent.width + MOST_GAP;
+    if (in_one_allocation && rows_are_close)
         extent = (struct extent){extent.address, extent_end(extent) - extent.address, 1, 0};
     for (uint64_t row = 0, low = extent.address; row < extent.rows; row++, low += extent.pitch)
-        APPEND(*spans, ((struct span){low, low + extent.width}));
+        map_add_span(set, (struct span){low, low + extent.width});
 }
 
 /* A page of which only some bytes were touched may reach beyond any allocation. */
-static void add_pages(const struct launch *launch, struct extent extent, struct spans *spans)
+static void add_pages(const struct launch *launch, struct extent extent, struct address_map *set)
 {
-    struct spans pages = {0};
-    add_extent(launch, extent, &pages);
-    for (const struct span *page = pages.items; page < pages.items + pages.count; page++)
-        for (const struct mapping *mapping = map_first(&launch->memory, page->low, page->high);
-             mapping; mapping = map_first(&launch->memory, mapping->span.high, page->high))
+    struct address_map touched = {0};
+    add_extent(launch, extent, &touched);
+    MAP_EACH (const struct span, page, &touched, 0, UINT64_MAX)
+        MAP_EACH (const struct mapping, mapping, &launch->memory, page->low, page->high) {
+            const struct span whole = mapping->span;
             if (!mapping->freed)
-                APPEND(*spans,
-                       ((struct span){mapping->span.low > page->low ? mapping->span.low : page->low,
-                                      mapping->span.high < page->high ? mapping->span.high
-                                                                      : page->high}));
+                map_add_span(set, (struct span){whole.low > page->low ? whole.low : page->low,
+                                                whole.high < page->high ? whole.high : page->high});
+        }
+    map_clear(&touched);
 }
 
-static void add_pointed(const struct launch *launch, const char *arguments, struct spans *spans)
+/* Adds each live allocation that an aligned word of the arguments points into. */
+static void add_pointed(const struct launch *launch, const char *arguments, struct address_map *set)
 {
     while (arguments && *arguments) {
         size_t size;
@@ -96,7 +141,7 @@ static void add_pointed(const struct launch *launch, const char *arguments, stru
             memcpy(&word, bytes + at, sizeof word);
             const struct mapping *mapping = map_first(&launch->memory, word, word + 1);
             if (mapping && !mapping->freed)
-                APPEND(*spans, ((struct span){mapping->span.low, mapping->span.high}));
+                map_add_span(set, mapping->span);
         }
     }
 }
@@ -106,22 +151,21 @@ struct spans footprint(const struct launch *launch, uint32_t node, bool only_cha
     const struct task *task = launch_task(launch, node);
     const struct observed *observed =
         observed_of(launch->process, (struct operation){launch->op, node});
-    struct spans spans = {0};
-    add_extent(launch, task->to, &spans);
+    struct address_map set = {0};
+    add_extent(launch, task->to, &set);
     if (!only_changed)
-        add_extent(launch, task->from, &spans);
+        add_extent(launch, task->from, &set);
     if (task->kind == TASK_KERNEL && observed->tracing != FULLY_TRACED)
-        add_pointed(launch, task->arguments, &spans);
+        add_pointed(launch, task->arguments, &set);
     for (const struct touch *touch = observed->touches; touch; touch = touch->next) {
         const enum access access = touch->access;
         if (only_changed && access != ACCESS_WRITE && access != ACCESS_ATOMIC &&
             access != ACCESS_NEAR_WRITE)
             continue;
         if (access == ACCESS_NEAR_READ || access == ACCESS_NEAR_WRITE)
-            add_pages(launch, touch->extent, &spans);
+            add_pages(launch, touch->extent, &set);
         else
-            add_extent(launch, touch->extent, &spans);
+            add_extent(launch, touch->extent, &set);
     }
-    spans_tidy(&spans);
-    return spans;
+    return take_spans(&set);
 }

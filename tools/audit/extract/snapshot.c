@@ -1,8 +1,9 @@
+/* Running the user's command so that the collector saves one launch, and what that leaves. */
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE /* for memmem() */
 #endif
 
-#include "snapshot.h"
+#include "extraction.h"
 
 #include "base/result.h"
 #include "system/files.h"
@@ -31,12 +32,13 @@ const struct recording *record_subject(const struct subject *subject, struct col
     return recording;
 }
 
-static void write_request(const char *folder, struct save_request request, const struct cut *cut)
+static void write_request(const char *folder, struct save_request request,
+                          const struct selection *selection)
 {
     char *bytes = allocate(sizeof request + request.node_count, 1);
     memcpy(bytes, &request, sizeof request);
     for (uint32_t i = 0; i < request.node_count; i++)
-        bytes[sizeof request + i] = (char)(cut->parts[i + 1] != LEFT_OUT);
+        bytes[sizeof request + i] = (char)(selection->parts[i + 1] != LEFT_OUT);
     const char *fault =
         file_write(joined(folder, "/", SAVE_REQUEST), bytes, sizeof request + request.node_count);
     if (fault)
@@ -63,15 +65,16 @@ static const struct process *saver(const struct recording *recording, struct sav
         request.node_count ? " as it did the first time" : "");
 }
 
-static struct cut same_cut(struct cut cut, struct launch launch)
+static struct selection same_selection(struct selection selection, struct launch launch)
 {
     for (uint32_t node = 1; node <= launch.graph->node_count; node++)
-        if (cut.parts[node] && !same(node_title(&cut.launch, node), node_title(&launch, node)))
+        if (selection.parts[node] &&
+            !same(node_title(&selection.launch, node), node_title(&launch, node)))
             cannot_bundle("graph %u had %s in the first run, but %s in the next",
-                          launch.graph->number, node_title(&cut.launch, node),
+                          launch.graph->number, node_title(&selection.launch, node),
                           node_title(&launch, node));
-    cut.launch = launch;
-    return cut;
+    selection.launch = launch;
+    return selection;
 }
 
 const char *snapshot_cubin(const struct snapshot *snapshot, uint32_t node)
@@ -80,16 +83,15 @@ const char *snapshot_cubin(const struct snapshot *snapshot, uint32_t node)
 }
 
 /* Whether the host had set any module's variable. Those are in no allocation of the program's. */
-static bool set_variables(const struct launch *launch, struct spans variables)
+static bool set_variables(const struct launch *launch, const struct address_map *variables)
 {
     for (uint32_t op = 1; op < launch->op; op++) {
         const struct task *task = launch->process->submissions.items[op]->task;
         if (!task || (task->kind != TASK_COPY && task->kind != TASK_MEMSET) ||
             task->to_space != SPACE_DEVICE || !task->to.width)
             continue;
-        struct span first = {task->to.address, task->to.address + 1};
-        if (!map_first(&launch->memory, first.low, first.high) ||
-            spans_meet((struct spans){&first, 1}, variables))
+        const uint64_t first = task->to.address;
+        if (!map_first(&launch->memory, first, first + 1) || map_first(variables, first, first + 1))
             return true;
     }
     return false;
@@ -104,13 +106,14 @@ static bool has_constants(const char *cubin)
     return memmem(bytes, size, section, sizeof section) != NULL;
 }
 
-static void refuse_module_state(const struct snapshot *snapshot, struct spans variables)
+static void refuse_module_state(const struct snapshot *snapshot,
+                                const struct address_map *variables)
 {
-    const struct launch *launch = &snapshot->cut.launch;
+    const struct launch *launch = &snapshot->selection.launch;
     const bool were_set = set_variables(launch, variables);
     for (uint32_t node = 1; node <= launch->graph->node_count; node++) {
         const bool is_kernel = launch_task(launch, node)->kind == TASK_KERNEL;
-        if (!snapshot->cut.parts[node])
+        if (!snapshot->selection.parts[node])
             continue;
         if (is_kernel && !snapshot->nodes[node].cubin)
             cannot_bundle("the driver did not show the machine code of %s",
@@ -126,7 +129,7 @@ static void refuse_module_state(const struct snapshot *snapshot, struct spans va
 }
 
 static struct snapshot read_snapshot(const char *folder, const struct process *process,
-                                     const struct cut *earlier)
+                                     const struct selection *earlier)
 {
     const char *path = joined(folder, "/", SAVE_LAUNCH);
     size_t size = 0;
@@ -141,22 +144,27 @@ static struct snapshot read_snapshot(const char *folder, const struct process *p
         die("the launch was not saved whole; set TMPDIR to a folder with more room");
     memcpy(nodes + 1, bytes + sizeof saved, saved.node_count * sizeof *nodes);
     const struct launch launch = launch_at(process, saved.op);
-    struct snapshot snapshot = {.cut = earlier ? same_cut(*earlier, launch) : cut_whole(launch),
+    struct snapshot snapshot = {.selection = earlier ? same_selection(*earlier, launch)
+                                                     : select_whole(launch),
                                 .folder = folder,
                                 .sm = saved.sm,
                                 .nodes = nodes};
     if (saved.bytes > (uint64_t)MAX_SAVED_GIB << 30)
-        cannot_bundle("the allocations to cut it from take %.1f GiB, and the limit is %d GiB",
+        cannot_bundle("the allocations to extract it from take %.1f GiB, and the limit is %d GiB",
                       (double)saved.bytes / (1 << 30), MAX_SAVED_GIB);
 
-    struct spans layout = {0}, variables = {0};
+    struct spans layout = {0};
+    struct address_map variables = {0};
     for (size_t at = start; at < size; at += sizeof allocation) {
         memcpy(&allocation, bytes + at, sizeof allocation);
-        struct spans *list = allocation.of_module ? &variables : &layout;
-        APPEND(*list, ((struct span){allocation.address, allocation.address + allocation.size}));
+        const struct span span = {allocation.address, allocation.address + allocation.size};
+        if (allocation.of_module)
+            map_add_span(&variables, span);
+        else
+            APPEND(layout, span);
     }
-    spans_tidy(&variables);
-    refuse_module_state(&snapshot, variables);
+    refuse_module_state(&snapshot, &variables);
+    map_clear(&variables);
     snapshot.before = image_open(joined(folder, "/", SAVE_BEFORE), layout);
     if (!earlier)
         snapshot.after = image_open(joined(folder, "/", SAVE_AFTER), layout);
@@ -164,7 +172,7 @@ static struct snapshot read_snapshot(const char *folder, const struct process *p
 }
 
 static struct snapshot run_once(const struct subject *subject, enum backend backend,
-                                struct save_request request, const struct cut *earlier)
+                                struct save_request request, const struct selection *earlier)
 {
     const char *folder = temporary_folder();
     write_request(folder, request, earlier);
@@ -177,16 +185,20 @@ static struct snapshot run_once(const struct subject *subject, enum backend back
 /* The first node that needs memory which was not saved, or 0. */
 static uint32_t first_lacking(const struct snapshot *snapshot, uint64_t *address)
 {
-    const struct cut *cut = &snapshot->cut;
-    for (uint32_t node = 1; node <= cut->launch.graph->node_count; node++)
-        if (cut->parts[node] &&
-            (*address = image_lacks(&snapshot->before, footprint(&cut->launch, node, false))))
+    const struct selection *selection = &snapshot->selection;
+    for (uint32_t node = 1; node <= selection->launch.graph->node_count; node++)
+        if (selection->parts[node] &&
+            (*address = image_lacks(&snapshot->before, footprint(&selection->launch, node, false))))
             return node;
     return 0;
 }
 
+/*
+ * The first run saves only the allocations that the nodes' arguments point into. If a node touched
+ * other memory, through a pointer that it loaded, a second run saves every allocation.
+ */
 struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
-                              const struct cut *earlier)
+                              const struct selection *earlier)
 {
     struct save_request request = {
         .launch = options->trace.skip == NO_NUMBER ? 0 : (uint64_t)options->trace.skip,
@@ -202,9 +214,9 @@ struct snapshot take_snapshot(const struct subject *subject, const struct extrac
         const uint32_t node = first_lacking(&snapshot, &address);
         if (!node)
             return snapshot;
-        const char *title = node_title(&snapshot.cut.launch, node);
+        const char *title = node_title(&snapshot.selection.launch, node);
         const struct mapping *mapping =
-            map_first(&snapshot.cut.launch.memory, address, address + 1);
+            map_first(&snapshot.selection.launch.memory, address, address + 1);
         if (request.everything || !mapping || mapping->freed)
             cannot_bundle("%s touches %#" PRIx64 ", which is module state or not allocated", title,
                           address);
@@ -217,7 +229,7 @@ struct snapshot take_snapshot(const struct subject *subject, const struct extrac
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    launch_free(&snapshot->cut.launch);
+    launch_free(&snapshot->selection.launch);
     image_free(&snapshot->before);
     image_free(&snapshot->after);
 }

@@ -1,6 +1,6 @@
 /* replay.c: the tables of one bundle, among the files of tools/audit/extract/replay/. */
 #include "audit/recording/names.h"
-#include "pack.h"
+#include "extraction.h"
 #include "system/files.h"
 
 #include <inttypes.h>
@@ -40,7 +40,7 @@ static const char *triple(const uint32_t numbers[3])
 
 static void print_kernel(const struct pack *pack, uint32_t node, FILE *out)
 {
-    const struct launch *launch = &pack->snapshot->cut.launch;
+    const struct launch *launch = &pack->snapshot->selection.launch;
     const struct task *task = launch_task(launch, node);
     const struct saved_node *saved = &pack->snapshot->nodes[node];
     fprintf(out, "KERNEL,\n     .grid = %s, .block = %s", triple(task->grid), triple(task->block));
@@ -71,7 +71,7 @@ static void print_transfer(const struct task *task, const struct saved_node *sav
 
 static void print_nodes(const struct pack *pack, FILE *out)
 {
-    const struct launch *launch = &pack->snapshot->cut.launch;
+    const struct launch *launch = &pack->snapshot->selection.launch;
     fputs("const struct node nodes[] = {\n", out);
     for (size_t i = 0; i < pack->nodes.count; i++) {
         const uint32_t node = pack->nodes.items[i];
@@ -88,21 +88,26 @@ static void print_nodes(const struct pack *pack, FILE *out)
     fputs("    {0},\n};\n\n", out);
 }
 
-/* The edges into `to`. Those that pass through nodes which do no work are drawn straight. */
+/*
+ * Prints the edges into `to`. The replayer leaves out nodes that do no work, such as events, so the
+ * search goes on backwards through those: kernel 1 -> event 2 -> kernel 3 prints the edge 1 -> 3.
+ * Only an edge that leads straight into `to` can stay programmatic. `visited` holds, for each node,
+ * the last `to` whose search reached it.
+ */
 static void print_edges_into(const struct pack *pack, uint32_t to, uint32_t *visited, bool fixed,
                              FILE *out)
 {
-    const struct cut *cut = &pack->snapshot->cut;
+    const struct selection *selection = &pack->snapshot->selection;
     LIST_OF(uint32_t) open = {0};
     APPEND(open, to);
     for (size_t i = 0; i < open.count; i++) {
-        const struct node *node = &cut->launch.graph->nodes.items[open.items[i]];
+        const struct node *node = &selection->launch.graph->nodes.items[open.items[i]];
         for (size_t e = 0; e < node->edges.count; e++) {
             const struct edge edge = node->edges.items[e];
-            if (cut->parts[edge.from] != pack->part || visited[edge.from] == to)
+            if (selection->parts[edge.from] != pack->part || visited[edge.from] == to)
                 continue;
             visited[edge.from] = to;
-            if (does_work(launch_task(&cut->launch, edge.from)))
+            if (does_work(launch_task(&selection->launch, edge.from)))
                 fprintf(out, "    {%u, %u, %s},\n", edge.from, to,
                         edge.programmatic && edge.to == to && !fixed ? "true" : "false");
             else
@@ -113,25 +118,26 @@ static void print_edges_into(const struct pack *pack, uint32_t to, uint32_t *vis
 
 static void print_own_edges(const struct pack *pack, bool fixed, FILE *out)
 {
-    uint32_t *visited = allocate(pack->snapshot->cut.launch.graph->node_count + 1, sizeof *visited);
+    uint32_t *visited =
+        allocate(pack->snapshot->selection.launch.graph->node_count + 1, sizeof *visited);
     for (size_t i = 0; i < pack->nodes.count; i++)
         print_edges_into(pack, pack->nodes.items[i], visited, fixed, out);
 }
 
 static void print_edges(const struct pack *pack, FILE *out)
 {
-    const struct cut *cut = &pack->snapshot->cut;
+    const struct selection *selection = &pack->snapshot->selection;
     fputs("const struct edge edges[] = {\n", out);
-    if (pack->part != KEPT || !has_fix(cut)) {
+    if (pack->part != KEPT || !has_fix(selection)) {
         print_own_edges(pack, false, out);
-    } else if (cut->reported->finding.kind == FINDING_UNORDERED) {
+    } else if (selection->reported->finding.kind == FINDING_UNORDERED) {
         fprintf(out,
                 "#ifdef FIXED /* FIX: the edge that the program's graph lacks. */\n"
                 "    {%u, %u, false},\n"
                 "#else /* BUG: with no edge, this order is legal too. It is forced, so that it "
                 "shows. */\n"
                 "    {%u, %u, false},\n#endif\n",
-                cut->earlier, cut->later, cut->later, cut->earlier);
+                selection->earlier, selection->later, selection->later, selection->earlier);
     } else {
         fputs("#ifdef FIXED /* FIX: full edges. */\n", out);
         print_own_edges(pack, true, out);
@@ -145,52 +151,53 @@ static void print_edges(const struct pack *pack, FILE *out)
 
 static void print_bundle(const struct pack *pack, const char *title, FILE *out)
 {
-    const struct cut *cut = &pack->snapshot->cut;
+    const struct selection *selection = &pack->snapshot->selection;
     fprintf(out,
             "const struct bundle bundle = {%s, \"%s\", .sm = %u, .memory_size = %" PRIu64 "};\n",
-            !cut->reported ? "SAME_BYTES"
-            : has_fix(cut) ? "SHOW_RACE"
-                           : "SHOW_NODE",
+            !selection->reported ? "SAME_BYTES"
+            : has_fix(selection) ? "SHOW_RACE"
+                                 : "SHOW_NODE",
             title, pack->snapshot->sm, spans_size(pack->pages));
 }
 
 static void print_files(const struct pack *pack, FILE *out)
 {
-    const struct cut *cut = &pack->snapshot->cut;
+    const struct selection *selection = &pack->snapshot->selection;
     fputs("const struct file files[] = {\n", out);
     for (const struct packed_file *file = pack->files.items;
          file < pack->files.items + pack->files.count; file++)
         fprintf(out, "    {\"%s\", %" PRIu64 ", %#" PRIx64 "},\n", file->name, file->size,
                 file->checksum);
     fputs("    {0},\n};\n\n", out);
-    if (!has_fix(cut)) {
+    if (!has_fix(selection)) {
         print_bundle(pack,
-                     cut->reported ? text_of("node %u", cut->earlier)
-                                   : text_of("graph %u", cut->launch.graph->number),
+                     selection->reported ? text_of("node %u", selection->earlier)
+                                         : text_of("graph %u", selection->launch.graph->number),
                      out);
         return;
     }
     fputs("#ifdef FIXED\n", out);
-    print_bundle(pack, text_of("node %u, then node %u", cut->earlier, cut->later), out);
+    print_bundle(pack, text_of("node %u, then node %u", selection->earlier, selection->later), out);
     fputs("#else\n", out);
     print_bundle(pack,
-                 cut->reported->finding.kind == FINDING_UNORDERED
-                     ? text_of("node %u, then node %u", cut->later, cut->earlier)
-                     : text_of("node %u starts early", cut->later),
+                 selection->reported->finding.kind == FINDING_UNORDERED
+                     ? text_of("node %u, then node %u", selection->later, selection->earlier)
+                     : text_of("node %u starts early", selection->later),
                  out);
     fputs("#endif\n", out);
 }
 
-static void print_heading(const struct cut *cut, FILE *out)
+static void print_heading(const struct selection *selection, FILE *out)
 {
-    if (cut->reported)
-        fprintf(out, "/*\n * Cut from a CUDA graph, in which %s.\n", cut->reported->message);
+    if (selection->reported)
+        fprintf(out, "/*\n * Extracted from a CUDA graph, in which %s.\n",
+                selection->reported->message);
     else
         fputs("/*\n * One launch of a CUDA graph, with the results that it gave.\n", out);
     fputs(" * It makes 3 direct calls and 30 replays, each from the saved memory. It exits with 1 "
           "if bytes\n * are wrong, 2 on an error, and 77 if it cannot tell. In this folder:\n *\n",
           out);
-    fprintf(out, " *   %s\n", join(all_commands(cut), "\n *   "));
+    fprintf(out, " *   %s\n", join(all_commands(selection), "\n *   "));
     fputs(" */\n#define _POSIX_C_SOURCE 200809L\n\n", out);
 }
 
@@ -198,7 +205,7 @@ const char *pack_source(const struct pack *pack)
 {
     struct capture capture;
     FILE *out = capture_begin(&capture);
-    print_heading(&pack->snapshot->cut, out);
+    print_heading(&pack->snapshot->selection, out);
     print_part("format.h", out);
     print_part("replay.h", out);
     fputs("/* The tables. */\n\n", out);

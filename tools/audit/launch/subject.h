@@ -19,7 +19,7 @@ struct subject {
 };
 
 /*
- * From `options->command`, which is built first if it is a .cu file. Dies if it cannot be watched.
+ * From `options->command`, which is built first if it is a .cu file. Dies if no collector can run.
  * On the model it gets that schedule, unless the options or the environment choose one.
  */
 struct subject subject_prepare(const struct subject_options *options, const char *schedule);

@@ -1,4 +1,4 @@
-/* Holding a driver's version against the one that --require-driver names. */
+/* Comparing a driver's version with the one that --require-driver names. */
 #ifndef WRONGROWS_DRIVER_H
 #define WRONGROWS_DRIVER_H
 

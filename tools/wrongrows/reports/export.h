@@ -59,4 +59,17 @@ struct page page_for(enum format format);
 /* The grade of a verdict that fails nothing: skipped, unless it is evidence. */
 enum grade lenient_grade(enum verdict verdict);
 
+/* What decides how `run` and `survey` end, besides their cases. */
+struct conclusion {
+    const char *command;
+    enum format format;
+    const char *label, *required_driver; /* or NULL */
+    enum verdict also_fails;             /* exits with 1, as FAILED does */
+    const char *unsaved;                 /* why --csv was not written, or NULL */
+    int audit_status;
+};
+
+/* Prints what is wrong beyond the cases, and the JSON or JUnit if asked. Returns the exit code. */
+int conclude_runs(struct page *page, struct runs runs, struct conclusion conclusion);
+
 #endif

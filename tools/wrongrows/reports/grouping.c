@@ -11,7 +11,7 @@ static bool same_machine(const struct result *a, const struct result *b)
            same(a->environment, b->environment) && same(a->commit, b->commit);
 }
 
-/* A race is lost a different number of times in every run, so the counts need not be equal. */
+/* A race corrupts a different number of trials in every run, so the counts need not be equal. */
 static bool records_agree(const struct result *a, const struct result *b)
 {
     if (!a || !b)
@@ -74,7 +74,7 @@ static void keep_highest(struct group *group, const struct run *run)
 bool grouping_add(struct grouping *grouping, struct runs runs, const char *path)
 {
     const size_t kept_before = grouping->first.count + grouping->count;
-    const struct place *places = places_of(runs, path);
+    const struct gpu_id *ids = gpu_ids_of(runs, path);
     for (size_t r = 0; r < runs.count; r++) {
         if (grouping->keep_apart || grouping->total++ < SIDE_BY_SIDE)
             APPEND(grouping->first, runs.items[r]);
@@ -86,7 +86,7 @@ bool grouping_add(struct grouping *grouping, struct runs runs, const char *path)
         if (g == grouping->count)
             APPEND(*grouping, new_group(&runs.items[r]));
         keep_highest(&grouping->items[g], &runs.items[r]);
-        APPEND(grouping->items[g].places, &places[r]);
+        APPEND(grouping->items[g].ids, &ids[r]);
     }
     return grouping->first.count + grouping->count > kept_before;
 }
@@ -96,8 +96,8 @@ static struct run column_for(const struct group *group)
     struct run column = group->run;
     struct result *machine = copy_of(column.first);
     column.first = machine;
-    column.alike = (long)group->places.count;
-    column.members = places_text(group->places, NAMED_NODES);
+    column.alike = (long)group->ids.count;
+    column.members = gpu_ids_text(group->ids, NAMED_NODES);
     if (column.alike > 1) {
         machine->label = "";
         machine->device = NO_NUMBER;

@@ -2,11 +2,11 @@
 #ifndef WRONGROWS_GROUPING_H
 #define WRONGROWS_GROUPING_H
 
-#include "places.h"
+#include "fleet.h"
 
 struct group {
     struct run run; /* a copy of its first, with the highest counts of all */
-    struct places places;
+    struct gpu_ids ids;
 };
 
 /* It starts zeroed, but for `keep_apart`. */

@@ -1,4 +1,5 @@
-#include "plot.h"
+/* Drawing a sweep with gnuplot. */
+#include "sweep.h"
 
 #include "system/child.h"
 #include "system/files.h"
@@ -64,9 +65,9 @@ static struct axis axis_of(const struct sweep *sweep)
     return axis;
 }
 
-static double position(const struct axis *axis, size_t place)
+static double position(const struct axis *axis, size_t index)
 {
-    return axis->numeric ? strtod(axis->values.items[place], NULL) : (double)place;
+    return axis->numeric ? strtod(axis->values.items[index], NULL) : (double)index;
 }
 
 static void print_axis(FILE *out, const struct axis *axis, const char *key)
@@ -98,18 +99,18 @@ static const char *points_of(const struct sweep *sweep, const struct axis *axis,
 {
     struct capture capture;
     FILE *out = capture_begin(&capture);
-    for (size_t place = 0; place < axis->values.count; place++) {
+    for (size_t index = 0; index < axis->values.count; index++) {
         double wrong = 0, trials = 0;
         for (size_t i = 0; i < sweep->results.count; i++) {
             const struct result *result = &sweep->results.items[i];
             if (!is_ok(result) || !same(result->case_name, case_name) ||
-                !same(result_setting(result, sweep->key), axis->values.items[place]))
+                !same(result_setting(result, sweep->key), axis->values.items[index]))
                 continue;
             wrong += (double)(replays ? result->replay_wrong : result->direct_wrong);
             trials += (double)(replays ? result->replay_trials : result->direct_trials);
         }
         if (trials > 0)
-            fprintf(out, "%.9g %.9g", position(axis, place), 100 * wrong / trials);
+            fprintf(out, "%.9g %.9g", position(axis, index), 100 * wrong / trials);
         fputc('\n', out);
     }
     return capture_end(&capture);

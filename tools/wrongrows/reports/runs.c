@@ -95,10 +95,10 @@ struct outcomes cases_in(struct runs runs)
     /* An insertion sort, because a bug's cases must keep their order. */
     for (size_t i = 1; i < cases.count; i++) {
         const struct outcome moved = cases.items[i];
-        size_t place = i;
-        for (; place > 0 && goes_before(moved.first, cases.items[place - 1].first); place--)
-            cases.items[place] = cases.items[place - 1];
-        cases.items[place] = moved;
+        size_t index = i;
+        for (; index > 0 && goes_before(moved.first, cases.items[index - 1].first); index--)
+            cases.items[index] = cases.items[index - 1];
+        cases.items[index] = moved;
     }
     return cases;
 }

@@ -20,4 +20,10 @@ void sweep_print(struct page *page, const struct sweep *sweep);
 /* The bug and the machine. */
 const char *sweep_title(const struct sweep *sweep);
 
+/* Dies unless the file's name ends in .svg or .png. */
+void plot_require_format(const char *path);
+
+/* Returns NULL, or why the file was not written. */
+const char *plot_sweep(const struct sweep *sweep, const char *path);
+
 #endif

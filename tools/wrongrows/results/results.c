@@ -133,15 +133,18 @@ static bool saved_together(const struct result *a, const struct result *b)
 
 /*
  * Records may have been sorted or removed. But every run ends with one whose `remaining` is 0, so
- * no other value can be more frequent than 0 among those that were saved together.
+ * no other value can be more frequent than 0 among those that were saved together. For example,
+ * 2 1 0 2 1 has two 1s and one 0, so the second run lacks its end. A record that is followed by its
+ * own successor needs no such count.
  */
 size_t unfinished_record(struct results results)
 {
     for (size_t i = results.count; i-- > 0;) {
         const struct result *result = &results.items[i];
-        if (result->remaining <= 0 ||
-            (i + 1 < results.count && result[1].remaining == result->remaining - 1 &&
-             same(result[1].date, result->date)))
+        const bool successor_follows = i + 1 < results.count &&
+                                       result[1].remaining == result->remaining - 1 &&
+                                       same(result[1].date, result->date);
+        if (result->remaining <= 0 || successor_follows)
             continue;
         long balance = 0;
         for (size_t j = 0; j < results.count; j++) {

@@ -12,4 +12,12 @@ const char *results_parse(const char *bytes, size_t size, struct results *result
 /* The records of a file, which are at least one; or death, naming the file and the line. */
 struct results results_load(const char *path);
 
+/* For a file that may be missing or damaged: reads what can be read of it. */
+struct salvaged {
+    const char *fault;      /* why the file cannot be read whole, without its name; or NULL */
+    struct results results; /* with a fault, those of any sound files that were joined into it */
+};
+
+struct salvaged results_read(const char *path);
+
 #endif

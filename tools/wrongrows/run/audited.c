@@ -1,7 +1,7 @@
 #include "audited.h"
 
 /* A program's run under a collector of its own. */
-struct watched {
+struct collected_run {
     struct child *child;
     struct collector collector;
 };
@@ -25,27 +25,27 @@ static struct run_options plain_options(const struct run_options *given)
     return options;
 }
 
-static struct watched watch(struct child *child, const struct entry *bug,
-                            const struct result *result, struct run_options options,
-                            struct trace_options trace, bool values)
+static struct collected_run prepare_run(struct child *child, const struct entry *bug,
+                                        const struct result *result, struct run_options options,
+                                        struct trace_options trace, bool values)
 {
     const struct collector collector = collector_to_audit(result->backend, trace, values);
     const struct job job = job_behind(result, bug, &options);
-    const size_t place = index_of(job.jit ? bug->jit_cases : bug->cases, result->case_name);
+    const size_t index = index_of(job.jit ? bug->jit_cases : bug->cases, result->case_name);
     *child = job_child(&job);
     child->title = text_of("auditing %s", child->title);
     child->environment = collector.environment;
     APPEND(child->environment, "WRONGROWS_CANARY");
-    add_option(&child->command, "--case", text_of("%zu", place + 1));
-    return (struct watched){child, collector};
+    add_option(&child->command, "--case", text_of("%zu", index + 1));
+    return (struct collected_run){child, collector};
 }
 
-static const char *finish(const struct watched *watched, struct recording *recording)
+static const char *finish(const struct collected_run *run, struct recording *recording)
 {
-    const struct child *child = watched->child;
+    const struct child *child = run->child;
     if (child->failure || child->exit_code > EXIT_WRONG_ROWS)
         return text_of("under the audit the program %s", child_ending(child));
-    return collector_finish(&watched->collector, recording);
+    return collector_finish(&run->collector, recording);
 }
 
 static const char *shortfall(const struct report *report)
@@ -56,10 +56,10 @@ static const char *shortfall(const struct report *report)
         return "the collector lost data";
     return report->analysis.coverage.nothing_audited
                ? "nothing was audited"
-               : "nothing could be held against a direct call";
+               : "nothing could be compared with a direct call";
 }
 
-static void conclude(struct audited *audited, const struct watched *runs, bool against)
+static void conclude(struct audited *audited, const struct collected_run *runs, bool against)
 {
     struct recording *recordings = allocate(2, sizeof *recordings);
     for (size_t i = 0; i < runs->child->command.count; i++)
@@ -86,7 +86,7 @@ struct audits audit_results(struct bugs bugs, struct results results,
     }
     const size_t each = against ? 2 : 1;
     struct child *children = allocate(results.count, each * sizeof *children);
-    struct watched *runs = allocate(results.count, each * sizeof *runs);
+    struct collected_run *runs = allocate(results.count, each * sizeof *runs);
     struct audits audits = {0};
     size_t at_once = core_count();
     for (const struct result *result = results.items; result < results.items + results.count;
@@ -95,8 +95,8 @@ struct audits audit_results(struct bugs bugs, struct results results,
             continue;
         const size_t first = audits.count * each;
         for (size_t i = 0; i < each; i++)
-            runs[first + i] = watch(&children[first + i], entry_for(bugs, result), result,
-                                    i ? direct : audited, trace, against);
+            runs[first + i] = prepare_run(&children[first + i], entry_for(bugs, result), result,
+                                          i ? direct : audited, trace, against);
         APPEND(audits, (struct audited){.result = result});
         at_once = on_model(result) ? at_once : 1;
     }

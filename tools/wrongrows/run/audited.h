@@ -31,4 +31,11 @@ struct audits audit_results(struct bugs bugs, struct results results,
 /* Its first error finding, or NULL. */
 const struct reported *first_error(const struct audited *audited);
 
+/*
+ * The kinds of finding in each case, then the findings themselves: all of them if `in_full`, and
+ * otherwise those that are errors in a fix. Returns EXIT_ERROR if an audit fell short, and
+ * otherwise EXIT_WRONG if a fix has an error finding.
+ */
+int audit_overview(struct page *page, struct audits audits, struct runs runs, bool in_full);
+
 #endif

@@ -58,10 +58,10 @@ static struct results in_table_order(const struct batch *batch)
         size_t cases = 0;
         for (; end < batch->count && batch->items[end].bug == batch->items[first].bug; end++)
             cases = batch->results[end].count > cases ? batch->results[end].count : cases;
-        for (size_t place = 0; place < cases; place++)
+        for (size_t index = 0; index < cases; index++)
             for (size_t i = first; i < end; i++)
-                if (place < batch->results[i].count)
-                    APPEND(results, batch->results[i].items[place]);
+                if (index < batch->results[i].count)
+                    APPEND(results, batch->results[i].items[index]);
     }
     return results;
 }

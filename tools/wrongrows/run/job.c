@@ -86,9 +86,9 @@ static int exit_code_for(struct results results)
     return any_result(results, is_skip) ? EXIT_SKIPPED : EXIT_CLEAN;
 }
 
-/* What the program did that it should not have, or NULL. */
-static const char *misconduct(const struct job *job, const struct child *child,
-                              struct results *results)
+/* What is wrong with the program's output or exit code, or NULL. */
+static const char *output_fault(const struct job *job, const struct child *child,
+                                struct results *results)
 {
     if (child->failure)
         return child_ending(child);
@@ -135,7 +135,7 @@ static const char *why_no_results(const struct job *job, const struct child *chi
         return job->bug->fault;
     if (child->start_error && !file_exists(job_program(job)))
         return PROGRAM_MISSING;
-    const char *fault = misconduct(job, child, results);
+    const char *fault = output_fault(job, child, results);
     return fault ? text_of("the program %s", fault) : NULL;
 }
 

@@ -1,4 +1,5 @@
-#include "overview.h"
+/* What `run --audit` adds below the table. */
+#include "audited.h"
 
 static bool is_fix(const struct audited *audited)
 {

@@ -16,7 +16,7 @@ enum { EXIT_WRONG = 1, EXIT_ERROR = 2, EXIT_SKIPPED = 77 };
 
 struct node {
     int number; /* in the program's graph */
-    const char *name, *place;
+    const char *name, *location;
     enum { KERNEL, COPY, MEMSET } kind;
     const char *symbol; /* a kernel's; its arguments are in memory.bin */
     unsigned cubin, grid[3], block[3], cluster[3], shared_bytes, cooperative;

@@ -1,4 +1,5 @@
-#include "account.h"
+/* report.md, for a bundle that was extracted from a program. */
+#include "extraction.h"
 
 #include "audit/recording/names.h"
 #include "system/page.h"
@@ -9,13 +10,14 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-static void print_finding(struct page *page, const struct cut *cut, bool has_picture)
+static void print_finding(struct page *page, const struct selection *selection, bool has_picture)
 {
-    const struct finding *finding = &cut->reported->finding;
+    const struct finding *finding = &selection->reported->finding;
     page_paragraph(page, PLAIN,
                    text_of("The audit of wrongrows found this in launch %" PRIu64
                            " of a graph of %s (%s: %s).",
-                           cut->launch.earlier + 1, counted(cut->launch.graph->node_count, "node"),
+                           selection->launch.earlier + 1,
+                           counted(selection->launch.graph->node_count, "node"),
                            level_word(finding->level), kind_word(finding->kind)));
     struct grid grid = grid_with("Access|Operation|Node|Origin");
     for (const struct participant *participant = finding->participants;
@@ -32,20 +34,20 @@ static void print_finding(struct page *page, const struct cut *cut, bool has_pic
         fputs("\n![The nodes and their conflict](" PICTURE_NAME ")\n", page->out);
 }
 
-static const char *expectation(const struct cut *cut)
+static const char *expectation(const struct selection *selection)
 {
-    if (!cut->reported)
+    if (!selection->reported)
         return "Every trial leaves the bytes that the program's own launch left. Memory that "
                "differs between plain replays, as sums by float atomics do, is noise and is not "
                "judged.";
-    if (!has_fix(cut))
+    if (!has_fix(selection))
         return "The same memory gives the same result in every trial. No result is known to be "
-               "right, so each is held against a first run.";
+               "right, so each is compared with a first run.";
     return text_of(
         "The result is that of node %u and then node %u, the order of capture, which "
         "the direct calls take. %s",
-        cut->earlier, cut->later,
-        cut->reported->finding.kind == FINDING_UNORDERED
+        selection->earlier, selection->later,
+        selection->reported->finding.kind == FINDING_UNORDERED
             ? "The program's graph allows the other order too, and the replays force "
               "it. -DFIXED adds the missing edge instead."
             : "The replays keep the programmatic edge, and -DFIXED makes it a full one.");
@@ -56,7 +58,7 @@ static const char *purpose(const struct pack *pack, const char *name)
     if (same(name, "replay.c"))
         return text_of("the program, with a table of %s", counted((long)pack->nodes.count, "node"));
     if (same(name, "memory.bin"))
-        return pack->snapshot->cut.reported
+        return pack->snapshot->selection.reported
                    ? "the kernels' arguments, and the memory just before the nodes"
                    : "the kernels' arguments, and the memory before and after the launch";
     return same(name, PICTURE_NAME) ? "the picture" : "the machine code of a whole module";
@@ -64,7 +66,7 @@ static const char *purpose(const struct pack *pack, const char *name)
 
 static void print_contents(struct page *page, const struct pack *pack, struct strings names)
 {
-    const struct launch *launch = &pack->snapshot->cut.launch;
+    const struct launch *launch = &pack->snapshot->selection.launch;
     struct grid grid = grid_with("File|Bytes|Holds");
     for (size_t i = 0, size; i < names.count; i++) {
         mapped_file(joined(pack->folder, "/", names.items[i]), &size);
@@ -73,28 +75,28 @@ static void print_contents(struct page *page, const struct pack *pack, struct st
         grid_cell(&grid, PLAIN, purpose(pack, names.items[i]));
     }
     page_grid(page, &grid);
-    long in_part = 0;
+    long partly_traced = 0;
     for (size_t i = 0; i < pack->nodes.count; i++) {
         const struct operation operation = {launch->op, pack->nodes.items[i]};
-        in_part += task_of(launch->process, operation)->kind == TASK_KERNEL &&
-                   observed_of(launch->process, operation)->tracing != FULLY_TRACED;
+        partly_traced += task_of(launch->process, operation)->kind == TASK_KERNEL &&
+                         observed_of(launch->process, operation)->tracing != FULLY_TRACED;
     }
     page_paragraph(
         page, PLAIN,
         "Check before you share this folder. memory.bin is your data, such as inputs and "
         "weights. A cubin is compiled code that may be other people's, under their "
         "licence, and it may hold the paths that it was built from.");
-    if (in_part)
+    if (partly_traced)
         page_paragraph(page, PLAIN,
-                       text_of("The audit saw %s only in part. So memory.bin has each whole "
+                       text_of("The audit traced %s only partly. So memory.bin has each whole "
                                "allocation that the arguments point into, with whatever else was "
                                "there.",
-                               counted(in_part, "kernel")));
+                               counted(partly_traced, "kernel")));
 }
 
 static void print_environment(struct page *page, const struct pack *pack)
 {
-    const struct launch *launch = &pack->snapshot->cut.launch;
+    const struct launch *launch = &pack->snapshot->selection.launch;
     const struct process *process = launch->process;
     const uint32_t stream = process->submissions.items[launch->op]->stream;
     page_item(page,
@@ -107,23 +109,24 @@ static void print_environment(struct page *page, const struct pack *pack)
     strftime(date, sizeof date, "%Y-%m-%d", gmtime(&now));
     page_item(page, text_of("Date: %s", date));
     page_item(page, text_of("Made by: wrongrows %s (commit %s). %s", kit_version, kit_commit,
-                            pack->snapshot->cut.reported
+                            pack->snapshot->selection.reported
                                 ? "One run of the program was audited, and a later one saved."
                                 : "The launch was saved under the audit."));
 }
 
-const char *account_text(const struct pack *pack, const struct tryout *tryout, struct strings names)
+const char *report_file_text(const struct pack *pack, const struct verification *verification,
+                             struct strings names)
 {
-    const struct cut *cut = &pack->snapshot->cut;
+    const struct selection *selection = &pack->snapshot->selection;
     struct capture capture;
     struct page page = {.out = capture_begin(&capture), .markdown = true, .started = true};
-    if (cut->reported) {
-        fprintf(page.out, "# In a CUDA graph, %s\n", cut->reported->message);
+    if (selection->reported) {
+        fprintf(page.out, "# In a CUDA graph, %s\n", selection->reported->message);
         page_section(&page, "Finding");
-        print_finding(&page, cut, contains(names, PICTURE_NAME));
+        print_finding(&page, selection, contains(names, PICTURE_NAME));
     } else {
         fprintf(page.out, "# Launch %" PRIu64 " of CUDA graph %u, with its results\n",
-                cut->launch.earlier + 1, cut->launch.graph->number);
+                selection->launch.earlier + 1, selection->launch.graph->number);
     }
     page_section(&page, "To reproduce");
     page_paragraph(
@@ -131,16 +134,16 @@ const char *account_text(const struct pack *pack, const struct tryout *tryout, s
         text_of("replay.c needs a C compiler, cuda.h from CUDA 12.4 or later, the driver "
                 "and %s. In its folder:",
                 pack->snapshot->sm ? text_of("an SM%u GPU", pack->snapshot->sm) : "a GPU"));
-    page_verbatim(&page, all_commands(cut));
+    page_verbatim(&page, all_commands(selection));
     page_paragraph(&page, PLAIN,
                    "It makes 3 direct calls and 30 graph replays, or as many as its argument says, "
                    "each from the saved memory. It exits with 1 if any byte is wrong, 2 on an "
                    "error, and 77 if it cannot tell.");
     page_section(&page, "Expected");
-    page_paragraph(&page, PLAIN, expectation(cut));
+    page_paragraph(&page, PLAIN, expectation(selection));
     page_section(&page, "Observed");
-    page_paragraph(&page, PLAIN, tryout->verdict);
-    page_verbatim(&page, tryout->transcript);
+    page_paragraph(&page, PLAIN, verification->verdict);
+    page_verbatim(&page, verification->transcript);
     page_section(&page, "Contents");
     print_contents(&page, pack, names);
     page_section(&page, "Environment");

@@ -1,4 +1,4 @@
-#include "cutting.h"
+#include "extracting.h"
 
 void require_mocks(void)
 {

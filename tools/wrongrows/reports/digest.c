@@ -1,4 +1,5 @@
-#include "digest.h"
+/* A fleet's changes, with each said once beside the GPUs that have it. */
+#include "changes.h"
 
 #include <search.h>
 #include <stdint.h>
@@ -48,23 +49,23 @@ void digest_close(struct digest *digest)
         tdelete(digest->items[i], &digest->index, by_wording);
 }
 
-void digest_add(struct digest *digest, struct change change, const struct place *place)
+void digest_add(struct digest *digest, struct change change, const struct gpu_id *id)
 {
     struct shared_change *shared = find_or_add(digest, change);
-    if (shared->places.count && shared->places.items[shared->places.count - 1] == place)
+    if (shared->ids.count && shared->ids.items[shared->ids.count - 1] == id)
         return;
-    APPEND(shared->places, place);
+    APPEND(shared->ids, id);
     if (change.wrong * shared->change.trials > shared->change.wrong * change.trials) {
         shared->change.wrong = change.wrong;
         shared->change.trials = change.trials;
     }
     const struct change_meaning meaning = change_meanings[change.kind];
-    const char *node = place->node->name;
+    const char *node = id->node->name;
     if (meaning.grade == GRADE_FAILURE &&
         (!digest->worse.count || digest->worse.items[digest->worse.count - 1] != node))
         APPEND(digest->worse, node);
     if (!*change.subject) {
-        const struct problem problem = {meaning.name, place_name(place), shared->change.what,
+        const struct problem problem = {meaning.name, gpu_id_name(id), shared->change.what,
                                         meaning.grade};
         APPEND(digest->problems, problem);
     }
@@ -72,10 +73,10 @@ void digest_add(struct digest *digest, struct change change, const struct place 
 
 static bool share_a_line(const struct shared_change *a, const struct shared_change *b)
 {
-    return a->places.count == b->places.count && a->places.items[0] == b->places.items[0] &&
+    return a->ids.count == b->ids.count && a->ids.items[0] == b->ids.items[0] &&
            a->change.wrong == b->change.wrong && a->change.trials == b->change.trials &&
            same(a->change.what, b->change.what) &&
-           memcmp(a->places.items, b->places.items, a->places.count * sizeof(void *)) == 0;
+           memcmp(a->ids.items, b->ids.items, a->ids.count * sizeof(void *)) == 0;
 }
 
 /* What more GPUs have comes first. */
@@ -92,7 +93,7 @@ static struct lines lines_of(const struct digest *digest, enum change_kind kind)
         if (at == 0) {
             APPEND(lines, (struct line){0});
             at = lines.count;
-            for (; at > 1 && lines.items[at - 2].first->places.count < shared->places.count; at--)
+            for (; at > 1 && lines.items[at - 2].first->ids.count < shared->ids.count; at--)
                 lines.items[at - 1] = lines.items[at - 2];
             lines.items[at - 1] = (struct line){.first = shared};
         }
@@ -104,13 +105,13 @@ static struct lines lines_of(const struct digest *digest, enum change_kind kind)
 static const char *where(const struct digest *digest, const struct shared_change *shared, bool all)
 {
     const enum change_kind kind = shared->change.kind;
-    const long count = (long)shared->places.count;
-    const char *places = places_text(shared->places, all ? SIZE_MAX : MOST_NODES);
+    const long count = (long)shared->ids.count;
+    const char *ids = gpu_ids_text(shared->ids, all ? SIZE_MAX : MOST_NODES);
     if (kind == NOT_COMPARED || kind == GPU_LOST)
-        return text_of("%s: %s.", counted(count, kind == GPU_LOST ? "node" : "file"), places);
-    if (shared->places.count == digest->gpus)
+        return text_of("%s: %s.", counted(count, kind == GPU_LOST ? "node" : "file"), ids);
+    if (shared->ids.count == digest->gpus)
         return count == 1 ? "" : text_of("On all %ld GPUs.", count);
-    return text_of("On %s: %s.", counted(count, "GPU"), places);
+    return text_of("On %s: %s.", counted(count, "GPU"), ids);
 }
 
 static const char *rate(const struct shared_change *shared)
@@ -118,7 +119,7 @@ static const char *rate(const struct shared_change *shared)
     const struct change *change = &shared->change;
     if (!change->wrong)
         return change->trials ? " in padding rows only" : "";
-    return text_of(" in %s%ld/%ld trials", shared->places.count > 1 ? "up to " : "", change->wrong,
+    return text_of(" in %s%ld/%ld trials", shared->ids.count > 1 ? "up to " : "", change->wrong,
                    change->trials);
 }
 

@@ -1,6 +1,6 @@
 /* Running `bundle -- COMMAND`, and its replayers, against the mocks in mock/. */
-#ifndef WRONGROWS_TESTS_CUTTING_H
-#define WRONGROWS_TESTS_CUTTING_H
+#ifndef WRONGROWS_TESTS_EXTRACTING_H
+#define WRONGROWS_TESTS_EXTRACTING_H
 
 #include "cmocka_prelude.h"
 

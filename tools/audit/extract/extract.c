@@ -1,8 +1,6 @@
-#include "cut.h"
+#include "extraction.h"
 
-#include "account.h"
 #include "audit/report/graphviz.h"
-#include "publish.h"
 #include "system/files.h"
 #include "system/page.h"
 
@@ -18,7 +16,8 @@ static void check_usage(const struct extract_options *options)
 
     if (options->subject.backend == BACKEND_MODEL ||
         (ending && same(ending, ".cu") && !gpu_is_present()))
-        die("a bundle is cut from a program on a GPU, since the CPU model has no machine code");
+        die("a bundle is extracted from a program on a GPU, since the CPU model has no machine "
+            "code");
 }
 
 static struct snapshot snapshot_of_finding(const struct subject *subject,
@@ -29,18 +28,18 @@ static struct snapshot snapshot_of_finding(const struct subject *subject,
         subject, collector_to_audit(options->subject.backend, options->trace, false));
     *report = report_of(recording, NULL, (struct ignores){0});
     report_print(report, stderr);
-    struct cut cut = cut_finding(report, options->finding);
+    struct selection selection = select_finding(report, options->finding);
     complain(text_of("running the command again, to save launch %ld of graph %u",
-                     (long)cut.launch.earlier + 1, cut.launch.graph->number));
-    const struct snapshot snapshot = take_snapshot(subject, options, &cut);
-    launch_free(&cut.launch);
+                     (long)selection.launch.earlier + 1, selection.launch.graph->number));
+    const struct snapshot snapshot = take_snapshot(subject, options, &selection);
+    launch_free(&selection.launch);
     return snapshot;
 }
 
 static struct pack pack_kept(const struct snapshot *snapshot, const struct extract_options *options)
 {
-    const struct spans spans = cut_memory(&snapshot->cut, KEPT);
-    if (!cut_memory(&snapshot->cut, LEADS_UP).count)
+    const struct spans spans = selection_memory(&snapshot->selection, KEPT);
+    if (!selection_memory(&snapshot->selection, LEADS_UP).count)
         return pack_write(snapshot, KEPT, &snapshot->before, spans);
     struct image advanced = advance(snapshot, options);
     const struct pack pack = pack_write(snapshot, KEPT, &advanced, spans);
@@ -57,7 +56,7 @@ static bool draw(struct report report, struct reported reported, const char *fol
     return find_program("dot") && !draw_report(&report, joined(folder, "/", PICTURE_NAME));
 }
 
-int cut_bundle(const struct extract_options *options)
+int extract_bundle(const struct extract_options *options)
 {
     check_usage(options);
     require_output(options);
@@ -67,29 +66,29 @@ int cut_bundle(const struct extract_options *options)
     struct snapshot snapshot = options->graph ? take_snapshot(&subject, options, NULL)
                                               : snapshot_of_finding(&subject, options, &report);
     const struct pack pack = pack_kept(&snapshot, options);
-    const struct tryout tryout = try_out(&pack, options);
+    const struct verification verification = verify(&pack, options);
 
     struct strings names = {0};
     APPEND(names, "replay.c");
     for (size_t i = 0; i < pack.files.count; i++)
         APPEND(names, pack.files.items[i].name);
-    if (snapshot.cut.reported && draw(report, *snapshot.cut.reported, pack.folder))
+    if (snapshot.selection.reported && draw(report, *snapshot.selection.reported, pack.folder))
         APPEND(names, PICTURE_NAME);
-    const char *account = account_text(&pack, &tryout, names);
-    write_in(pack.folder, "report.md", account, strlen(account));
+    const char *text = report_file_text(&pack, &verification, names);
+    write_in(pack.folder, "report.md", text, strlen(text));
     APPEND(names, "report.md");
     publish(pack.folder, names, options);
 
     struct page page = page_on(stdout, false);
-    page_verbatim(&page, tryout.transcript);
-    page_paragraph(&page, PLAIN, tryout.verdict);
+    page_verbatim(&page, verification.transcript);
+    page_paragraph(&page, PLAIN, verification.verdict);
     page_paragraph(&page, PLAIN,
                    text_of("Wrote %s, with %s. It holds your data and compiled kernels: read its "
                            "report.md before you share it. To build and run it, in that folder:",
                            options->output, counted((long)pack.nodes.count, "node")));
-    page_verbatim(&page, all_commands(&snapshot.cut));
+    page_verbatim(&page, all_commands(&snapshot.selection));
     snapshot_free(&snapshot);
-    if (tryout.failed)
+    if (verification.failed)
         die("the run for the report failed");
     return EXIT_CLEAN;
 }

@@ -1,6 +1,6 @@
-/* `wrongrows bundle -- COMMAND`: cutting a reproducer out of the user's own program. */
-#ifndef WRONGROWS_CUT_H
-#define WRONGROWS_CUT_H
+/* `wrongrows bundle -- COMMAND`: extracting a reproducer from the user's own program. */
+#ifndef WRONGROWS_EXTRACT_H
+#define WRONGROWS_EXTRACT_H
 
 #include "audit/launch/subject.h"
 
@@ -14,6 +14,6 @@ struct extract_options {
 };
 
 /* Returns the exit code. */
-int cut_bundle(const struct extract_options *options);
+int extract_bundle(const struct extract_options *options);
 
 #endif

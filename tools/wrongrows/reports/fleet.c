@@ -1,4 +1,4 @@
-#include "places.h"
+#include "fleet.h"
 
 #include <string.h>
 
@@ -12,7 +12,13 @@ static bool has_device(struct runs runs, const size_t *node_of, size_t node, siz
     return false;
 }
 
-/* Nodes are numbered by their first runs. Sorting may have parted a node's runs, but not its label.
+/*
+ * The node of a run, given those of the runs before it. A node has the number of its first run.
+ *
+ * A record does not name its node, so this is inferred. One node never has the same device twice.
+ * A run joins the latest node with its label and date that lacks its device, which finds the node
+ * even in a sorted file. Failing that, it joins the node of the run before it, if that lacks its
+ * device. So runs on devices 0, 1, 0, 1 are two nodes of two GPUs.
  */
 static size_t node_for(struct runs runs, const size_t *node_of, size_t run)
 {
@@ -34,7 +40,7 @@ static const char *node_name(const char *path, const char *label, size_t number,
     return text_of("%s (%s)", path, label);
 }
 
-struct place *places_of(struct runs runs, const char *path)
+struct gpu_id *gpu_ids_of(struct runs runs, const char *path)
 {
     size_t *node_of = allocate(runs.count, sizeof *node_of), count = 0;
     struct fleet_node *nodes = allocate(runs.count, sizeof *nodes);
@@ -43,35 +49,35 @@ struct place *places_of(struct runs runs, const char *path)
         count += node_of[r] == r;
         nodes[node_of[r]].gpus++;
     }
-    struct place *places = allocate(runs.count, sizeof *places);
+    struct gpu_id *ids = allocate(runs.count, sizeof *ids);
     for (size_t r = 0, number = 0; r < runs.count; r++) {
         const struct result *first = runs.items[r].first;
         if (node_of[r] == r)
             nodes[r].name = node_name(path, first->label, ++number, count);
-        places[r] = (struct place){&nodes[node_of[r]], on_model(first) ? NO_NUMBER : first->device,
-                                   text_copy(first->pci, strlen(first->pci))};
+        ids[r] = (struct gpu_id){&nodes[node_of[r]], on_model(first) ? NO_NUMBER : first->device,
+                                 text_copy(first->pci, strlen(first->pci))};
     }
-    return places;
+    return ids;
 }
 
-const char *place_name(const struct place *place)
+const char *gpu_id_name(const struct gpu_id *id)
 {
-    if (place->device == NO_NUMBER)
-        return place->node->name;
-    return joined(place->node->name, " ", text_of("device %ld", place->device));
+    if (id->device == NO_NUMBER)
+        return id->node->name;
+    return joined(id->node->name, " ", text_of("device %ld", id->device));
 }
 
-/* These places are of one node. A single card gets its address, by which it is found. */
-static const char *node_text(const struct place *const *places, size_t count)
+/* These GPUs are of one node. A single card gets its address, by which it is found. */
+static const char *node_text(const struct gpu_id *const *ids, size_t count)
 {
-    const struct fleet_node *node = places[0]->node;
+    const struct fleet_node *node = ids[0]->node;
     if (count == node->gpus && *node->name)
         return node->name;
     if (count == 1)
-        return joined(place_name(places[0]), " at ", places[0]->pci);
+        return joined(gpu_id_name(ids[0]), " at ", ids[0]->pci);
     struct strings devices = {0};
     for (size_t i = 0; i < count; i++)
-        APPEND(devices, text_of("%ld", places[i]->device));
+        APPEND(devices, text_of("%ld", ids[i]->device));
     return joined(node->name, " ", text_of("devices %s", join(devices, ", ")));
 }
 
@@ -83,15 +89,15 @@ const char *first_few(struct strings names, const char *separator, size_t limit)
                    separator, names.count - limit);
 }
 
-const char *places_text(struct places places, size_t limit)
+const char *gpu_ids_text(struct gpu_ids ids, size_t limit)
 {
     struct strings names = {0};
     long unnamed = 0;
-    for (size_t first = 0, end = 0; first < places.count; first = end) {
-        while (end < places.count && places.items[end]->node == places.items[first]->node)
+    for (size_t first = 0, end = 0; first < ids.count; first = end) {
+        while (end < ids.count && ids.items[end]->node == ids.items[first]->node)
             end++;
         if (names.count < limit)
-            APPEND(names, node_text(places.items + first, end - first));
+            APPEND(names, node_text(ids.items + first, end - first));
         else
             unnamed++;
     }

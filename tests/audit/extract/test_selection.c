@@ -1,7 +1,7 @@
 /* Which nodes a bundle keeps, and which bytes, from recordings written by hand. */
-#include "audit/extract/choice.h"
+#include "audit/extract/extraction.h"
 #include "audit/recording/reader.h"
-#include "cutting.h"
+#include "extracting.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,19 +24,19 @@ static struct recording *parsed(const char *lines)
     return recording;
 }
 
-static struct cut cut_of(const char *lines, long number)
+static struct selection selection_of(const char *lines, long number)
 {
     const struct report report = report_of(parsed(lines), NULL, (struct ignores){0});
-    return cut_finding(&report, number);
+    return select_finding(&report, number);
 }
 
 /* A letter for each node: kept, leads up, or neither. */
-static const char *parts_of(struct cut cut)
+static const char *parts_of(struct selection selection)
 {
-    char *letters = allocate(cut.launch.graph->node_count + 1, 1);
-    for (uint32_t node = 1; node <= cut.launch.graph->node_count; node++)
-        letters[node - 1] = "-LK"[cut.parts[node]];
-    launch_free(&cut.launch);
+    char *letters = allocate(selection.launch.graph->node_count + 1, 1);
+    for (uint32_t node = 1; node <= selection.launch.graph->node_count; node++)
+        letters[node - 1] = "-LK"[selection.parts[node]];
+    launch_free(&selection.launch);
     return letters;
 }
 
@@ -63,7 +63,7 @@ static void only_nodes_whose_writes_reach_the_finding_lead_up_to_it(void **state
                         "edge 1 1 2 full\nedge 1 2 3 full\nedge 1 3 4 full\nedge 1 3 5 full\n"
                         "edge 1 3 6 full\nedge 1 4 7 full\nedge 1 5 7 full\n"
                         "launch 1 1 1 0 1 looked\n";
-    assert_string_equal(parts_of(cut_of(lines, 0)), "L-LKK--");
+    assert_string_equal(parts_of(selection_of(lines, 0)), "L-LKK--");
 }
 
 static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **state)
@@ -76,11 +76,11 @@ static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **stat
         "touch 3 1 write 20000 8 1 8\nseen 3 1 whole plain\n"
         "touch 3 2 write 10000 8 1 8\nclash 3 2 read-write 10000\nseen 3 2 whole plain\n",
         KERNEL(1, "?"), KERNEL(1, "-"), KERNEL(1, "-"));
-    const struct cut cut = cut_of(lines, 0);
-    assert_int_equal(cut.launch.op, 3);
-    assert_int_equal(cut.launch.earlier, 1);
-    assert_int_equal(cut.reported->finding.participants[0].operation.node, 2);
-    assert_string_equal(parts_of(cut), "-K");
+    const struct selection selection = selection_of(lines, 0);
+    assert_int_equal(selection.launch.op, 3);
+    assert_int_equal(selection.launch.earlier, 1);
+    assert_int_equal(selection.reported->finding.participants[0].operation.node, 2);
+    assert_string_equal(parts_of(selection), "-K");
 }
 
 #define RACE_OUTSIDE                                                                               \
@@ -92,8 +92,8 @@ static void the_default_passes_over_an_error_outside_any_graph(void **state)
     const char *lines = RACE_OUTSIDE "graph 1 3 0\nnode 1 1 0 empty\n"
                                      "node 1 2 1 memset 10000 8 8 1 1\n"
                                      "node 1 3 2 memset 10004 8 8 1 2\nlaunch 3 1 1 0 1 looked\n";
-    assert_string_equal(parts_of(cut_of(lines, 0)), "-KK");
-    assert_string_equal(parts_of(cut_of(lines, 2)), "-KK");
+    assert_string_equal(parts_of(selection_of(lines, 0)), "-KK");
+    assert_string_equal(parts_of(selection_of(lines, 2)), "-KK");
 }
 
 static void a_race_from_the_warm_up_is_taken_between_the_same_two_lines(void **state)
@@ -103,10 +103,10 @@ static void a_race_from_the_warm_up_is_taken_between_the_same_two_lines(void **s
                         "waited device 1\ngraph 1 3 0\nnode 1 1 2 memset 10100 8 8 1 2\n"
                         "node 1 2 2 memset 10000 8 8 1 2\nnode 1 3 1 memset 10000 8 8 1 1\n"
                         "edge 1 1 2 full\nedge 1 1 3 full\nlaunch 3 1 1 0 1 looked\n";
-    const struct cut cut = cut_of(lines, 0);
-    assert_int_equal(cut.earlier, 2);
-    assert_int_equal(cut.later, 3);
-    assert_string_equal(parts_of(cut), "-KK");
+    const struct selection selection = selection_of(lines, 0);
+    assert_int_equal(selection.earlier, 2);
+    assert_int_equal(selection.later, 3);
+    assert_string_equal(parts_of(selection), "-KK");
 }
 
 /* A compiler may copy a launch into two places, which have one line and two texts. */
@@ -117,10 +117,10 @@ static void a_line_with_two_texts_is_one_place(void **state)
                         "op 2 2 1 2 memset 20000 8 8 1 2\nwaited device 1\ngraph 1 2 0\n"
                         "node 1 1 3 memset 10000 8 8 1 1\nnode 1 2 2 memset 10000 8 8 1 2\n"
                         "launch 3 1 1 0 1 looked\n";
-    const struct cut cut = cut_of(lines, 1);
-    assert_int_equal(cut.reported->finding.address, 0x10000);
-    assert_int_equal(cut.reported->finding.count, 2);
-    assert_string_equal(parts_of(cut), "KK");
+    const struct selection selection = selection_of(lines, 1);
+    assert_int_equal(selection.reported->finding.address, 0x10000);
+    assert_int_equal(selection.reported->finding.count, 2);
+    assert_string_equal(parts_of(selection), "KK");
 }
 
 static const char *footprint_of(const char *arguments, const char *touches, bool only_changed)
@@ -145,7 +145,7 @@ static void a_kernel_seen_whole_needs_only_its_bytes(void **state)
     assert_string_equal(footprint_of("0001020000000000", touches, true), "10010-10020 20000-2001c");
 }
 
-static void a_kernel_seen_in_part_needs_each_live_allocation_that_it_points_into(void **state)
+static void a_kernel_seen_partly_traced_needs_each_live_allocation_that_it_points_into(void **state)
 {
     (void)state;
     /* A short argument; a struct that points into the second; freed memory; a later allocation. */
@@ -200,7 +200,8 @@ int main(void)
         cmocka_unit_test(a_race_from_the_warm_up_is_taken_between_the_same_two_lines),
         cmocka_unit_test(a_line_with_two_texts_is_one_place),
         cmocka_unit_test(a_kernel_seen_whole_needs_only_its_bytes),
-        cmocka_unit_test(a_kernel_seen_in_part_needs_each_live_allocation_that_it_points_into),
+        cmocka_unit_test(
+            a_kernel_seen_partly_traced_needs_each_live_allocation_that_it_points_into),
         cmocka_unit_test(pages_are_cut_down_to_what_is_allocated),
         cmocka_unit_test(spans_agree_with_sets_of_bits),
     };

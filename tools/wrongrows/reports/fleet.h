@@ -1,6 +1,6 @@
 /* Which node and GPU each run was made on, and short lists of those. */
-#ifndef WRONGROWS_PLACES_H
-#define WRONGROWS_PLACES_H
+#ifndef WRONGROWS_FLEET_H
+#define WRONGROWS_FLEET_H
 
 #include "runs.h"
 
@@ -9,28 +9,28 @@ struct fleet_node {
     size_t gpus;      /* its runs */
 };
 
-struct place {
+struct gpu_id {
     const struct fleet_node *node;
     long device; /* NO_NUMBER for the whole node */
     const char *pci;
 };
 
-struct places {
-    const struct place **items;
+struct gpu_ids {
+    const struct gpu_id **items;
     size_t count;
 };
 
 /*
- * A place for each run of the file. A file that was joined from several has several nodes: a
- * device that the last node has already starts another. The places keep no pointer into `runs`.
+ * An ID for each run of the file. A file that was joined from several has several nodes: a
+ * device that the last node has already starts another. The IDs keep no pointer into `runs`.
  */
-struct place *places_of(struct runs runs, const char *path);
+struct gpu_id *gpu_ids_of(struct runs runs, const char *path);
 
 /* "a.csv device 3". */
-const char *place_name(const struct place *place);
+const char *gpu_id_name(const struct gpu_id *id);
 
 /* "a.csv; b.csv devices 0, 3; and 5 more nodes", naming at most `limit` nodes. */
-const char *places_text(struct places places, size_t limit);
+const char *gpu_ids_text(struct gpu_ids ids, size_t limit);
 
 /* "a, b and 5 more", naming at most `limit`. */
 const char *first_few(struct strings names, const char *separator, size_t limit);

@@ -1,8 +1,9 @@
-#include "sign_off.h"
+/* How `run` and `survey` end: the required driver, the verdicts for machines, and the exit code. */
+#include "export.h"
 
 #include "driver.h"
+#include "fleet.h"
 #include "notes.h"
-#include "places.h"
 
 static enum grade grade_of(struct outcome outcome, enum verdict also_fails)
 {
@@ -51,27 +52,28 @@ static void add_problem(struct problems *problems, struct page *page, struct pro
         page_paragraph(page, BAD, text_of("FAILED: %s.", problem.message));
 }
 
-static struct problems problems_of(struct page *page, struct runs runs, struct terms terms)
+static struct problems problems_of(struct page *page, struct runs runs,
+                                   struct conclusion conclusion)
 {
     struct problems problems = {0};
-    const char *where = terms.label && *terms.label ? terms.label : "wrongrows";
+    const char *where = conclusion.label && *conclusion.label ? conclusion.label : "wrongrows";
     const char *mismatch = NULL;
     for (size_t r = 0; r < runs.count && !mismatch; r++)
-        mismatch = driver_mismatch(runs.items[r].first->driver, terms.required_driver);
+        mismatch = driver_mismatch(runs.items[r].first->driver, conclusion.required_driver);
     if (mismatch)
         add_problem(&problems, page, (struct problem){"driver", where, mismatch, GRADE_FAILURE});
-    if (terms.unsaved)
+    if (conclusion.unsaved)
         add_problem(&problems, page,
-                    (struct problem){"unsaved", where, terms.unsaved, GRADE_ERROR});
+                    (struct problem){"unsaved", where, conclusion.unsaved, GRADE_ERROR});
     if (!anything_ran(runs))
         add_problem(&problems, page,
                     (struct problem){"nothing-ran", where, "nothing ran: every case was skipped",
                                      GRADE_ERROR});
     /* The audit has printed these itself. */
-    if (terms.audit_status == EXIT_WRONG)
+    if (conclusion.audit_status == EXIT_WRONG)
         APPEND(problems,
                ((struct problem){"audit", where, "a fix has an error finding", GRADE_FAILURE}));
-    if (terms.audit_status == EXIT_ERROR)
+    if (conclusion.audit_status == EXIT_ERROR)
         APPEND(problems, ((struct problem){"audit", where, "a case was not audited", GRADE_ERROR}));
     return problems;
 }
@@ -81,20 +83,20 @@ static enum grade worse_of(enum grade a, enum grade b)
     return a > b ? a : b;
 }
 
-int sign_off(struct page *page, struct runs runs, struct terms terms)
+int conclude_runs(struct page *page, struct runs runs, struct conclusion conclusion)
 {
-    const struct problems problems = problems_of(page, runs, terms);
-    const struct exporter *exporter = exporter_for(terms.format);
-    const struct place *places = places_of(runs, "");
+    const struct problems problems = problems_of(page, runs, conclusion);
+    const struct exporter *exporter = exporter_for(conclusion.format);
+    const struct gpu_id *ids = gpu_ids_of(runs, "");
     enum grade worst = GRADE_PASSED;
     if (exporter)
-        exporter->begin(terms.command);
+        exporter->begin(conclusion.command);
     for (size_t r = 0; r < runs.count; r++) {
-        const struct judgements cases = judge(&runs.items[r], terms.also_fails);
+        const struct judgements cases = judge(&runs.items[r], conclusion.also_fails);
         for (size_t i = 0; i < cases.count; i++)
             worst = worse_of(worst, cases.items[i].grade);
         if (exporter)
-            exporter->gpu(joined(place_name(&places[r]), ", ", machine_name(runs.items[r].first)),
+            exporter->gpu(joined(gpu_id_name(&ids[r]), ", ", machine_name(runs.items[r].first)),
                           &runs.items[r], cases, r == 0);
     }
     for (size_t i = 0; i < problems.count; i++)

@@ -2,8 +2,8 @@
 #ifndef WRONGROWS_CHANGES_H
 #define WRONGROWS_CHANGES_H
 
-#include "wrongrows/reports/export.h"
-#include "wrongrows/reports/places.h"
+#include "export.h"
+#include "fleet.h"
 
 /* Worst first. */
 enum change_kind {
@@ -58,5 +58,29 @@ void add_identity_changes(struct changes *changes, const struct run *old, const 
 
 /* What a node with these runs lacks, or NULL if it has as many GPUs as the baseline. */
 const char *lost_gpus(struct runs baseline, struct runs node);
+
+struct shared_change {
+    struct change change; /* with the highest rate of wrong trials */
+    struct gpu_ids ids;
+};
+
+/* It starts zeroed. */
+struct digest {
+    struct shared_change **items;
+    size_t count;
+    void *index; /* tsearch()'s tree of those */
+    size_t gpus, nodes;
+    struct strings worse; /* the names of those nodes */
+    struct problems problems;
+};
+
+/* Copies what it keeps of the change. Those of one GPU, and of one node, are added together. */
+void digest_add(struct digest *digest, struct change change, const struct gpu_id *id);
+
+/* Prints it worst first, within a screen or two unless `all`. */
+void digest_print(struct page *page, const struct digest *digest, const char *baseline, bool all);
+
+/* Frees what is not in the arena. Nothing can be added afterwards. */
+void digest_close(struct digest *digest);
 
 #endif

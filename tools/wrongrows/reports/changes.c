@@ -1,6 +1,6 @@
 #include "changes.h"
 
-#include "wrongrows/reports/notes.h"
+#include "notes.h"
 
 #include <math.h>
 

@@ -1,4 +1,5 @@
-#include "tryout.h"
+/* Building and running a replayer in a fresh process, as its reader will. */
+#include "extraction.h"
 
 #include "system/build.h"
 #include "system/child.h"
@@ -53,7 +54,7 @@ void require_compiler(void)
 struct image advance(const struct snapshot *snapshot, const struct extract_options *options)
 {
     const struct pack pack = pack_write(snapshot, LEADS_UP, &snapshot->before,
-                                        cut_memory(&snapshot->cut, LEADS_UP | KEPT));
+                                        selection_memory(&snapshot->selection, LEADS_UP | KEPT));
     build_in(pack.folder, false);
     const struct child run =
         run_in(pack.folder, "./replay advanced", (struct strings){0}, options->timeout);
@@ -64,23 +65,24 @@ struct image advance(const struct snapshot *snapshot, const struct extract_optio
     return image_open(joined(pack.folder, "/", "advanced"), pack.pages);
 }
 
-static void add_lines(struct tryout *tryout, const char *text)
+static void add_lines(struct verification *verification, const char *text)
 {
     const struct strings lines = split(text, '\n');
     for (size_t i = 0; i < lines.count; i++)
-        APPEND(tryout->transcript, printable(lines.items[i]));
+        APPEND(verification->transcript, printable(lines.items[i]));
 }
 
-static int run_variant(struct tryout *tryout, const struct pack *pack, bool fixed, double seconds)
+static int run_variant(struct verification *verification, const struct pack *pack, bool fixed,
+                       double seconds)
 {
     build_in(pack->folder, fixed);
     const struct child run =
         run_in(pack->folder, run_command_line(fixed), (struct strings){0}, seconds);
-    add_lines(tryout,
+    add_lines(verification,
               text_of("$ %s\n%s(%s)", run_command_line(fixed), run.out, child_ending(&run)));
     const bool failed =
         run.failure || (run.exit_code > EXIT_WRONG && run.exit_code != EXIT_SKIPPED);
-    tryout->failed |= failed;
+    verification->failed |= failed;
     return failed ? EXIT_ERROR : run.exit_code;
 }
 
@@ -93,7 +95,7 @@ static bool audit_names_it(const struct pack *pack, const struct extract_options
     if (collector_finish(&collector, recording))
         return false;
     const struct analysis analysis = analyse(recording);
-    const struct finding *wanted = &pack->snapshot->cut.reported->finding;
+    const struct finding *wanted = &pack->snapshot->selection.reported->finding;
     for (size_t i = 0; i < analysis.findings.count; i++)
         if (analysis.findings.items[i].kind == wanted->kind &&
             same(analysis.findings.items[i].participants[0].name, wanted->participants[0].name))
@@ -133,16 +135,17 @@ static const char *whole_verdict(int status)
                : "It did NOT reproduce: a fresh process gave no result.";
 }
 
-struct tryout try_out(const struct pack *pack, const struct extract_options *options)
+struct verification verify(const struct pack *pack, const struct extract_options *options)
 {
-    const struct cut *cut = &pack->snapshot->cut;
-    struct tryout tryout = {0};
-    const int status = run_variant(&tryout, pack, false, options->timeout);
-    if (!cut->reported)
-        tryout.verdict = whole_verdict(status);
-    else if (has_fix(cut))
-        tryout.verdict = race_verdict(status, run_variant(&tryout, pack, true, options->timeout));
+    const struct selection *selection = &pack->snapshot->selection;
+    struct verification verification = {0};
+    const int status = run_variant(&verification, pack, false, options->timeout);
+    if (!selection->reported)
+        verification.verdict = whole_verdict(status);
+    else if (has_fix(selection))
+        verification.verdict =
+            race_verdict(status, run_variant(&verification, pack, true, options->timeout));
     else
-        tryout.verdict = node_verdict(status, audit_names_it(pack, options));
-    return tryout;
+        verification.verdict = node_verdict(status, audit_names_it(pack, options));
+    return verification;
 }
