@@ -1,4 +1,7 @@
-/* What an audit found, read from its JSON, so that no test depends on a finding's sentence. */
+/*
+ * What an audit found, read from its JSON, so that no test depends on a finding's sentence.
+ * These functions call shell(), and so end the life of the strings that it last returned.
+ */
 #ifndef WRONGROWS_TESTS_FINDINGS_H
 #define WRONGROWS_TESTS_FINDINGS_H
 

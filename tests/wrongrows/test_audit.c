@@ -2,6 +2,7 @@
 #include "kit.h"
 
 #include "base/text.h"
+#include "findings.h"
 
 #define AUDIT "wrongrows audit --backend model "
 #define CLASH "part='clash 1 0 read-write 1000'"
@@ -18,14 +19,15 @@ static struct ran audit_script(const char *options, const char *script)
 static void names_the_race_in_a_cuda_file_and_not_in_its_fix(void **state)
 {
     (void)state;
-    struct ran ran = in_real_kit(AUDIT "--record saved --json first fork.cu 2");
+    struct ran ran = in_real_kit(AUDIT SAVE_REPORT "--record saved fork.cu 2");
     assert_status(ran, 1);
     assert_string_equal(ran.out, "0 of 2 replays wrong\n");
-    assert_contains(ran.err, "error: unordered");
     assert_contains(ran.err, "fork.cu:26");
     assert_contains(ran.err, "fork.cu:31");
+    assert_reported("error unordered", "fork.cu:26;", "fork.cu:31;");
     assert_status(in_real_kit("wrongrows audit --from saved --json second --draw race.dot"), 1);
-    assert_status(in_kit("cmp first second && grep writer race.dot && grep reader race.dot"), 0);
+    assert_status(in_kit("cmp report.json second && grep writer race.dot && grep reader race.dot"),
+                  0);
 
     scratch_write("known", "unordered writer reader\n");
     assert_status(in_real_kit("wrongrows audit --from saved --ignore known"), 0);
@@ -52,20 +54,26 @@ static void an_error_finding_outranks_a_failure_which_outranks_none(void **state
     (void)state;
     static const struct {
         const char *script, *said;
-        int status;
+        int status, errors;
     } runs[] = {
-        {"program", "0 errors", 0},
-        {"program; " CLASH " program", "error: blocks", 1},
-        {CLASH " program; exit 3", "the command exited with 3", 1},
-        {"program; exit 1", "the command exited with 1", 2},
-        {"part='lost no room' program", "no room", 2},
-        {"true", "othing was audited", 2},
-        {CLASH " program; kill $PPID; exec sleep 100", "ended by a signal (Terminated)", 1},
+        {"program", NULL, 0, 0},
+        {"program; " CLASH " program", NULL, 1, 1},
+        {CLASH " program; exit 3", "the command exited with 3", 1, 1},
+        {"program; exit 1", "the command exited with 1", 2, 0},
+        {"part='lost no room' program", "no room", 2, 0},
+        {"true", "othing was audited", 2, 0},
+        {CLASH " program; kill $PPID; exec sleep 100", "ended by a signal (Terminated)", 1, 1},
     };
     for (size_t i = 0; i < LENGTH(runs); i++) {
-        const struct ran ran = audit_script("", runs[i].script);
+        in_kit("rm -f report.json");
+        const struct ran ran = audit_script(SAVE_REPORT, runs[i].script);
         assert_status(ran, runs[i].status);
-        assert_contains(ran.err, runs[i].said);
+        if (runs[i].said)
+            assert_contains(ran.err, runs[i].said);
+        if (runs[i].status != 2)
+            assert_int_equal(reported_number("errors"), runs[i].errors);
+        if (runs[i].errors)
+            assert_reported("error blocks", "", "");
         assert_string_equal(in_kit("ls -A tmp").out, "");
     }
     assert_status(audit_script("--json /dev/full", "program"), 2);
