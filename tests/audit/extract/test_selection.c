@@ -173,8 +173,9 @@ static struct spans random_spans(unsigned *seed, uint64_t *bits)
         APPEND(spans, ((struct span){low, low + size}));
         *bits |= ((UINT64_C(1) << size) - 1) << low;
     }
-    spans_tidy(&spans);
-    return spans;
+    struct address_map set = {0};
+    add_spans(&set, spans);
+    return take_spans(&set);
 }
 
 static void spans_agree_with_sets_of_bits(void **state)
@@ -187,7 +188,10 @@ static void spans_agree_with_sets_of_bits(void **state)
         const struct spans other = random_spans(&seed, &other_bits);
         assert_int_equal(spans_size(spans), __builtin_popcountll(bits));
         assert_int_equal(spans.count, __builtin_popcountll(bits & ~(bits << 1)));
-        assert_int_equal(spans_meet(spans, other), (bits & other_bits) != 0);
+        struct address_map set = {0};
+        add_spans(&set, other);
+        assert_int_equal(spans_meet(spans, &set), (bits & other_bits) != 0);
+        map_clear(&set);
     }
 }
 
