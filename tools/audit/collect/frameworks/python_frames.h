@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 struct python_frame {
-    char file[512]; /* UTF-8. A longer name loses its start, and begins with "..." */
+    char file[512]; /* as the file system has it; a longer name begins with "..." */
     int line;       /* 0 if Python knows none */
 };
 
