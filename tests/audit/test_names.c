@@ -1,4 +1,4 @@
-/* Kernels' names and places, as the report shows them. */
+/* Kernels' names and source locations, as the report shows them. */
 #include "cmocka_prelude.h"
 
 #include <string.h>

@@ -11,7 +11,7 @@
 enum { VERTICES = 2048, STREAMS = 40, EVENTS = 4, GRAPHS = 3, NODES = 40, SLOTS = 3 };
 enum { BYTES = 64, BASE = 0x1000, NAMES = 20, SITES = 2 * NAMES + 2 };
 
-/* `name` is the number of a text: a kernel's name, or a memset's place. */
+/* `name` is the number of a text: a kernel's name, or a memset's location. */
 struct work {
     enum task_kind kind;
     uint32_t name, event;
@@ -117,7 +117,7 @@ static struct work new_kernel(struct program *program)
     return work;
 }
 
-/* No two memsets have the same value, and each has a name's number as its place. */
+/* No two memsets have the same value, and each has a name's number as its location. */
 static struct work new_memset(struct program *program)
 {
     const uint32_t name = pick(program, program->names), start = pick(program, BYTES - 4);

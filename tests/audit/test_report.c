@@ -67,8 +67,8 @@ static void a_race_on_the_terminal(void **state)
         "  reads   attend  graph 1, node 2  captured at /srv/a.py:21\n"
         "  writes  store   graph 1, node 4  captured at /srv/a.py:21\n"
         "  A mistake of this kind, and its fix: wrongrows show side-stream-pool-alias --fix\n"
-        "wrongrows: 1 error, 0 possible. Saw 1 of 2 launches of 1 graph; 0 kernels only in "
-        "part.\n");
+        "wrongrows: 1 error, 0 possible. Traced 1 of 2 launches of 1 graph; 0 kernels partly "
+        "traced.\n");
     assert_int_equal(report_exit_code(&report), EXIT_WRONG);
 }
 
@@ -77,7 +77,7 @@ static void an_ignored_finding_is_counted(void **state)
     (void)state;
     const struct report report =
         report_ignoring(race_between("attend", "a.py:1", 1), "unordered attend");
-    assert_contains(printed(report), "wrongrows: 0 errors, 0 possible, 1 ignored. Saw");
+    assert_contains(printed(report), "wrongrows: 0 errors, 0 possible, 1 ignored. Traced");
     assert_lacks(printed(report), "attend");
     assert_contains(report_json(&report),
                     "\"findings\": [],\n  \"ignored\": [\n    {\"number\": 1,");
@@ -92,13 +92,14 @@ static void what_was_not_traced_is_not_called_clean(void **state)
         const char *lines, *says;
         int code;
     } cases[] = {
-        {"", "wrongrows: nothing was audited. Saw no process use CUDA.\n", EXIT_ERROR},
-        {KERNEL, "nothing was audited. Saw no launch of a graph, and 0 of 1 direct kernel;",
+        {"", "wrongrows: nothing was audited. No process used CUDA.\n", EXIT_ERROR},
+        {KERNEL, "nothing was audited. Traced no launch of a graph, and 0 of 1 direct kernel;",
          EXIT_ERROR},
-        {KERNEL "seen 1 0 whole plain\n", "0 errors, 0 possible. Saw", EXIT_CLEAN},
-        {KERNEL "seen 1 0 part plain\n", "0 possible in what was seen. Saw", EXIT_CLEAN},
+        {KERNEL "seen 1 0 whole plain\n", "0 errors, 0 possible. Traced", EXIT_CLEAN},
+        {KERNEL "seen 1 0 part plain\n", "0 possible in what was traced. Traced", EXIT_CLEAN},
         {KERNEL "seen 1 0 whole plain\nunseen a second GPU\n",
-         "not seen: a second GPU\nwrongrows: 0 errors, 0 possible in what was seen.", EXIT_CLEAN},
+         "not traced: a second GPU\nwrongrows: 0 errors, 0 possible in what was traced.",
+         EXIT_CLEAN},
         {KERNEL "seen 1 0 whole plain\nlost no room\n", "wrongrows: lost: no room\n", EXIT_ERROR}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const struct report report = report_ignoring(recording_of_lines(cases[i].lines), "");

@@ -1,5 +1,4 @@
-/* Large correct programs, each with one race at its end: it is found, in steps that grow with size.
- */
+/* Large correct programs, each with one race at its end: it is found at a near-linear cost. */
 #include "cmocka_prelude.h"
 #include "recordings.h"
 
@@ -38,7 +37,7 @@ static void launch(uint32_t stream, uint32_t graph, const char *how)
     fprintf(out, "launch %u %u 1 0 %u %s\n", ++ops, stream, graph, how);
 }
 
-/* Each node has a place of its own, so that no two are alike. */
+/* Each node has a location of its own, so that no two are alike. */
 static void kernel_graph(uint32_t nodes)
 {
     fprintf(out, "graph 1 %u 0\n", nodes);
@@ -201,7 +200,7 @@ static uint64_t cost_for(void (*work)(uint32_t size), uint32_t size)
     return analysis.cost;
 }
 
-/* Comparing all pairs would take a hundred times the steps; a search tree adds its depth. */
+/* Comparing all pairs would take a hundred times the cost; a search tree adds its depth. */
 static void ten_times_the_size_is_about_ten_times_the_cost(void **state)
 {
     (void)state;

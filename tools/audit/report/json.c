@@ -94,7 +94,7 @@ static const char *processes_json(const struct recording *recording)
     return array(processes, 2);
 }
 
-static const char *seen_json(const struct coverage *seen)
+static const char *coverage_json(const struct coverage *coverage)
 {
     return text_of("{\"complete\": %s, \"nothing_audited\": %s,\n"
                    "    \"graphs\": %" PRIu64 ", \"graphs_seen\": %" PRIu64
@@ -102,10 +102,10 @@ static const char *seen_json(const struct coverage *seen)
                    "    \"direct_kernels\": %" PRIu64 ", \"direct_kernels_seen\": %" PRIu64
                    ", \"direct_transfers\": %" PRIu64 ",\n"
                    "    \"kernels_in_part\": %" PRIu64 ", \"opaque_operations\": %" PRIu64 "}",
-                   truth(seen->complete), truth(seen->nothing_audited), seen->graphs,
-                   seen->graphs_traced, seen->launches, seen->launches_traced, seen->direct_kernels,
-                   seen->direct_kernels_traced, seen->direct_transfers, seen->kernels_partly_traced,
-                   seen->opaque);
+                   truth(coverage->complete), truth(coverage->nothing_audited), coverage->graphs,
+                   coverage->graphs_traced, coverage->launches, coverage->launches_traced,
+                   coverage->direct_kernels, coverage->direct_kernels_traced,
+                   coverage->direct_transfers, coverage->kernels_partly_traced, coverage->opaque);
 }
 
 static const char *gaps_json(const struct analysis *analysis)
@@ -138,6 +138,6 @@ const char *report_json(const struct report *report)
                    "  \"seen\": %s,\n  \"not_seen\": %s,\n  \"against\": %s\n}\n",
                    JSON_FORMAT, report->errors, report->possible, findings_json(report, false),
                    findings_json(report, true), processes_json(report->recording),
-                   seen_json(&report->analysis.coverage), gaps_json(&report->analysis),
+                   coverage_json(&report->analysis.coverage), gaps_json(&report->analysis),
                    against_json(report->comparison));
 }

@@ -12,7 +12,7 @@ static void say(FILE *out, const char *lead, const char *text)
     fprintf(out, "%s%s\n", lead, printable(text));
 }
 
-static void print_parties(const struct finding *finding, FILE *out)
+static void print_participants(const struct finding *finding, FILE *out)
 {
     enum { COLUMNS = 4 };
     const char *cells[LENGTH(finding->participants)][COLUMNS];
@@ -52,7 +52,7 @@ static void print_finding(const struct report *report, size_t index, struct stri
     say(out, "wrongrows: ",
         text_of("%s: %s: %s%s", level_word(finding->level), kind_word(finding->kind),
                 reported->message, number));
-    print_parties(finding, out);
+    print_participants(finding, out);
     if (report->recording->processes.count > 1)
         say(out, "  ",
             text_of("In process %zu, %s.", process_number(report, finding->process),
@@ -88,8 +88,8 @@ static void print_findings(const struct report *report, FILE *out)
 /* Lost data decides the exit code, so it is never crowded out. */
 static void print_notes(const struct analysis *analysis, FILE *out)
 {
-    static const char *const leads[] = {[NOTE_UNSEEN] = "wrongrows: not seen: ",
-                                        [NOTE_UNFOLLOWED] = "wrongrows: not followed: ",
+    static const char *const leads[] = {[NOTE_UNSEEN] = "wrongrows: not traced: ",
+                                        [NOTE_UNFOLLOWED] = "wrongrows: unknown order: ",
                                         [NOTE_LOST] = "wrongrows: lost: "};
     size_t shown = 0;
     for (int kind = NOTE_LOST; kind >= NOTE_UNSEEN; kind--)
@@ -111,34 +111,34 @@ static void print_comparison(const struct comparison *comparison, FILE *out)
         say(out, "wrongrows: --against compared nothing: ", comparison->refusal);
     else
         fprintf(out,
-                "wrongrows: --against paired %" PRIu64 " of %s with the direct run's; %" PRIu64
+                "wrongrows: --against paired %" PRIu64 " of %s with the eager run's; %" PRIu64
                 " of %s differed.\n",
                 comparison->nodes_paired, counted((long)comparison->nodes, "replayed operation"),
                 comparison->read_backs_differing,
                 counted((long)comparison->read_backs, "read-back"));
 }
 
-static const char *what_was_seen(const struct report *report)
+static const char *what_was_traced(const struct report *report)
 {
     const struct coverage *coverage = &report->analysis.coverage;
     if (report->recording->processes.count == 0)
-        return "Saw no process use CUDA";
-    const char *seen = "no launch of a graph";
+        return "No process used CUDA";
+    const char *traced = "no launch of a graph";
     if (coverage->launches)
-        seen = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_traced,
-                       coverage->launches, coverage->launches == 1 ? "" : "es",
-                       counted((long)coverage->graphs, "graph"));
+        traced = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_traced,
+                         coverage->launches, coverage->launches == 1 ? "" : "es",
+                         counted((long)coverage->graphs, "graph"));
     if (coverage->graphs_traced < coverage->graphs && coverage->graphs_traced)
-        seen = text_of("%s, with %s never seen", seen,
-                       counted((long)(coverage->graphs - coverage->graphs_traced), "graph"));
+        traced = text_of("%s, with %s never traced", traced,
+                         counted((long)(coverage->graphs - coverage->graphs_traced), "graph"));
     if (coverage->direct_kernels)
-        seen = text_of("%s, and %" PRIu64 " of %s", seen, coverage->direct_kernels_traced,
-                       counted((long)coverage->direct_kernels, "direct kernel"));
-    seen = text_of("Saw %s; %s only in part", seen,
-                   counted((long)coverage->kernels_partly_traced, "kernel"));
-    return coverage->opaque ? text_of("%s, and %s not at all", seen,
+        traced = text_of("%s, and %" PRIu64 " of %s", traced, coverage->direct_kernels_traced,
+                         counted((long)coverage->direct_kernels, "direct kernel"));
+    traced = text_of("Traced %s; %s partly traced", traced,
+                     counted((long)coverage->kernels_partly_traced, "kernel"));
+    return coverage->opaque ? text_of("%s, and %s not traced", traced,
                                       counted((long)coverage->opaque, "operation"))
-                            : seen;
+                            : traced;
 }
 
 void report_print(const struct report *report, FILE *out)
@@ -154,6 +154,6 @@ void report_print(const struct report *report, FILE *out)
     if (report->findings.count == 0 && report->analysis.coverage.nothing_audited)
         counts = "nothing was audited";
     else if (report->findings.count == 0 && !report->analysis.coverage.complete)
-        counts = text_of("%s in what was seen", counts);
-    fprintf(out, "wrongrows: %s. %s.\n", counts, what_was_seen(report));
+        counts = text_of("%s in what was traced", counts);
+    fprintf(out, "wrongrows: %s. %s.\n", counts, what_was_traced(report));
 }

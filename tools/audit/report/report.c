@@ -89,7 +89,7 @@ static const char *message_for(const struct finding *finding)
     case FINDING_ESCAPED:
         return text_of("%s ran at once during a capture, and is not in the graph", noun_for(first));
     case FINDING_HOST:
-        return "the host changed a copy's source, and did not know the copy to be complete";
+        return "the host overwrote this copy's source without waiting for the copy";
     default:
         return text_of("a replay touches %s that the program has freed", bytes);
     }
@@ -149,13 +149,13 @@ static void add_level(struct report *report, enum level level, struct ignores ig
     }
 }
 
-struct report report_of(const struct recording *recording, const struct recording *direct,
+struct report report_of(const struct recording *recording, const struct recording *eager,
                         struct ignores ignores)
 {
     struct report report = {.recording = recording, .analysis = analyse(recording)};
-    if (direct) {
+    if (eager) {
         struct comparison *comparison = allocate(1, sizeof *comparison);
-        *comparison = hold_against(recording, direct);
+        *comparison = hold_against(recording, eager);
         report.comparison = comparison;
     }
     add_level(&report, LEVEL_ERROR, ignores);

@@ -17,20 +17,19 @@ struct reported {
 struct report {
     const struct recording *recording;
     struct analysis analysis;
-    const struct comparison *comparison; /* NULL unless it was held against a direct run */
+    const struct comparison *comparison; /* NULL unless it was compared with an eager run */
     LIST_OF(struct reported) findings;   /* errors first; finding N is item N - 1, ignored or not */
     long errors, possible, ignored;      /* the first two leave out the ignored */
 };
 
-/* `direct` is a recording of the same program with graphs off, or NULL. */
-struct report report_of(const struct recording *recording, const struct recording *direct,
+/* `eager` is a recording of the same program with graphs off, or NULL. */
+struct report report_of(const struct recording *recording, const struct recording *eager,
                         struct ignores ignores);
 
-/* EXIT_WRONG with an error; else EXIT_ERROR if nothing was audited or compared, or data was lost.
- */
+/* EXIT_WRONG with an error; EXIT_ERROR if nothing was audited or compared, or data was lost. */
 int report_exit_code(const struct report *report);
 
-/* The first findings, what was not seen, and the summary. */
+/* The first findings, what was not traced, and the summary. */
 void report_print(const struct report *report, FILE *out);
 
 const char *report_json(const struct report *report);
