@@ -24,14 +24,14 @@ static struct recording *parsed(const char *lines)
     return recording;
 }
 
-static struct selection selection_of(const char *lines, long number)
+static struct node_selection selection_of(const char *lines, long number)
 {
     const struct report report = report_of(parsed(lines), NULL, (struct ignores){0});
     return select_finding(&report, number);
 }
 
 /* A letter for each node: kept, leads up, or neither. */
-static const char *parts_of(struct selection selection)
+static const char *parts_of(struct node_selection selection)
 {
     char *letters = allocate(selection.launch.graph->node_count + 1, 1);
     for (uint32_t node = 1; node <= selection.launch.graph->node_count; node++)
@@ -76,7 +76,7 @@ static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **stat
         "touch 3 1 write 20000 8 1 8\nseen 3 1 whole plain\n"
         "touch 3 2 write 10000 8 1 8\nclash 3 2 read-write 10000\nseen 3 2 whole plain\n",
         KERNEL(1, "?"), KERNEL(1, "-"), KERNEL(1, "-"));
-    const struct selection selection = selection_of(lines, 0);
+    const struct node_selection selection = selection_of(lines, 0);
     assert_int_equal(selection.launch.op, 3);
     assert_int_equal(selection.launch.earlier, 1);
     assert_int_equal(selection.reported->finding.participants[0].operation.node, 2);
@@ -103,7 +103,7 @@ static void a_race_from_the_warm_up_is_taken_between_the_same_two_lines(void **s
                         "waited device 1\ngraph 1 3 0\nnode 1 1 2 memset 10100 8 8 1 2\n"
                         "node 1 2 2 memset 10000 8 8 1 2\nnode 1 3 1 memset 10000 8 8 1 1\n"
                         "edge 1 1 2 full\nedge 1 1 3 full\nlaunch 3 1 1 0 1 looked\n";
-    const struct selection selection = selection_of(lines, 0);
+    const struct node_selection selection = selection_of(lines, 0);
     assert_int_equal(selection.earlier, 2);
     assert_int_equal(selection.later, 3);
     assert_string_equal(parts_of(selection), "-KK");
@@ -117,7 +117,7 @@ static void a_line_with_two_texts_is_one_place(void **state)
                         "op 2 2 1 2 memset 20000 8 8 1 2\nwaited device 1\ngraph 1 2 0\n"
                         "node 1 1 3 memset 10000 8 8 1 1\nnode 1 2 2 memset 10000 8 8 1 2\n"
                         "launch 3 1 1 0 1 looked\n";
-    const struct selection selection = selection_of(lines, 1);
+    const struct node_selection selection = selection_of(lines, 1);
     assert_int_equal(selection.reported->finding.address, 0x10000);
     assert_int_equal(selection.reported->finding.count, 2);
     assert_string_equal(parts_of(selection), "KK");

@@ -28,7 +28,7 @@ static struct snapshot snapshot_of_finding(const struct subject *subject,
         subject, collector_to_audit(options->subject.backend, options->trace, false));
     *report = report_of(recording, NULL, (struct ignores){0});
     report_print(report, stderr);
-    struct selection selection = select_finding(report, options->finding);
+    struct node_selection selection = select_finding(report, options->finding);
     complain(text_of("running the command again, to save launch %ld of graph %u",
                      (long)selection.launch.earlier + 1, selection.launch.graph->number));
     const struct snapshot snapshot = take_snapshot(subject, options, &selection);

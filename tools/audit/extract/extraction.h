@@ -69,7 +69,7 @@ enum part {
     KEPT = 2
 };
 
-struct selection {
+struct node_selection {
     struct launch launch;
     enum part *parts;                /* by node */
     const struct reported *reported; /* NULL for a whole launch */
@@ -80,11 +80,11 @@ struct selection {
 _Noreturn void cannot_bundle(const char *format, ...) PRINTF_LIKE(1);
 
 /* Finding `number`, or with 0 the first error inside a graph. Both of these may refuse. */
-struct selection select_finding(const struct report *report, long number);
-struct selection select_whole(struct launch launch);
+struct node_selection select_finding(const struct report *report, long number);
+struct node_selection select_whole(struct launch launch);
 
 /* The memory that the nodes of those parts need. */
-struct spans selection_memory(const struct selection *selection, unsigned parts);
+struct spans selection_memory(const struct node_selection *selection, unsigned parts);
 
 /* Refuses if a bundle would hold that many bytes. */
 void require_small(uint64_t bytes);
@@ -111,7 +111,7 @@ uint64_t image_lacks(const struct image *image, struct spans spans);
 /* ---- snapshot.c */
 
 struct snapshot {
-    struct selection selection; /* in the run that saved it, which has addresses of its own */
+    struct node_selection selection; /* in the run that saved it, which has addresses of its own */
     const char *folder;
     uint32_t sm;
     const struct saved_node *nodes; /* by node */
@@ -121,10 +121,10 @@ struct snapshot {
 /* Runs the command under the audit. Each source location in it loses its folders. */
 const struct recording *record_subject(const struct subject *subject, struct collector collector);
 
-/* For the selection of an earlier run; or with NULL, for the launch that --graph and --skip name.
+/* Of what an earlier run selected; or with NULL, of the launch that --graph and --skip name.
  */
 struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
-                              const struct selection *earlier);
+                              const struct node_selection *earlier);
 void snapshot_free(struct snapshot *snapshot);
 
 const char *snapshot_cubin(const struct snapshot *snapshot, uint32_t node);
@@ -156,12 +156,12 @@ struct pack pack_write(const struct snapshot *snapshot, enum part part, const st
 const char *pack_source(const struct pack *pack);
 
 /* Whether it builds with -DFIXED too. */
-bool has_fix(const struct selection *selection);
+bool has_fix(const struct node_selection *selection);
 
 /* The shell commands that build each variant of replay.c, and then run it. */
 const char *build_command(bool fixed);
 const char *run_command_line(bool fixed);
-struct strings all_commands(const struct selection *selection);
+struct strings all_commands(const struct node_selection *selection);
 
 /* file_write(), or death. */
 void write_in(const char *folder, const char *name, const void *bytes, size_t size);

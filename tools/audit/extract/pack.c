@@ -9,7 +9,7 @@
 #include <errno.h>
 #include <string.h>
 
-bool has_fix(const struct selection *selection)
+bool has_fix(const struct node_selection *selection)
 {
     return selection->earlier != selection->later;
 }
@@ -26,7 +26,7 @@ const char *build_command(bool fixed)
                    fixed ? " -DFIXED" : "", run_command_line(fixed) + 2);
 }
 
-struct strings all_commands(const struct selection *selection)
+struct strings all_commands(const struct node_selection *selection)
 {
     struct strings commands = {0};
     APPEND(commands, "CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}");
@@ -51,7 +51,7 @@ void write_in(const char *folder, const char *name, const void *bytes, size_t si
  */
 static void list_nodes(struct pack *pack)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     const struct graph *graph = selection->launch.graph;
     bool forward = true;
     for (uint32_t node = 1; node <= graph->node_count; node++) {

@@ -10,7 +10,8 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-static void print_finding(struct page *page, const struct selection *selection, bool has_picture)
+static void print_finding(struct page *page, const struct node_selection *selection,
+                          bool has_picture)
 {
     const struct finding *finding = &selection->reported->finding;
     page_paragraph(page, PLAIN,
@@ -34,7 +35,7 @@ static void print_finding(struct page *page, const struct selection *selection, 
         fputs("\n![The nodes and their conflict](" PICTURE_NAME ")\n", page->out);
 }
 
-static const char *expectation(const struct selection *selection)
+static const char *expectation(const struct node_selection *selection)
 {
     if (!selection->reported)
         return "Every trial leaves the bytes that the program's own launch left. Memory that "
@@ -117,7 +118,7 @@ static void print_environment(struct page *page, const struct pack *pack)
 const char *report_file_text(const struct pack *pack, const struct verification *verification,
                              struct strings names)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     struct capture capture;
     struct page page = {.out = capture_begin(&capture), .markdown = true, .started = true};
     if (selection->reported) {

@@ -24,7 +24,7 @@ void require_small(uint64_t bytes)
                       MAX_BUNDLE_GIB);
 }
 
-struct spans selection_memory(const struct selection *selection, unsigned parts)
+struct spans selection_memory(const struct node_selection *selection, unsigned parts)
 {
     struct address_map set = {0};
     for (uint32_t node = 1; node <= selection->launch.graph->node_count; node++)
@@ -51,7 +51,7 @@ static const char *obstacle(const struct process *process, const struct task *ta
     return task->kind == TASK_KERNEL && !task->arguments ? "a kernel with unknown arguments" : NULL;
 }
 
-static struct selection checked(struct selection selection)
+static struct node_selection checked(struct node_selection selection)
 {
     const struct launch *launch = &selection.launch;
     if (launch->process->on_model)
@@ -70,9 +70,9 @@ static struct selection checked(struct selection selection)
     return selection;
 }
 
-struct selection select_whole(struct launch launch)
+struct node_selection select_whole(struct launch launch)
 {
-    struct selection selection = {
+    struct node_selection selection = {
         .launch = launch, .parts = allocate(launch.graph->node_count + 1, sizeof *selection.parts)};
     for (uint32_t node = 1; node <= launch.graph->node_count; node++)
         selection.parts[node] = KEPT;
@@ -80,7 +80,7 @@ struct selection select_whole(struct launch launch)
 }
 
 /* A programmatic dependent may be several nodes after its producer. Those between are kept too. */
-static void keep_between(struct selection *selection, const bool *is_ancestor)
+static void keep_between(struct node_selection *selection, const bool *is_ancestor)
 {
     const struct graph *graph = selection->launch.graph;
     for (uint32_t i = 0; i < graph->node_count; i++) {
@@ -93,7 +93,7 @@ static void keep_between(struct selection *selection, const bool *is_ancestor)
 }
 
 /* By node: whether a path of edges leads from it to a kept node. */
-static const bool *ancestors_of_kept(const struct selection *selection)
+static const bool *ancestors_of_kept(const struct node_selection *selection)
 {
     const struct graph *graph = selection->launch.graph;
     bool *is_ancestor = allocate(graph->node_count + 1, sizeof *is_ancestor);
@@ -118,7 +118,7 @@ static const bool *ancestors_of_kept(const struct selection *selection)
  * Take the chain 1: B = f(A), 2: X = g(Y), 3: C = h(B), and a kept node 4 that reads C. Node 3
  * writes C, so it leads up, and B is needed. Node 2 is left out. Node 1 writes B, so it leads up.
  */
-static void choose_parts(struct selection *selection)
+static void choose_parts(struct node_selection *selection)
 {
     const struct launch *launch = &selection->launch;
     const struct graph *graph = launch->graph;
@@ -178,7 +178,7 @@ static size_t first_in_graph(const struct report *report)
     return index;
 }
 
-struct selection select_finding(const struct report *report, long number)
+struct node_selection select_finding(const struct report *report, long number)
 {
     if ((size_t)number > report->findings.count)
         die("there is no finding %ld: the audit made %s", number,
@@ -190,10 +190,10 @@ struct selection select_finding(const struct report *report, long number)
                       index + 1, kind_word(finding->kind));
     const struct operation a = operation_of(finding, false), b = operation_of(finding, true);
     const bool swapped = finding->kind == FINDING_EARLY_LOAD || a.node > b.node;
-    struct selection selection = {.launch = launch_at(finding->process, a.op),
-                                  .earlier = swapped ? b.node : a.node,
-                                  .later = swapped ? a.node : b.node,
-                                  .reported = &report->findings.items[index]};
+    struct node_selection selection = {.launch = launch_at(finding->process, a.op),
+                                       .earlier = swapped ? b.node : a.node,
+                                       .later = swapped ? a.node : b.node,
+                                       .reported = &report->findings.items[index]};
     choose_parts(&selection);
     return checked(selection);
 }

@@ -33,7 +33,7 @@ const struct recording *record_subject(const struct subject *subject, struct col
 }
 
 static void write_request(const char *folder, struct save_request request,
-                          const struct selection *selection)
+                          const struct node_selection *selection)
 {
     char *bytes = allocate(sizeof request + request.node_count, 1);
     memcpy(bytes, &request, sizeof request);
@@ -65,7 +65,7 @@ static const struct process *saver(const struct recording *recording, struct sav
         request.node_count ? " as it did the first time" : "");
 }
 
-static struct selection same_selection(struct selection selection, struct launch launch)
+static struct node_selection same_selection(struct node_selection selection, struct launch launch)
 {
     for (uint32_t node = 1; node <= launch.graph->node_count; node++)
         if (selection.parts[node] &&
@@ -129,7 +129,7 @@ static void refuse_module_state(const struct snapshot *snapshot,
 }
 
 static struct snapshot read_snapshot(const char *folder, const struct process *process,
-                                     const struct selection *earlier)
+                                     const struct node_selection *earlier)
 {
     const char *path = joined(folder, "/", SAVE_LAUNCH);
     size_t size = 0;
@@ -172,7 +172,7 @@ static struct snapshot read_snapshot(const char *folder, const struct process *p
 }
 
 static struct snapshot run_once(const struct subject *subject, enum backend backend,
-                                struct save_request request, const struct selection *earlier)
+                                struct save_request request, const struct node_selection *earlier)
 {
     const char *folder = temporary_folder();
     write_request(folder, request, earlier);
@@ -185,7 +185,7 @@ static struct snapshot run_once(const struct subject *subject, enum backend back
 /* The first node that needs memory which was not saved, or 0. */
 static uint32_t first_lacking(const struct snapshot *snapshot, uint64_t *address)
 {
-    const struct selection *selection = &snapshot->selection;
+    const struct node_selection *selection = &snapshot->selection;
     for (uint32_t node = 1; node <= selection->launch.graph->node_count; node++)
         if (selection->parts[node] &&
             (*address = image_lacks(&snapshot->before, footprint(&selection->launch, node, false))))
@@ -198,7 +198,7 @@ static uint32_t first_lacking(const struct snapshot *snapshot, uint64_t *address
  * other memory, through a pointer that it loaded, a second run saves every allocation.
  */
 struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
-                              const struct selection *earlier)
+                              const struct node_selection *earlier)
 {
     struct save_request request = {
         .launch = options->trace.skip == NO_NUMBER ? 0 : (uint64_t)options->trace.skip,

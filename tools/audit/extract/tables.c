@@ -97,7 +97,7 @@ static void print_nodes(const struct pack *pack, FILE *out)
 static void print_edges_into(const struct pack *pack, uint32_t to, uint32_t *visited, bool fixed,
                              FILE *out)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     LIST_OF(uint32_t) open = {0};
     APPEND(open, to);
     for (size_t i = 0; i < open.count; i++) {
@@ -126,7 +126,7 @@ static void print_own_edges(const struct pack *pack, bool fixed, FILE *out)
 
 static void print_edges(const struct pack *pack, FILE *out)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     fputs("const struct edge edges[] = {\n", out);
     if (pack->part != KEPT || !has_fix(selection)) {
         print_own_edges(pack, false, out);
@@ -151,7 +151,7 @@ static void print_edges(const struct pack *pack, FILE *out)
 
 static void print_bundle(const struct pack *pack, const char *title, FILE *out)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     fprintf(out,
             "const struct bundle bundle = {%s, \"%s\", .sm = %u, .memory_size = %" PRIu64 "};\n",
             !selection->reported ? "SAME_BYTES"
@@ -162,7 +162,7 @@ static void print_bundle(const struct pack *pack, const char *title, FILE *out)
 
 static void print_files(const struct pack *pack, FILE *out)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     fputs("const struct file files[] = {\n", out);
     for (const struct packed_file *file = pack->files.items;
          file < pack->files.items + pack->files.count; file++)
@@ -187,7 +187,7 @@ static void print_files(const struct pack *pack, FILE *out)
     fputs("#endif\n", out);
 }
 
-static void print_heading(const struct selection *selection, FILE *out)
+static void print_heading(const struct node_selection *selection, FILE *out)
 {
     if (selection->reported)
         fprintf(out, "/*\n * Extracted from a CUDA graph, in which %s.\n",

@@ -137,7 +137,7 @@ static const char *whole_verdict(int status)
 
 struct verification verify(const struct pack *pack, const struct extract_options *options)
 {
-    const struct selection *selection = &pack->snapshot->selection;
+    const struct node_selection *selection = &pack->snapshot->selection;
     struct verification verification = {0};
     const int status = run_variant(&verification, pack, false, options->timeout);
     if (!selection->reported)

@@ -43,6 +43,13 @@ static bool far_fewer_trials(const struct result *old, const struct result *new)
     return 2 * trials_of(new) < trials_of(old) || 2 * new->replay_trials < old->replay_trials;
 }
 
+/*
+ * How one case changed. The first test that applies decides, and they come in three groups:
+ *   1. It is bad now: a fix fails, a platform fault has appeared, or there is an error.
+ *   2. The old run showed nothing, so there was no evidence to lose.
+ *   3. The old run showed something, and the new one may show less. For example, "verified" and
+ *      then "inconclusive" is BUG_HIDDEN: the fix is still clean, but that no longer proves it.
+ */
 static enum change_kind kind_of(struct outcome old, enum verdict was, struct outcome new,
                                 enum verdict now)
 {

@@ -11,7 +11,8 @@ struct tally {
 
 /*
  * A line of memory is noise if it differs between two plain runs, as sums by float atomics do. A
- * sum that has not varied yet may do so next time, so its neighbours in the line are let off too.
+ * sum that has not varied yet may do so next time, so its neighbours in the line count as noise
+ * too.
  */
 static bool *noisy;
 
@@ -33,6 +34,12 @@ static size_t count_differences(const unsigned char *a, const unsigned char *b, 
     return count;
 }
 
+/*
+ * Compares each trial with the right result, outside the noise. For a whole launch the right result
+ * is the saved one, and the noise is what differs between replays. For a race it is the first
+ * direct call's, and the noise is what differs between direct calls, so that a replay's race is no
+ * noise. For a race inside one node, any difference is the bug, so there is no noise.
+ */
 static struct tally run_trials(long replays)
 {
     const bool plain = bundle.goal == SAME_BYTES; /* whether a plain run is a replay */
