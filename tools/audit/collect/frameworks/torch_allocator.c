@@ -13,9 +13,10 @@
 #include <string.h>
 
 #define IN_ALLOCATOR "_ZN3c104cuda20CUDACachingAllocator"
+#define IN_NATIVE IN_ALLOCATOR "6Native22NativeCachingAllocator"
 #define RECORD_TRACE                                                                               \
     IN_ALLOCATOR                                                                                   \
-        "6Native22DeviceCachingAllocator12record_traceE*10TraceEntry6ActionEmmP11CUstream_sta"
+    "6Native22DeviceCachingAllocator12record_traceE*10TraceEntry6ActionEmmP11CUstream_sta"
 
 static const char unknown_allocator[] = "this version of PyTorch has an allocator that the audit "
                                         "does not know";
@@ -54,6 +55,7 @@ static const char *_Atomic failure;
 /* These are set before the tracker is attached. */
 static void (*report)(const struct tensor_event *event);
 static bool entries_have_pools;
+static uintptr_t rewind_start, rewind_size; /* the code of setCheckpointPoolState() */
 
 /* ---- Events */
 
@@ -78,6 +80,16 @@ static bool fits_layout(const struct trace_entry *entry)
            entry->stream == segment.stream && entry->device == segment.device;
 }
 
+static bool is_rewinding(void)
+{
+    void *stack[16];
+    const int depth = backtrace(stack, sizeof stack / sizeof *stack);
+    for (int i = 0; i < depth; i++)
+        if ((uintptr_t)stack[i] - rewind_start < rewind_size)
+            return true;
+    return false;
+}
+
 static void report_tensor(enum tensor_change change, const struct trace_entry *entry)
 {
     const struct torch_pool pool = entries_have_pools
@@ -88,7 +100,8 @@ static void report_tensor(enum tensor_change change, const struct trace_entry *e
                                   .address = entry->address,
                                   .size = entry->size,
                                   .stream = entry->stream,
-                                  .pool = {pool.id[0], pool.id[1]}});
+                                  .pool = {pool.id[0], pool.id[1]},
+                                  .rewinding = (pool.id[0] || pool.id[1]) && is_rewinding()});
 }
 
 static bool track(const struct std_function *self, const void *argument)
@@ -179,15 +192,19 @@ static const char *attach(const struct loaded_library *library, void *allocator)
         return "PyTorch's libc10_cuda.so is stripped of its symbols";
 
     const struct elf_symbol function =
-        elf_symbol_named(symbols, IN_ALLOCATOR "6Native22NativeCachingAllocator"
-                                               "27attachAllocatorTraceTrackerESt8functionIFvRK"
-                                               "*10TraceEntryEEE");
+        elf_symbol_named(symbols, IN_NATIVE "27attachAllocatorTraceTrackerESt8functionIFvRK"
+                                            "*10TraceEntryEEE");
     if (!allocator || !function.name)
         return unknown_allocator;
     entries_have_pools = elf_symbol_named(symbols, RECORD_TRACE "St4pairIyyE*").name != NULL;
     if (!entries_have_pools && !(elf_symbol_named(symbols, RECORD_TRACE "St10shared_ptr*").name &&
                                  watch_torch_pools(library, allocator)))
         return unknown_allocator;
+
+    const struct elf_symbol rewind =
+        elf_symbol_named(symbols, IN_NATIVE "22setCheckpointPoolStateE*AllocatorStateEE");
+    rewind_start = (uintptr_t)library->base + rewind.address;
+    rewind_size = rewind.size;
 
     void (*attach_tracker)(void *allocator, struct std_function *tracker);
     const char *code = library->base + function.address;

@@ -11,9 +11,9 @@ enum caller { UNDECIDED = 1, POLLER, PROGRAM };
 
 /* Parts of mangled names. The watchdog has had several names. */
 static const char *const pollers[] = {
-    "20CUDACachingAllocator6Native",        "CachingHostAllocator",
-    "16ProcessGroupNCCL8Watchdog",          "16ProcessGroupNCCL15watchdogHandler",
-    "16ProcessGroupNCCL16ncclCommWatchdog",
+    "20CUDACachingAllocator6Native",       "CachingHostAllocator",
+    "16ProcessGroupNCCL8Watchdog",         "16ProcessGroupNCCL15watchdogHandler",
+    "16ProcessGroupNCCL15timeoutWatchdog", "16ProcessGroupNCCL16ncclCommWatchdog",
 };
 
 static const struct loaded_library *_Atomic c10_cuda, *_Atomic torch_cuda, *_Atomic torch_python;
