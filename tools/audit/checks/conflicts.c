@@ -25,18 +25,22 @@ enum {
     MOST_REPEATS = 16
 };
 
-struct history {
+struct finder {
     struct audit *audit;
+    const struct conflict_rules *rules;
+    struct footprint batch;
+    uint32_t **anchors; /* by a graph's index, and then by node */
+
+    /* The history. */
     struct leaf *leaves;
     size_t count, capacity;
     struct hash_table by_key;     /* 1 more than the index of each leaf */
     size_t starts[ROLE_RUNS + 1]; /* of each role's leaves */
-};
 
-struct search {
+    /* The search at hand. */
     const struct memory_access *access;
-    struct operation anchor;                                                   /* see anchor_of() */
-    bool (*found)(struct search *search, const struct memory_access *earlier); /* false to stop */
+    struct operation anchor, last_found;
+    size_t repeats;
     bool stopped;
 };
 
@@ -64,41 +68,41 @@ static uint64_t key_of(const struct audit *audit, const struct memory_access *ac
     return audit_key_with(key + access->extent.rows, access->extent.pitch);
 }
 
-static void index_leaves(struct history *history)
+static void index_leaves(struct finder *finder)
 {
-    for (size_t i = 0; i < history->count; i++)
-        if (!audit_table_put(&history->by_key, history->leaves[i].key, i + 1))
+    for (size_t i = 0; i < finder->count; i++)
+        if (!audit_table_put(&finder->by_key, finder->leaves[i].key, i + 1))
             die("out of memory");
 }
 
 /* Keeps the leaves that may race with work from `line` on. None before submission `floor` can. */
-static size_t history_retire(struct history *history, uint32_t line, uint32_t floor)
+static size_t history_retire(struct finder *finder, uint32_t line, uint32_t floor)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < history->count; i++) {
-        const struct operation operation = history->leaves[i].access.operation;
+    for (size_t i = 0; i < finder->count; i++) {
+        const struct operation operation = finder->leaves[i].access.operation;
         if (operation.op && operation.op >= floor &&
-            known_complete(history->audit->process, operation) > line)
-            history->leaves[kept++] = history->leaves[i];
+            known_complete(finder->audit->process, operation) > line)
+            finder->leaves[kept++] = finder->leaves[i];
     }
-    history->count = kept;
-    audit_table_free(&history->by_key);
-    index_leaves(history);
+    finder->count = kept;
+    audit_table_free(&finder->by_key);
+    index_leaves(finder);
     return kept;
 }
 
-static void history_reserve(struct history *history, const struct memory_access *access)
+static void history_reserve(struct finder *finder, const struct memory_access *access)
 {
-    const uint64_t key = key_of(history->audit, access);
-    if (audit_table_get(&history->by_key, key))
+    const uint64_t key = key_of(finder->audit, access);
+    if (audit_table_get(&finder->by_key, key))
         return;
-    if (history->count == history->capacity) {
-        history->capacity = 2 * history->capacity + 64;
-        history->leaves = reallocate(history->leaves, history->capacity * sizeof(struct leaf));
+    if (finder->count == finder->capacity) {
+        finder->capacity = 2 * finder->capacity + 64;
+        finder->leaves = reallocate(finder->leaves, finder->capacity * sizeof(struct leaf));
     }
-    history->leaves[history->count] = (struct leaf){.access = *access, .key = key};
-    history->leaves[history->count].access.operation = NO_ACCESSES;
-    if (!audit_table_put(&history->by_key, key, ++history->count))
+    finder->leaves[finder->count] = (struct leaf){.access = *access, .key = key};
+    finder->leaves[finder->count].access.operation = NO_ACCESSES;
+    if (!audit_table_put(&finder->by_key, key, ++finder->count))
         die("out of memory");
 }
 
@@ -135,17 +139,17 @@ static const struct leaf *build(struct leaf *leaves, size_t low, size_t high)
     return branch;
 }
 
-static void history_build(struct history *history)
+static void history_build(struct finder *finder)
 {
-    if (history->count)
-        qsort(history->leaves, history->count, sizeof *history->leaves, by_role_and_address);
-    index_leaves(history);
+    if (finder->count)
+        qsort(finder->leaves, finder->count, sizeof *finder->leaves, by_role_and_address);
+    index_leaves(finder);
     size_t end = 0;
     for (enum role role = 0; role < ROLE_RUNS; role++) {
-        while (end < history->count && history->leaves[end].access.role == role)
+        while (end < finder->count && finder->leaves[end].access.role == role)
             end++;
-        history->starts[role + 1] = end;
-        build(history->leaves, history->starts[role], end);
+        finder->starts[role + 1] = end;
+        build(finder->leaves, finder->starts[role], end);
     }
 }
 
@@ -157,16 +161,16 @@ static bool is_bounded(const struct audit *audit, struct operation bound, struct
     return (bound.op == by.op && !by.node) || before_or_same(audit, bound, by);
 }
 
-static void history_add(struct history *history, const struct memory_access *access)
+static void history_add(struct finder *finder, const struct memory_access *access)
 {
-    const size_t index = audit_table_get(&history->by_key, key_of(history->audit, access)) - 1;
-    assert(history->starts[access->role] <= index && index < history->starts[access->role + 1]);
-    history->leaves[index].access = *access;
+    const size_t index = audit_table_get(&finder->by_key, key_of(finder->audit, access)) - 1;
+    assert(finder->starts[access->role] <= index && index < finder->starts[access->role + 1]);
+    finder->leaves[index].access = *access;
     bool bounded = false; /* what bounds a branch bounds the branches within it */
-    for (size_t low = history->starts[access->role], high = history->starts[access->role + 1];;) {
+    for (size_t low = finder->starts[access->role], high = finder->starts[access->role + 1];;) {
         const size_t middle = (low + high) / 2;
-        struct operation *bound = &history->leaves[middle].bound;
-        bounded = bounded || is_bounded(history->audit, *bound, access->operation);
+        struct operation *bound = &finder->leaves[middle].bound;
+        bounded = bounded || is_bounded(finder->audit, *bound, access->operation);
         *bound = bounded ? access->operation : NO_BOUND;
         if (index == middle)
             return;
@@ -183,15 +187,15 @@ static void history_add(struct history *history, const struct memory_access *acc
  * the latest part, its whole launch, the searching operation's anchor, and that operation itself.
  */
 static struct operation bound_of(struct audit *audit, const struct operation parts[3],
-                                 const struct search *search)
+                                 const struct finder *finder)
 {
-    const struct operation operation = search->access->operation;
+    const struct operation operation = finder->access->operation;
     struct operation latest = parts[0];
     for (int i = 1; i < 3; i++)
         if (operation_key(parts[i]) > operation_key(latest))
             latest = parts[i];
-    const struct operation launch = {latest.op, latest.op < operation.op ? 0 : search->anchor.node};
-    const struct operation candidates[] = {latest, launch, search->anchor, operation};
+    const struct operation launch = {latest.op, latest.op < operation.op ? 0 : finder->anchor.node};
+    const struct operation candidates[] = {latest, launch, finder->anchor, operation};
     for (size_t i = 0; i < LENGTH(candidates); i++) {
         const struct operation by = candidates[i];
         audit->cost += 2;
@@ -208,54 +212,51 @@ static struct operation bound_of(struct audit *audit, const struct operation par
     return NO_BOUND;
 }
 
-static struct operation bound_in(const struct history *history, size_t low, size_t high)
+static struct operation bound_in(const struct finder *finder, size_t low, size_t high)
 {
-    return low < high ? history->leaves[(low + high) / 2].bound : NO_ACCESSES;
+    return low < high ? finder->leaves[(low + high) / 2].bound : NO_ACCESSES;
+}
+
+static void pass_on(struct finder *finder, const struct memory_access *earlier)
+{
+    const bool is_new = finder->rules->found(finder->rules->context, earlier, finder->access);
+    finder->repeats += !is_new && !same_operation(earlier->operation, finder->last_found);
+    finder->last_found = earlier->operation;
+    finder->stopped = finder->repeats >= MOST_REPEATS || !spend_budget(finder->audit, 2);
 }
 
 /* Returns whether it came upon an access that is before the search's, so that a bound may help. */
-static bool search_range(struct history *history, size_t low, size_t high, struct search *search)
+static bool search_range(struct finder *finder, size_t low, size_t high)
 {
-    struct audit *audit = history->audit;
-    const struct memory_access *access = search->access;
+    struct audit *audit = finder->audit;
+    const struct memory_access *access = finder->access;
     const size_t middle = (low + high) / 2;
-    if (same_operation(bound_in(history, low, high), NO_ACCESSES) || search->stopped)
+    if (same_operation(bound_in(finder, low, high), NO_ACCESSES) || finder->stopped)
         return false;
-    struct leaf *leaf = &history->leaves[middle];
+    struct leaf *leaf = &finder->leaves[middle];
     if (!hull_may_meet(&leaf->hull, access->extent))
         return false;
     if (is_bounded(audit, leaf->bound, access->operation))
         return true;
-    search->stopped = !spend_budget(audit, 1);
-    bool met = search_range(history, low, middle, search);
+    finder->stopped = !spend_budget(audit, 1);
+    bool met = search_range(finder, low, middle);
     const struct hull own = hull_of(leaf->access.extent);
-    if (leaf->access.operation.op && !search->stopped && hull_may_meet(&own, access->extent)) {
+    if (leaf->access.operation.op && !finder->stopped && hull_may_meet(&own, access->extent)) {
         if (ordered_before(audit->process, leaf->access.operation, access->operation))
             met = true;
         else if (extents_share(leaf->access.extent, access->extent, &audit->cost).bytes)
-            search->stopped = !search->found(search, &leaf->access);
+            pass_on(finder, &leaf->access);
     }
-    met |= search_range(history, middle + 1, high, search);
-    const struct operation parts[] = {bound_in(history, low, middle), leaf->access.operation,
-                                      bound_in(history, middle + 1, high)};
+    met |= search_range(finder, middle + 1, high);
+    const struct operation parts[] = {bound_in(finder, low, middle), leaf->access.operation,
+                                      bound_in(finder, middle + 1, high)};
     if (!met || same_operation(parts[0], NO_BOUND) || same_operation(parts[2], NO_BOUND))
         return false;
-    const struct operation bound = bound_of(audit, parts, search);
+    const struct operation bound = bound_of(audit, parts, finder);
     if (bound.op)
         leaf->bound = bound;
     return bound.op;
 }
-
-struct finder {
-    struct search search; /* first, so that its callback can get at the rest */
-    struct audit *audit;
-    const struct conflict_rules *rules;
-    struct history history;
-    struct footprint batch;
-    uint32_t **anchors; /* by a graph's index, and then by node */
-    struct operation last_found;
-    size_t repeats;
-};
 
 /* The join or root that the node descends from by single edges. Its siblings follow that too. */
 static struct operation anchor_of(struct finder *finder, struct operation operation)
@@ -275,25 +276,15 @@ static struct operation anchor_of(struct finder *finder, struct operation operat
     return (struct operation){operation.op, (*anchors)[operation.node]};
 }
 
-static bool pass_on(struct search *search, const struct memory_access *earlier)
+static void search_for(struct finder *finder, const struct memory_access *access)
 {
-    struct finder *finder = (struct finder *)search;
-    const bool is_new = finder->rules->found(finder->rules->context, earlier, search->access);
-    finder->repeats += !is_new && !same_operation(earlier->operation, finder->last_found);
-    finder->last_found = earlier->operation;
-    return finder->repeats < MOST_REPEATS && spend_budget(finder->audit, 2);
-}
-
-static void search_for(struct finder *finder, const struct memory_access *access,
-                       struct operation anchor)
-{
+    finder->access = access;
     for (enum role role = 0; role < ROLE_RUNS; role++) {
         if (!(finder->rules->conflicts[access->role] & ROLE_BIT(role)))
             continue;
-        finder->search = (struct search){access, anchor, pass_on, false};
+        finder->stopped = false;
         finder->repeats = 0;
-        const size_t *starts = finder->history.starts;
-        search_range(&finder->history, starts[role], starts[role + 1], &finder->search);
+        search_range(finder, finder->starts[role], finder->starts[role + 1]);
     }
 }
 
@@ -301,15 +292,15 @@ static void run_batch(struct finder *finder)
 {
     const struct footprint *batch = &finder->batch;
     for (size_t i = 0; i < batch->count; i++)
-        history_reserve(&finder->history, &batch->items[i]);
-    history_build(&finder->history);
+        history_reserve(finder, &batch->items[i]);
+    history_build(finder);
     for (size_t first = 0, end = 0; first < batch->count && spend_budget(finder->audit, 1);) {
-        const struct operation operation = batch->items[first].operation,
-                               anchor = anchor_of(finder, operation);
+        const struct operation operation = batch->items[first].operation;
+        finder->anchor = anchor_of(finder, operation);
         for (; end < batch->count && same_operation(batch->items[end].operation, operation); end++)
-            search_for(finder, &batch->items[end], anchor);
+            search_for(finder, &batch->items[end]);
         for (; first < end; first++)
-            history_add(&finder->history, &batch->items[first]);
+            history_add(finder, &batch->items[first]);
     }
     finder->batch.count = 0;
 }
@@ -330,20 +321,20 @@ void find_conflicts(struct audit *audit, const struct selection *selection,
                     const struct conflict_rules *rules)
 {
     const struct process *process = audit->process;
-    struct finder finder = {.audit = audit, .rules = rules, .history = {.audit = audit}};
+    struct finder finder = {.audit = audit, .rules = rules};
     finder.anchors = allocate(process->graphs.count, sizeof *finder.anchors);
     uint32_t floor = 0;
-    size_t kept = history_retire(&finder.history, 0, floor);
+    size_t kept = history_retire(&finder, 0, floor);
     for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
         floor = selection->alone[op] ? op : floor;
         if (finder.batch.count >= LEAST_BATCH + kept) {
             run_batch(&finder);
-            kept = history_retire(&finder.history, process->submissions.items[op]->line, floor);
+            kept = history_retire(&finder, process->submissions.items[op]->line, floor);
         }
         add_to_batch(&finder, op, selected_nodes(audit, selection, op));
     }
     run_batch(&finder);
-    free(finder.history.leaves);
-    audit_table_free(&finder.history.by_key);
+    free(finder.leaves);
+    audit_table_free(&finder.by_key);
     footprint_free(&finder.batch);
 }

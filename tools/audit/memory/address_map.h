@@ -25,9 +25,11 @@ struct address_map {
 void *map_first(const struct address_map *map, uint64_t low, uint64_t high);
 
 /* Declares `entry`, and points it at each such entry in turn. Only its value may be changed. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable */
 #define MAP_EACH(type, entry, map, from, to)                                                       \
     for (type *entry = map_first(map, from, to); entry;                                            \
          entry = map_first(map, ((const struct span *)entry)->high, to))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Puts a copy of the entry in place of whatever was there. An empty span changes nothing. */
 void map_put(struct address_map *map, const void *entry, size_t size);
