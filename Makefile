@@ -49,9 +49,9 @@ ifneq ($(NVCC),)
 gpu: kit $(GPU_KIT) $(gpu_programs)
 endif
 
-# It also removes what is left of a bug or a fix whose source has gone.
+# It also removes what is left of a source that has gone.
 BUILT = $(wildcard $(foreach variant,repros fixed,\
-    $(BUILD)/model/$(variant)/* $(BUILD)/gpu/$(variant)/* $(BUILD)/src/$(variant)/*/*))
+    $(BUILD)/model/$(variant)/* $(BUILD)/gpu/$(variant)/* $(BUILD)/src/$(variant)/*/*) $(BUILD)/src/common/*.[ch])
 kit: $(KIT) $(COPIES)
 	rm -f $(filter-out $(COPIES) $(model_programs) $(model_programs:=.skipped) $(gpu_programs),$(BUILT))
 

@@ -38,6 +38,7 @@ struct signature {
 
 struct state;
 
+/* Give the members in this order: a bundle compiles main.c as C++, which takes no other. */
 struct bug {
     const char *name, *family, *summary;
     struct signature signature;

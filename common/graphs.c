@@ -8,7 +8,7 @@ static int graph_launches;
 
 cudaError_t counted_graph_launch(cudaGraphExec_t exec, cudaStream_t stream)
 {
-    /* In brackets, since a bundle puts this file after launch.h's macro of that name. */
+    /* In brackets, since a bundle includes this file after launch.h's macro of that name. */
     const cudaError_t error =
         trial_observer.withholds_graphs ? cudaSuccess : (cudaGraphLaunch)(exec, stream);
     graph_launches += error == cudaSuccess;

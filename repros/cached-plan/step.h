@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { BATCH = 8, MAX_LENGTH = 8, COLUMNS = 64 };

@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { ROWS = 4, COLUMNS = 64, OUTPUT_WEIGHT = 3 };

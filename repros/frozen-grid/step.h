@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { MAX_TOKENS = 32, COLUMNS = 64, WEIGHT = 3 };

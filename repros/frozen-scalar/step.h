@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { BATCH = 4, MAX_LENGTH = 288, COLUMNS = 64 };

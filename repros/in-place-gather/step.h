@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { BATCH = 4, WIDTH = 8, ROWS = BATCH * WIDTH, CAPACITY = 12 };

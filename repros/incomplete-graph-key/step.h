@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { HEADS = 4, MAX_LENGTH = 64, COLUMNS = 64 };

@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { COLUMNS = 256, WEIGHT = 3 }; /* a row is 1 KiB */

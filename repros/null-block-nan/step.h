@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 /* A request attends to PICKS slots, of which LIVE are its tokens' and the rest are masked. */

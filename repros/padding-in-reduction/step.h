@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { BUCKET = 32, COLUMNS = 64 };

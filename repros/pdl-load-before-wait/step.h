@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 #include "cache.h"

@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { MICROBATCHES = 3, ROWS = 2, COLUMNS = 32 };

@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { ROWS = 8, COLUMNS = 64, WEIGHT = 3, BUFFERS = 4 };

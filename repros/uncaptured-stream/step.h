@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { ROWS = 8, COLUMNS = 64, SCALE = 0x01010101, WEIGHT = 3 };

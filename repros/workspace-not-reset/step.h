@@ -1,3 +1,4 @@
+#pragma once
 #include "wrongrows.h"
 
 enum { ROWS = 8, SPLITS = 4, COLUMNS = 64 };

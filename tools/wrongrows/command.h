@@ -16,16 +16,12 @@
 /* Which words belong to another program, and so go to `arguments.passed`. */
 enum passing { PASSES_NOTHING, PASSES_AFTER_DASHES, PASSES_AFTER_OPTIONS };
 
-struct options;
-
 struct command {
     const char *name, *arguments, *summary;
     size_t min_arguments, max_arguments;
     enum passing passing;
     const char *help;                  /* more to say, and examples */
     int (*run)(int argc, char **argv); /* argv[0] is its name. Returns the exit code. */
-    const char *options;               /* with `main`, in place of `run`: see cli/options.h */
-    int (*main)(const struct options *);
 };
 
 extern const struct command list_command, show_command, run_command, table_command, compare_command,

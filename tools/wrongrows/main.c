@@ -1,7 +1,7 @@
 /* The wrongrows command: finds the subcommand, checks its arguments and hands over. */
+#include "command.h"
 #include "system/files.h"
 #include "system/version.h"
-#include "wrongrows/cli/command.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -30,14 +30,6 @@ static void print_overview(FILE *out)
           out);
 }
 
-static int perform(const struct command *command, int argc, char **argv)
-{
-    if (command->run)
-        return command->run(argc, argv);
-    const struct options options = options_parse(argc, argv, command);
-    return command->main(&options);
-}
-
 static int dispatch(int argc, char **argv)
 {
     if (argc < 1) {
@@ -57,7 +49,7 @@ static int dispatch(int argc, char **argv)
     struct strings names = {0};
     for (const struct command *const *command = commands; *command; command++) {
         if (same((*command)->name, argv[0]))
-            return perform(*command, argc, argv);
+            return (*command)->run(argc, argv);
         APPEND(names, (*command)->name);
     }
     die("no command is named \"%s\". The commands are: %s", argv[0], join(names, ", "));

@@ -1,8 +1,25 @@
+#include "command.h"
 #include "system/child.h"
 #include "system/page.h"
 #include "wrongrows/bundle/source.h"
-#include "wrongrows/cli/command.h"
 #include "wrongrows/run/catalogue.h"
+
+struct show_options {
+    const char *bug;
+    bool fix, pytorch;
+};
+
+static struct show_options read_options(int argc, char **argv)
+{
+    struct show_options options = {0};
+    struct option_rule rules[] = {
+        {"fix", NULL, "add the fix, as a diff", .flag = &options.fix},
+        {"pytorch", NULL, "print the bug's PyTorch twin, and nothing else",
+         .flag = &options.pytorch},
+    };
+    options.bug = command_parse(&show_command, argc, argv, RULES(rules)).own.items[0];
+    return options;
+}
 
 static void print_comment(struct strings lines)
 {
@@ -75,15 +92,17 @@ static int show_twin(const struct entry *bug)
     return EXIT_CLEAN;
 }
 
-static int show(const struct options *options)
+static int show(int argc, char **argv)
 {
-    if (options->pytorch && options->fix)
+    const struct show_options options = read_options(argc, argv);
+    if (options.pytorch && options.fix)
         die("--pytorch prints a file that holds its own fix, so it does not go with --fix");
-    const struct entry bug = catalogue_find(options->arguments.items[0], &options->run);
-    if (options->pytorch)
+    const struct run_options plain = default_run_options();
+    const struct entry bug = catalogue_find(options.bug, &plain);
+    if (options.pytorch)
         return show_twin(&bug);
     const struct strings comment = step_comment(bug.name);
-    const char *fix = options->fix && bug.has_fix ? fix_as_diff(&bug) : "";
+    const char *fix = options.fix && bug.has_fix ? fix_as_diff(&bug) : "";
     struct page page = page_on(stdout, false);
     page_paragraph(&page, HEADING, joined(bug.name, ": ", bug.summary));
     print_comment(comment);
@@ -100,10 +119,9 @@ const struct command show_command = {
     .summary = "a bug's symptom, the rule it breaks, its settings and its fix",
     .min_arguments = 1,
     .max_arguments = 1,
-    .options = "fix pytorch",
     .help = "Shows a bug's symptom, the rule that it breaks, its cases, sources and settings.\n"
             "\n"
             "  wrongrows show in-place-gather --fix\n"
             "  wrongrows show frozen-scalar --pytorch >twin.py\n",
-    .main = show,
+    .run = show,
 };

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "system/files.h"
-#include "wrongrows/bundle/issue.h"
+#include "wrongrows/bundle/bundle.h"
 #include "wrongrows/results/results_reader.h"
 
 #include <stdlib.h>
@@ -30,7 +30,7 @@ static void it_hands_out_the_standalone_and_quotes_its_run(void **state)
  * before they are read, so every later row that wants one is wrong: 13-15 and 18-31, of which 18
  * and 24-26 are valid.
  */
-static void with_settings_it_joins_the_sources_with_the_step_first(void **state)
+static void with_settings_it_copies_the_sources_unchanged(void **state)
 {
     (void)state;
     assert_status(bundle(NO_NVCC, "in-place-gather --set lengths=3,3,3,3 --set COLUMNS=64 -o out"),
@@ -40,39 +40,38 @@ static void with_settings_it_joins_the_sources_with_the_step_first(void **state)
                     "hidden, aot_forward 3/3 30/30 132 + 429 1: 13 14 15 18 19 20 21 22 23 24 25 "
                     "26 27 28 29 30 31\n");
     assert_contains(report_text(), "row 13 (request 2, padding) holds packed row 3");
-    const char *source = scratch_text("out/repro.cu");
-    assert_contains(source, "columns = 64;");
-    assert_contains(source, "code=compute_75");
-    assert_contains(source, "bundle_jit() ? \"logits, compile_forward\"");
-    assert_string_equal(shell("sed -n 's/^.. ======== \\(.*\\) ======== ..$/\\1/p' "
-                              "\"$SCRATCH/out/repro.cu\" | sed 4q")
+    assert_contains(report_text(), "| fixed/in-place-gather/step.cu | the same, with the fix |");
+    assert_contains(scratch_text("out/repro.cu"), "code=compute_75");
+    /* All is as in the kit, but for main() and the two headers that stand in for -I. */
+    assert_string_equal(
+        shell("(cd \"$SCRATCH/out/repro-sources\" && find * -type f) | sort | while read -r file; "
+              "do cmp -s \"$file\" \"$SCRATCH/out/repro-sources/$file\" || echo \"$file\"; done")
+            .out,
+        "common/bundle_main.c\nfixed/in-place-gather/step.h\nrepros/in-place-gather/wrongrows.h\n");
+    assert_string_equal(shell("cd \"$SCRATCH/out/repro-sources\" && echo repros/in-place-gather/* "
+                              "| sed 's|[^ ]*/||g'")
                             .out,
-                        "repros/in-place-gather/step.h\nrepros/in-place-gather/step.cu\n"
-                        "fixed/in-place-gather/step.cu\nrepros/in-place-gather/main.c\n");
-    /* Whole files: every line but the #includes is there as it was written. */
-    assert_string_equal(shell("cat */in-place-gather/step.cu common/tally.[ch] | grep -v '^#' | "
-                              "grep -vxFf \"$SCRATCH/out/repro.cu\"")
-                            .out,
-                        "");
+                        "main.c step.cu step.h wrongrows.h\n");
 }
 
-static void a_joined_bundle_takes_the_number_of_replays(void **state)
+static void a_bundle_of_sources_takes_the_number_of_replays(void **state)
 {
     (void)state;
     assert_status(bundle(IDLE_NVCC, "side-stream-pool-alias --set batch=2 --set dtype=bf16 -o out"),
                   0);
-    assert_status(
-        shell("cd \"$SCRATCH\" && mv out/repro.cu out/renamed.cu && "
-              "\"$BUILD/toolkit/compile\" o \"$PWD/out/renamed.cu\" -Wall -Wextra -Werror && "
-              "\"$BUILD/toolkit/compile\" --link program o"),
-        0);
+    assert_status(shell("cd \"$SCRATCH\" && mv out/repro.cu out/renamed.cu && mv out moved && "
+                        "\"$BUILD/toolkit/compile\" o \"$PWD/moved/renamed.cu\" -Wall -Wextra "
+                        "-Wno-unknown-pragmas -Werror && "
+                        "\"$BUILD/toolkit/compile\" --link program o"),
+                  0);
     assert_contains(shell("\"$SCRATCH/program\" 10 | tr -s ' '").out,
                     "cudaMallocAsync 3/3 10/10 26 + 0 1: 0 1\n");
     assert_refuses_bad_arguments("\"$SCRATCH/program\"");
 }
 
-/* Only these of the kit's bugs are ever joined. One variant is enough to try main.c as C++. */
-static void every_bug_that_has_a_setting_can_be_joined(void **state)
+/* Only these of the kit's bugs are bundled as sources. One variant is enough to try main.c as C++.
+ */
+static void every_bug_that_has_a_setting_compiles_as_a_bundle(void **state)
 {
     (void)state;
     const struct ran ran = shell(
@@ -96,7 +95,8 @@ static void nvcc_builds_it_by_its_own_line_and_it_skips_with_no_gpu(void **state
     for (size_t i = 0; i < sizeof bundles / sizeof *bundles; i++) {
         assert_status(bundle(IDLE_NVCC, text_of("%s --force -o out", bundles[i])), 0);
         const struct ran built =
-            shell("cd \"$SCRATCH/out\" && \"$NVCC\" $NVCCFLAGS -Xcompiler -Wall,-Wextra $(sed -n "
+            shell("cd \"$SCRATCH/out\" && \"$NVCC\" $NVCCFLAGS -Xcompiler "
+                  "-Wall,-Wextra,-Wno-unknown-pragmas $(sed -n "
                   "'s/=native/=sm_90/; s/^[ /*]* nvcc \\([^&]*\\).*/\\1/p' repro.cu | sed q) 2>&1");
         assert_status(built, 0);
         assert_string_equal(built.out, "");
@@ -226,6 +226,27 @@ static void it_overwrites_only_when_told_to(void **state)
     assert_contains(scratch_text("out/report.md"), "# frozen-scalar");
 }
 
+static void no_file_of_an_earlier_bundle_is_left(void **state)
+{
+    (void)state;
+    assert_status(shell("mkdir -p \"$SCRATCH/out/repro-sources\" \"$SCRATCH/linked\" && "
+                        "ln -s ../../linked \"$SCRATCH/out/repro-sources/link\""),
+                  0);
+    scratch_write("out/repro-sources/earlier.h", "");
+    scratch_write("linked/kept", "kept");
+    scratch_write("out/notes", "");
+    const struct ran ran = bundle(IDLE_NVCC, "in-place-gather --set columns=64 -o out");
+    assert_status(ran, 2);
+    assert_contains(ran.err, "out/repro-sources exists");
+    assert_status(bundle(IDLE_NVCC, "in-place-gather --set columns=64 -o out --force"), 0);
+    assert_string_equal(shell("ls -A \"$SCRATCH/out/repro-sources\"").out,
+                        "common\nfixed\nrepros\n");
+    assert_string_equal(scratch_text("linked/kept"), "kept");
+    assert_status(bundle(IDLE_NVCC, "frozen-scalar -o out --force"), 0);
+    assert_string_equal(shell("LC_ALL=C ls -A \"$SCRATCH/out\"").out,
+                        "notes\nreport.md\nrepro.cu\n");
+}
+
 static void bad_usage_creates_nothing(void **state)
 {
     (void)state;
@@ -250,7 +271,7 @@ static void it_works_from_a_moved_folder(void **state)
     assert_status(
         shell("cd \"$SCRATCH\" && cp \"$WRONGROWS\" kit && mv kit 'a b' && "
               "ln -s 'a b/wrongrows' link && NVCC=true ./link bundle frozen-scalar -o 'c d/e' && "
-              "grep -q 'BUG:' 'c d/e/repro.cu'"),
+              "grep -q 'BUG:' 'c d/e/repro-sources/repros/frozen-scalar/step.cu'"),
         0);
 }
 
@@ -287,8 +308,8 @@ static void the_report_names_the_libcuda_but_not_the_card(void **state)
         results.items[i].libcuda = "590.1.2";
     }
     const struct entry bug = {.name = "frozen-scalar", .kind = "bug", .summary = "", .race = ""};
-    const char *report = issue_text(&bug, &(struct bundle){.flags = "", .libraries = ""},
-                                    (struct execution){results, NULL}, &(struct rehearsal){0});
+    const char *report = bundle_report(&bug, &(struct bundle){.flags = "", .libraries = ""},
+                                       (struct execution){results, NULL}, &(struct bundle_run){0});
     unsetenv("WRONGROWS_HOME");
     assert_contains(report, "libcuda: 590.1.2");
     assert_lacks(report, "5ec2e7");
@@ -299,9 +320,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(it_hands_out_the_standalone_and_quotes_its_run),
-        SCRATCH_TEST(with_settings_it_joins_the_sources_with_the_step_first),
-        SCRATCH_TEST(a_joined_bundle_takes_the_number_of_replays),
-        SCRATCH_TEST(every_bug_that_has_a_setting_can_be_joined),
+        SCRATCH_TEST(with_settings_it_copies_the_sources_unchanged),
+        SCRATCH_TEST(a_bundle_of_sources_takes_the_number_of_replays),
+        SCRATCH_TEST(every_bug_that_has_a_setting_compiles_as_a_bundle),
         SCRATCH_TEST(nvcc_builds_it_by_its_own_line_and_it_skips_with_no_gpu),
         GPU_TEST(SHARED_GPU, on_a_gpu_the_report_quotes_the_file_itself, scratch_create,
                  scratch_remove),
@@ -314,6 +335,7 @@ int main(void)
         SCRATCH_TEST(an_error_in_the_report_names_no_host_user_or_home),
         SCRATCH_TEST(the_report_names_the_libcuda_but_not_the_card),
         SCRATCH_TEST(it_overwrites_only_when_told_to),
+        SCRATCH_TEST(no_file_of_an_earlier_bundle_is_left),
         SCRATCH_TEST(bad_usage_creates_nothing),
         SCRATCH_TEST(it_works_from_a_moved_folder),
         SCRATCH_TEST(show_points_to_the_other_files_and_prints_the_twin),

@@ -33,26 +33,22 @@ static void whatever_is_valid_apart_and_as_cpp_is_kept(void **state)
         "const char *raw = R\"x(\n)\" {\n)x\";\n"
         "int bark(int bug)\n{\n    return TWICE(1'000) + PAGES + mark + bug;\n}\n"
         "#define size 3 // the helpers have variables of this name\n";
-    append_to_steps("  #  include \"mine.cuh\"\n#include <wrongrows.h>\n");
+    append_to_steps("  #  include \"mine.cuh\"\n#include \"floats.h\"\n");
     append_to_steps(code);
     append(BUGGY, "/*\n * one\n */\n#define N \\\n 1\n#if N == 1\nenum { M = 1 };\n#endif\n");
     append(FIXED, "/*\n * two\n */\n#define N \\\n 2\n#if N == 2\nenum { M = 2 };\n#endif\n");
     append(MAIN, "#include \"mine.cuh\"\nvoid look(struct rows r) { watch_input(r); }\n");
-    /* Designators that only C takes, and semicolons that do not end the descriptor. */
-    assert_status(
-        shell("cd \"$SCRATCH\" && sed -i 's|^    .name = |    .cases[1] = \"a \\\\\"};\", /* ; \" "
-              "*/ // };\\n&|' " MAIN " && grep -qF '.cases[1]' " MAIN),
-        0);
-    /* Nor need a function be C++ if only the descriptor has it. */
-    scratch_write("refuse", "\nstatic const char *refuse(void)\n{\n    const char *new = NULL;\n\n "
-                            "   return new;\n}\n");
-    assert_status(
-        shell("cd \"$SCRATCH\" && sed -i -e '/^#include \"step.h/r refuse' -e 's/^    .family = /  "
-              "  .refuse = refuse,\\n&/' " MAIN " && grep -q '\\*new' " MAIN),
-        0);
+    /* A header with no guard, one with a name of the kit's, and one that only the fix has. */
+    assert_status(shell("sed -i '/pragma once/d' \"$SCRATCH/kit/src/repros/frozen-scalar/step.h\""),
+                  0);
+    scratch_write("kit/src/repros/frozen-scalar/pool.h", "enum { MY_POOL };");
+    scratch_write("kit/src/fixed/frozen-scalar/table.inc", "enum { MY_TABLE = MY_POOL };\n");
+    append(FIXED, "#include \"pool.h\"\n#include \"table.inc\"\nint table = MY_TABLE;\n");
+    scratch_write("kit/src/repros/frozen-scalar/notes.txt", "private");
     assert_status(bundle(NO_NVCC, "frozen-scalar -o out"), 0);
     assert_repro_fails_and_fix_passes();
-    assert_contains(scratch_text("out/repro.cu"), code);
+    assert_contains(scratch_text("out/repro-sources/fixed/frozen-scalar/step.cu"), code);
+    assert_status(shell("grep -r private \"$SCRATCH/out/repro-sources/repros\""), 1);
 }
 
 static void a_bug_with_no_fix_has_one_variant(void **state)
@@ -102,6 +98,19 @@ static void what_does_not_compile_is_refused(void **state)
         assert_refused(REAL_NVCC, BUGGY, "static int twice;\n", "twice");
 }
 
+static void a_descriptor_out_of_order_is_refused_with_advice(void **state)
+{
+    (void)state;
+    if (shell("${CXX:-c++} --version | grep -q clang").status == 0)
+        skip(); /* it takes any order */
+    copy_kit("frozen-scalar");
+    assert_status(shell("sed -i 's/^    .name = /    .needs_gpu = false,\\n&/' \"$SCRATCH\"/" MAIN),
+                  0);
+    const struct ran ran = bundle(NO_NVCC, "frozen-scalar -o out");
+    assert_status(ran, 2);
+    assert_contains(ran.err, "order of the members in common/bug.h");
+}
+
 static void a_refusal_leaves_an_earlier_bundle_as_it_was(void **state)
 {
     (void)state;
@@ -118,6 +127,7 @@ int main(void)
         SCRATCH_TEST(a_bug_with_no_fix_has_one_variant),
         SCRATCH_TEST(what_only_nvcc_takes_is_kept),
         SCRATCH_TEST(what_does_not_compile_is_refused),
+        SCRATCH_TEST(a_descriptor_out_of_order_is_refused_with_advice),
         SCRATCH_TEST(a_refusal_leaves_an_earlier_bundle_as_it_was),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
-#include "issue.h"
+/* A bundle's report.md, with nothing in it that names the machine or the user. */
+#include "bundle.h"
 
 #include "source.h"
 #include "system/files.h"
@@ -88,7 +89,8 @@ static void print_reproduction(struct page *page, const struct entry *bug,
                                const struct bundle *bundle)
 {
     page_paragraph(page, PLAIN,
-                   text_of("The attached repro.cu needs only nvcc%s. %s In its folder:",
+                   text_of("The attached %s needs only nvcc%s. %s Beside repro.cu, run:",
+                           bundle->sources.count ? "folder" : "repro.cu",
                            *bundle->libraries ? " and the libraries on its build line" : "",
                            bundle->has_fix ? text_of("With -DFIXED it has the %s.", remedy(bug))
                                            : text_of("No %s is known yet.", remedy(bug))));
@@ -102,7 +104,24 @@ static void print_reproduction(struct page *page, const struct entry *bug,
     if (bug->assignments.count)
         page_paragraph(
             page, PLAIN,
-            text_of("Its bundle_setup() makes these settings: %s.", join(bug->assignments, " ")));
+            text_of("The end of repro.cu makes these settings: %s.", join(bug->assignments, " ")));
+}
+
+static void print_files(struct page *page, const struct entry *bug, const struct bundle *bundle)
+{
+    page_paragraph(page, PLAIN, "repro.cu includes these from " SOURCES_FOLDER "/:");
+    struct grid grid = grid_with("Path|Holds");
+    grid_row(&grid, PLAIN, bug_file("repros", bug->name, "step.cu"));
+    grid_cell(&grid, PLAIN, "the kernels and the host code that go wrong; start here");
+    if (bundle->has_fix) {
+        grid_row(&grid, PLAIN, bug_file("fixed", bug->name, "step.cu"));
+        grid_cell(&grid, PLAIN, text_of("the same, with the %s", remedy(bug)));
+    }
+    grid_row(&grid, PLAIN, bug_file("repros", bug->name, "main.c"));
+    grid_cell(&grid, PLAIN, "the inputs, and what each row must hold");
+    grid_row(&grid, PLAIN, "common/");
+    grid_cell(&grid, PLAIN, "main(), the buffers and the comparison of rows, from wrongrows");
+    page_grid(page, &grid);
 }
 
 static const char *observation(const struct result *result)
@@ -163,11 +182,11 @@ static void print_pair(struct page *page, const struct entry *bug, const struct 
                        struct results results)
 {
     page_paragraph(page, PLAIN,
-                   bundle->standalone
+                   !bundle->sources.count
                        ? "These results are not from repro.cu, but from the wrongrows programs for "
                          "the same bug, which have inputs and rows of their own:"
                        : "These results are not from repro.cu, but from the wrongrows programs "
-                         "whose sources it joins, with the same settings:");
+                         "whose sources it includes, with the same settings:");
     for (size_t i = 0; i < results.count; i++) {
         const struct result *result = &results.items[i];
         const bool fixed = result->variant == VARIANT_FIXED;
@@ -180,12 +199,12 @@ static void print_pair(struct page *page, const struct entry *bug, const struct 
     print_explanation(page, results);
 }
 
-static void print_rehearsal(struct page *page, const struct rehearsal *rehearsal)
+static void print_run(struct page *page, const struct bundle_run *run)
 {
     struct strings lines = {0};
-    for (size_t i = 0; i < rehearsal->transcript.count; i++)
-        APPEND(lines, anonymous(rehearsal->transcript.items[i]));
-    page_paragraph(page, PLAIN, rehearsal_summary(rehearsal));
+    for (size_t i = 0; i < run->transcript.count; i++)
+        APPEND(lines, anonymous(run->transcript.items[i]));
+    page_paragraph(page, PLAIN, bundle_run_summary(run));
     if (lines.count)
         page_verbatim(page, lines);
 }
@@ -213,8 +232,8 @@ static void print_environment(struct page *page, struct runs runs)
     page_item(page, text_of("Made by: wrongrows %s (commit %s)", kit_version, kit_commit));
 }
 
-const char *issue_text(const struct entry *bug, const struct bundle *bundle,
-                       struct execution execution, const struct rehearsal *rehearsal)
+const char *bundle_report(const struct entry *bug, const struct bundle *bundle,
+                          struct execution execution, const struct bundle_run *run)
 {
     struct results results = {0};
     results_extend(&results, execution.results);
@@ -234,6 +253,8 @@ const char *issue_text(const struct entry *bug, const struct bundle *bundle,
     print_summary(&page, bug);
     page_section(&page, "To reproduce");
     print_reproduction(&page, bug, bundle);
+    if (bundle->sources.count)
+        print_files(&page, bug, bundle);
     page_section(&page, "Expected");
     page_paragraph(&page, PLAIN,
                    "In every trial, each row holds what the host computed for it, or else a CUDA "
@@ -241,7 +262,7 @@ const char *issue_text(const struct entry *bug, const struct bundle *bundle,
     page_section(&page, "Observed");
     if (any_result(results, on_model))
         page_paragraph(&page, PLAIN, model_warning(execution.no_gpu));
-    print_rehearsal(&page, rehearsal);
+    print_run(&page, run);
     print_pair(&page, bug, bundle, results);
     page_section(&page, "Environment");
     print_environment(&page, runs_of(results));

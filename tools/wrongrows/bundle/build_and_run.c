@@ -1,15 +1,14 @@
-#include "rehearsal.h"
+/* Building and running a bundle as its reader will, before it is handed out. */
+#include "bundle.h"
 
 #include "source.h"
 #include "system/build.h"
 #include "system/child.h"
-#include "system/files.h"
 #include "system/temporary.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-enum { PATIENCE_SECONDS = 600, MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
+enum { TIMEOUT_SECONDS = 600, MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
 
 /* Adds the first lines of what a program said. `folder`, here and below, ends in a slash. */
 static void add_lines(struct strings *lines, const char *said, const char *folder, size_t most)
@@ -35,7 +34,7 @@ static struct build build_with_nvcc(const struct bundle *bundle, bool fixed, con
     const char *arguments =
         bundle_nvcc_arguments(bundle, fixed, on_gpu ? "native" : "sm_90", shell_quoted(folder));
     struct child nvcc =
-        shell_command(joined(shell_quoted(find_nvcc()), " ", arguments), PATIENCE_SECONDS);
+        shell_command(joined(shell_quoted(find_nvcc()), " ", arguments), TIMEOUT_SECONDS);
     APPEND(nvcc.environment, text_of("TMPDIR=%s", folder));
     children_run(&nvcc, 1, 1);
     return (struct build){nvcc.failure || nvcc.exit_code ? BUILD_FAILED : BUILD_DONE,
@@ -55,22 +54,23 @@ static struct build build_without_nvcc(const struct bundle *bundle, bool fixed, 
     return build_for_model(recipe);
 }
 
-static struct rehearsal build_variants(const struct bundle *bundle, const char *folder, bool on_gpu)
+static struct bundle_run build_variants(const struct bundle *bundle, const char *folder,
+                                        bool on_gpu)
 {
     const bool has_nvcc = find_nvcc() != NULL;
-    struct rehearsal rehearsal = {.builder = has_nvcc ? BY_NVCC : FOR_MODEL};
-    for (int fixed = 0; fixed <= bundle->has_fix && !rehearsal.errors.count; fixed++) {
+    struct bundle_run run = {.builder = has_nvcc ? BY_NVCC : FOR_MODEL};
+    for (int fixed = 0; fixed <= bundle->has_fix && !run.errors.count; fixed++) {
         const struct build build = has_nvcc ? build_with_nvcc(bundle, fixed, folder, on_gpu)
                                             : build_without_nvcc(bundle, fixed, folder);
         if (build.status != BUILD_DONE)
-            rehearsal.builder = NOT_BUILT;
+            run.builder = NOT_BUILT;
         if (build.status != BUILD_FAILED)
             continue;
-        APPEND(rehearsal.errors, text_of("Compiling repro.cu%s %s:", fixed ? " -DFIXED" : "",
-                                         has_nvcc ? "with nvcc" : "for the CPU model"));
-        add_lines(&rehearsal.errors, build.messages, folder, MAX_ERROR_LINES);
+        APPEND(run.errors, text_of("Compiling repro.cu%s %s:", fixed ? " -DFIXED" : "",
+                                   has_nvcc ? "with nvcc" : "for the CPU model"));
+        add_lines(&run.errors, build.messages, folder, MAX_ERROR_LINES);
     }
-    return rehearsal;
+    return run;
 }
 
 /* A bundle uses the first visible GPU, and --device counts among the visible ones. */
@@ -81,46 +81,42 @@ static const char *visible_device(long device)
     return (size_t)device < devices.count ? devices.items[device] : text_of("%ld", device);
 }
 
-static void run_variant(struct rehearsal *rehearsal, const char *program, const char *folder,
+static void run_variant(struct bundle_run *run, const char *program, const char *folder,
                         const struct run_options *options)
 {
-    struct child run = shell_command(shell_quoted(joined(folder, "", program)),
-                                     options->timeout > 0 ? options->timeout : PATIENCE_SECONDS);
-    APPEND(run.environment, text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device)));
-    children_run(&run, 1, 1);
-    APPEND(rehearsal->transcript, text_of("$ ./%s", program));
-    add_lines(&rehearsal->transcript, run.out, folder, MAX_OUTPUT_LINES);
-    APPEND(rehearsal->transcript, text_of("(%s)", child_ending(&run)));
-    if (run.failure || (run.exit_code > EXIT_WRONG_ROWS && run.exit_code != EXIT_SKIPPED))
-        rehearsal->failure = text_of("./%s %s", program, child_ending(&run));
+    struct child child = shell_command(shell_quoted(joined(folder, "", program)),
+                                       options->timeout > 0 ? options->timeout : TIMEOUT_SECONDS);
+    APPEND(child.environment, text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device)));
+    children_run(&child, 1, 1);
+    APPEND(run->transcript, text_of("$ ./%s", program));
+    add_lines(&run->transcript, child.out, folder, MAX_OUTPUT_LINES);
+    APPEND(run->transcript, text_of("(%s)", child_ending(&child)));
+    if (child.failure || (child.exit_code > EXIT_WRONG_ROWS && child.exit_code != EXIT_SKIPPED))
+        run->failure = text_of("./%s %s", program, child_ending(&child));
 }
 
-struct rehearsal rehearse(const struct bundle *bundle, struct results results,
-                          const struct run_options *options)
+struct bundle_run bundle_build_and_run(const struct bundle *bundle, struct results results,
+                                       const struct run_options *options)
 {
     const char *folder = text_of("%s/", temporary_folder());
-    const char *failure =
-        file_write(joined(folder, "", "repro.cu"), bundle->source, strlen(bundle->source));
-    if (failure)
-        die("%s", failure);
+    bundle_write(bundle, NULL, folder);
     const bool on_gpu = !any_result(results, on_model);
-    struct rehearsal rehearsal = build_variants(bundle, folder, on_gpu);
-    /* Only its descriptor knows that a bug needs a GPU, so where the pair did not run, nor does it.
-     */
-    if (rehearsal.builder == (on_gpu ? BY_NVCC : FOR_MODEL) && any_result(results, is_ok) &&
+    struct bundle_run run = build_variants(bundle, folder, on_gpu);
+    /* If the bug's own programs were skipped, a clean run of the bundle would mean nothing. */
+    if (run.builder == (on_gpu ? BY_NVCC : FOR_MODEL) && any_result(results, is_ok) &&
         options->device != ALL_DEVICES)
         for (int fixed = 0; fixed <= bundle->has_fix; fixed++)
-            run_variant(&rehearsal, bundle_program(fixed), folder, options);
-    return rehearsal;
+            run_variant(&run, bundle_program(fixed), folder, options);
+    return run;
 }
 
-const char *rehearsal_summary(const struct rehearsal *rehearsal)
+const char *bundle_run_summary(const struct bundle_run *run)
 {
-    const bool ran = rehearsal->transcript.count > 0;
-    if (rehearsal->builder == BY_NVCC)
+    const bool ran = run->transcript.count > 0;
+    if (run->builder == BY_NVCC)
         return ran ? "repro.cu was compiled with nvcc, and run on the GPU."
                    : "repro.cu was compiled with nvcc, but not run.";
-    if (rehearsal->builder == FOR_MODEL)
+    if (run->builder == FOR_MODEL)
         return ran ? "With no nvcc here, repro.cu was compiled for the CPU model, and run on that."
                    : "With no nvcc here, repro.cu was compiled for the CPU model, but not run.";
     return "repro.cu has NOT been compiled: there is no nvcc here, and it uses CUDA that the CPU "
