@@ -224,7 +224,9 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 # ---- tests/audit/collect
 
 $(BUILD)/tests/audit/collect/test_collect: $(call objects,host,$(wildcard tools/audit/collect/*.c))
-$(BUILD)/tests/audit/collect/test_machine_code: $(call objects,host,tools/audit/collect/gpu/machine_code.c)
+$(BUILD)/tests/audit/collect/test_machine_code: \
+    $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,machine_code constants cubin registers))
+$(BUILD)/tests/audit/collect/test_tensor_map: $(call objects,host,tools/audit/collect/gpu/tensor_map.c)
 
 # The scenes run on the CPU model too.
 TEST_PROGRAMS += $(BUILD)/tests/model-scenes
@@ -235,12 +237,14 @@ ifdef COLLECTOR
 # One cubin for each generation of GPU that the toolkit knows.
 GENERATIONS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
 GPU_HELPERS += $(BUILD)/tests/scenes $(GENERATIONS:%=$(BUILD)/tests/machine-code/%.cubin) \
-    $(BUILD)/tests/machine-code/separate/sm_90.cubin
+    $(addprefix $(BUILD)/tests/machine-code/,separate/sm_90.cubin linked/sm_90.cubin)
 
 $(BUILD)/tests/machine-code/%.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(NVCC) -cubin -arch=$* $(NVCCFLAGS) $< -o $@
 $(BUILD)/tests/machine-code/separate/sm_90.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -rdc=true $(NVCCFLAGS) $< -o $@
+$(BUILD)/tests/machine-code/linked/sm_90.cubin: $(BUILD)/tests/machine-code/separate/sm_90.cubin
+	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -dlink $< -o $@
 $(BUILD)/tests/scenes: $(wildcard tests/audit/collect/scenes/*) $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) -g $(filter %.cu,$^) -o $@
 endif

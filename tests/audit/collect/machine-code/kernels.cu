@@ -1,6 +1,11 @@
 /* Kernels whose machine code test_machine_code.c reads, as nvcc compiles them for each GPU. */
 #include <cuda.h>
 
+__constant__ int table[64];
+__constant__ float scales[8];
+__constant__ double weights[4];
+__constant__ unsigned char codes[16];
+
 extern "C" {
 
 __global__ void plain(int *to, const int *__restrict__ from, int count)
@@ -38,6 +43,49 @@ __global__ void locks(int *lock)
 {
     while (atomicCAS(lock, 0, 1))
         continue;
+}
+
+__global__ void loads_two_constants(float *data)
+{
+    *data = *data * scales[3] + table[5];
+}
+
+__global__ void loads_wide_and_narrow(double *data)
+{
+    *data = *data * weights[1] + codes[3];
+}
+
+__global__ void indexes_by_thread(double *to)
+{
+    to[threadIdx.x] = weights[threadIdx.x + 1] + codes[threadIdx.x];
+}
+
+__global__ void indexes_the_first(int *to)
+{
+    to[threadIdx.x] = table[threadIdx.x];
+}
+
+__global__ void indexes_one_back(float *to, int index)
+{
+    *to = scales[index - 1];
+}
+
+__global__ void walks_a_constant(float *to, int count)
+{
+    const float *from = scales;
+#pragma unroll 1
+    for (int i = 0; i < count; i++)
+        to[i] = *from++;
+}
+
+static __device__ __noinline__ float third_scale(void)
+{
+    return scales[2];
+}
+
+__global__ void loads_a_constant_in_a_function(float *to)
+{
+    *to = third_scale();
 }
 
 #if __CUDA_ARCH__ >= 900
@@ -93,10 +141,95 @@ __global__ void loads_before_a_function(int *to, const int *from)
     *to = value;
 }
 
-__global__ void maps(const __grid_constant__ CUtensorMap map)
+/* The kernels below are never run, so one number serves for every address and coordinate. */
+static __device__ void load_box(const CUtensorMap *map, int at)
 {
-    asm volatile("cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {%0}], [%0];" ::"r"(0),
-                 "l"(&map));
+    asm volatile("cp.async.bulk.tensor.1d.shared::cta.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%0}], [%0];" ::"r"(at),
+                 "l"(map));
+}
+
+static __device__ void store_box(const CUtensorMap *map, int at)
+{
+    asm volatile(
+        "cp.async.bulk.tensor.1d.global.shared::cta.bulk_group [%1, {%0}], [%0];" ::"r"(at),
+        "l"(map));
+}
+
+static __device__ void add_box(const CUtensorMap *map, int at)
+{
+    asm volatile("cp.reduce.async.bulk.tensor.1d.global.shared::cta.add.bulk_group"
+                 " [%1, {%0}], [%0];" ::"r"(at),
+                 "l"(map));
+}
+
+struct alignas(128) four_maps {
+    CUtensorMap at[4];
+};
+#define MAPS const __grid_constant__ four_maps maps
+
+__global__ void uses_three_maps(MAPS)
+{
+    load_box(&maps.at[2], 0);
+    store_box(&maps.at[0], 0);
+    add_box(&maps.at[3], 0);
+}
+
+__global__ void selects_a_map(MAPS, int which)
+{
+    load_box(which ? &maps.at[0] : &maps.at[2], 0);
+    store_box(threadIdx.x ? &maps.at[1] : &maps.at[3], 0);
+}
+
+__global__ void uses_maps_in_a_loop(MAPS, int count)
+{
+    for (int i = 0; i < count; i++) {
+        if (threadIdx.x == 0)
+            load_box(&maps.at[1], i);
+        __syncthreads();
+        if (threadIdx.x == 32)
+            store_box(&maps.at[2], i);
+    }
+}
+
+__global__ void divides_between_maps(MAPS, long long *numbers)
+{
+    load_box(&maps.at[1], 0);
+    store_box(&maps.at[2], (int)(numbers[0] / numbers[1])); /* the division is a call */
+}
+
+__global__ void indexes_the_maps(MAPS, int index)
+{
+    load_box(&maps.at[index], 0);
+    store_box(&maps.at[1], 0);
+}
+
+__global__ void walks_the_maps(MAPS, int count)
+{
+#pragma unroll 1
+    for (int i = 0; i < count; i++)
+        store_box(&maps.at[i], 0);
+}
+
+__global__ void stores_through_a_pointer(MAPS, const CUtensorMap *const *in_memory)
+{
+    load_box(&maps.at[1], 0);
+    store_box(*in_memory, 0);
+}
+
+__global__ void selects_a_pointer(MAPS, const CUtensorMap *in_memory)
+{
+    load_box(in_memory ? in_memory : &maps.at[1], 0);
+}
+
+static __device__ __noinline__ void store_first_box(const CUtensorMap *map)
+{
+    store_box(map, 0);
+}
+
+__global__ void stores_in_a_function(MAPS)
+{
+    store_first_box(&maps.at[1]);
 }
 #endif
 }

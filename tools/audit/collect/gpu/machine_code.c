@@ -1,52 +1,25 @@
 #include "machine_code.h"
 
-#include <elf.h>
-#include <string.h>
+#include "constants.h"
+#include "cubin.h"
+#include "instructions.h"
+#include "registers.h"
+#include "tensor_map.h"
 
-/* From sm_70 on, an instruction has 128 bits, and the low 9 say what it does. */
-struct instruction {
-    uint64_t low, high;
-};
+#include <stdlib.h>
 
-enum opcode {
-    ACQBULK = 0x02e, /* cudaGridDependencySynchronize() */
-    BAR = 0x11d,
-    CALL_ABS = 0x143, /* of a function in another section, as under -G or -rdc */
-    CALL_REL = 0x144, /* of one that follows the kernel's own code */
-    BRA = 0x147,
-    LD = 0x180,
-    LDG = 0x181,
-    ST = 0x185,
-    STG = 0x186,
-    ATOM = 0x18a,
-    ATOM_CAS = 0x18b,
-    MEMBAR = 0x192,
-    ATOMG = 0x1a8,
-    ATOMG_CAS = 0x1a9,
-    UTMALDG = 0x1b4,
-    UTMASTG = 0x1b5,
-    UTMAREDG = 0x1b6,
-    UCGABAR = 0x1c7
-};
+/* ---- Fences, polls and the programmatic wait */
 
 /* Whether a load or a store is .STRONG: volatile, or relaxed or stronger. */
 static bool is_strong(struct instruction instruction, int sm)
 {
-    const unsigned order = instruction.high >> 13 & 15;
+    const unsigned order = bits_of(instruction, 77, 4);
     return sm < 80 ? order >> 2 == 2 : order == 5 || order == 7 || order == 10;
 }
 
 static bool is_conditional(struct instruction instruction)
 {
-    return (instruction.low >> 12 & 15) != 7;
-}
-
-/* How far a branch goes, in bytes from the next instruction. */
-static int64_t distance(struct instruction branch, int sm)
-{
-    const int64_t field = (int64_t)(branch.low >> 34 | (branch.high & 0x1ffff) << 30) -
-                          (int64_t)((branch.high & 0x20000) << 30);
-    return 4 * (sm < 90 ? field : field * 256 + (int64_t)(branch.low >> 16 & 255));
+    return guard_of(instruction) != ALWAYS;
 }
 
 static int64_t least(int64_t a, int64_t b)
@@ -88,11 +61,11 @@ static void take_wait(struct scan *scan, int64_t at, struct instruction wait)
 
 static void take(struct scan *scan, int64_t at, struct instruction instruction, int sm)
 {
-    const enum opcode opcode = instruction.low & 0x1ff;
+    const enum opcode opcode = opcode_of(instruction);
     const bool loads = opcode == LD || opcode == LDG, stores = opcode == ST || opcode == STG;
     const bool strong = (loads || stores) && is_strong(instruction, sm);
     scan->traits.fenced |= strong || opcode == MEMBAR || opcode == UCGABAR;
-    scan->traits.tensor_maps |= sm >= 90 && opcode >= UTMALDG && opcode <= UTMAREDG;
+    scan->traits.tensor_maps |= takes_tensor_map(instruction, sm);
     if ((strong && loads) || opcode == ATOM || opcode == ATOM_CAS || opcode == ATOMG ||
         opcode == ATOMG_CAS)
         scan->last_poll = at;
@@ -101,18 +74,18 @@ static void take(struct scan *scan, int64_t at, struct instruction instruction, 
     if (opcode == BAR)
         scan->barrier = least(scan->barrier, at);
     if (opcode == BRA)
-        take_branch(scan, at, at + 16 + distance(instruction, sm));
+        take_branch(scan, at, at + 16 + branch_distance(instruction, sm));
     if (opcode == CALL_ABS)
         scan->far_call = least(scan->far_call, at);
     if (opcode == CALL_REL) {
         scan->near_call = least(scan->near_call, at);
-        scan->first_callee = least(scan->first_callee, at + 16 + distance(instruction, sm));
+        scan->first_callee = least(scan->first_callee, at + 16 + branch_distance(instruction, sm));
     }
     if (opcode == ACQBULK && sm >= 90)
         take_wait(scan, at, instruction);
 }
 
-static struct traits traits_of(const char *code, size_t size, int sm)
+static struct traits scan_code(const struct code *code)
 {
     struct scan scan = {.wait = INT64_MAX,
                         .barrier = INT64_MAX,
@@ -121,63 +94,153 @@ static struct traits traits_of(const char *code, size_t size, int sm)
                         .far_call = INT64_MAX,
                         .last_poll = -1,
                         .last_choice = -1,
-                        .early_end = (int64_t)size};
-    struct instruction instruction;
-    for (size_t at = 0; at + sizeof instruction <= size; at += sizeof instruction) {
-        memcpy(&instruction, code + at, sizeof instruction);
-        take(&scan, (int64_t)at, instruction, sm);
-    }
+                        .early_end = (int64_t)code->count * 16};
+    for (size_t i = 0; i < code->count; i++)
+        take(&scan, (int64_t)i * 16, instruction_at(code, i), code->sm);
     /* If the kernel's own code has no wait, any call may be the one that waits. */
     if (scan.wait == INT64_MAX)
         scan.early_end = least(scan.early_end, scan.far_call);
     else if (scan.wait >= scan.first_callee)
         scan.early_end = least(scan.early_end, scan.near_call);
     scan.traits.early_bytes = scan.early_end > 0 ? (uint32_t)scan.early_end : 0;
-    scan.traits.unresolved_map_loads = scan.traits.unresolved_map_stores = scan.traits.tensor_maps;
     return scan.traits;
 }
 
-static bool within(uint64_t offset, uint64_t length, size_t size)
+/* ---- Tensor maps and constants */
+
+enum { MAX_MAP_USES = 64, MAX_ARGUMENT_BYTES = 32764 };
+
+struct module_reader {
+    struct cubin cubin;
+    int sm;
+    struct constant_bank bank;
+    size_t *callees;   /* of the function that is being read, by section */
+    size_t *called_by; /* for each section, the last function that has it among its callees */
+
+    struct traits traits;
+    struct map_use maps[MAX_MAP_USES];
+    bool in_callee, follows_constants;
+};
+
+static bool add_map_use(struct module_reader *reader, struct map_use use)
 {
-    return offset <= size && length <= size - offset;
+    size_t *count = &reader->traits.map_count;
+    for (size_t i = 0; i < *count; i++)
+        if (reader->maps[i].offset == use.offset && reader->maps[i].access == use.access)
+            return true;
+    if (*count == MAX_MAP_USES || use.offset > MAX_ARGUMENT_BYTES - TENSOR_MAP_BYTES)
+        return false;
+    reader->maps[(*count)++] = use;
+    return true;
 }
 
-static bool read_section(const char *cubin, size_t size, const Elf64_Ehdr *header, uint64_t index,
-                         Elf64_Shdr *section)
+static void take_map(struct module_reader *reader, enum opcode opcode,
+                     struct register_value address)
 {
-    if (!within(header->e_shoff, (index + 1) * sizeof *section, size))
-        return false;
-    memcpy(section, cubin + header->e_shoff + index * sizeof *section, sizeof *section);
-    return true;
+    const enum access access = opcode == UTMALDG   ? ACCESS_READ
+                               : opcode == UTMASTG ? ACCESS_WRITE
+                                                   : ACCESS_ATOMIC;
+    /* What a callee's registers hold depends on its caller, and calls are not followed. */
+    bool resolved = address.count && address.in_arguments && !address.indexed && !reader->in_callee;
+    for (unsigned i = 0; resolved && i < address.count; i++)
+        resolved = add_map_use(reader, (struct map_use){address.choices[i], access});
+    reader->traits.tensor_maps = true;
+    reader->traits.unresolved_map_loads |= !resolved && access == ACCESS_READ;
+    reader->traits.unresolved_map_stores |= !resolved && access != ACCESS_READ;
+}
+
+static void take_address(void *context, struct instruction instruction,
+                         struct register_value address)
+{
+    struct module_reader *reader = context;
+    const struct constant_operand operand = constant_operand_of(instruction, reader->sm);
+    if (takes_tensor_map(instruction, reader->sm))
+        take_map(reader, opcode_of(instruction), address);
+    else if (reader->follows_constants && operand.bank == VARIABLE_BANK)
+        note_indexed_load(&reader->bank, operand, address);
+}
+
+static struct code code_of(const struct module_reader *reader, const struct cubin_section *function)
+{
+    const struct cubin_section *literals = function->literals;
+    return (struct code){.bytes = function->bytes,
+                         .count = function->size / sizeof(struct instruction),
+                         .sm = reader->sm,
+                         .literals = literals ? literals->bytes : NULL,
+                         .literal_bytes = literals ? literals->size : 0};
+}
+
+/* Following the registers is the slow part, and few kernels need it. */
+static void find_accesses(struct module_reader *reader, const struct cubin_section *function,
+                          bool tensor_maps)
+{
+    const struct code code = code_of(reader, function);
+    reader->follows_constants = note_constant_loads(&reader->bank, &reader->cubin, function, &code);
+    if (tensor_maps || reader->follows_constants)
+        follow_registers(&code, take_address, reader);
+}
+
+/* Under -G or -rdc a function has a section of its own, and its callers' relocations name it. */
+static size_t find_callees(struct module_reader *reader, size_t caller)
+{
+    const struct cubin *cubin = &reader->cubin;
+    size_t count = 0;
+    reader->called_by[caller] = caller;
+    for (size_t done = 0; done <= count; done++) {
+        const size_t function = done ? reader->callees[done - 1] : caller;
+        struct cubin_relocation relocation;
+        for (size_t i = 0; cubin_relocation_at(cubin, &cubin->sections[function], i, &relocation);
+             i++) {
+            const struct cubin_section *section = relocation.symbol.section;
+            if (!section || !section->function || relocation.symbol.is_kernel)
+                continue;
+            const size_t callee = (size_t)(section - cubin->sections);
+            if (reader->called_by[callee] != caller)
+                reader->callees[count++] = callee;
+            reader->called_by[callee] = caller;
+        }
+    }
+    return count;
+}
+
+static bool read_function(struct module_reader *reader, size_t section)
+{
+    const struct cubin_section *function = &reader->cubin.sections[section];
+    const struct code code = code_of(reader, function);
+    reader->traits = scan_code(&code);
+    reader->traits.maps = reader->maps;
+    reader->in_callee = false;
+    find_accesses(reader, function, reader->traits.tensor_maps);
+    reader->in_callee = true;
+    const size_t callee_count = find_callees(reader, section);
+    for (size_t i = 0; i < callee_count; i++) {
+        const struct cubin_section *callee = &reader->cubin.sections[reader->callees[i]];
+        const struct code callee_code = code_of(reader, callee);
+        find_accesses(reader, callee, scan_code(&callee_code).tensor_maps);
+    }
+    return take_constant_uses(&reader->bank, &reader->traits);
 }
 
 bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found, void *context)
 {
-    static const char prefix[] = ".text.";
-    Elf64_Ehdr header;
-    Elf64_Shdr first, names, section;
-    if (size < sizeof header || memcmp(cubin, ELFMAG, SELFMAG) != 0)
-        return false;
-    memcpy(&header, cubin, sizeof header);
-    /* A file with very many sections has these two numbers in its first. */
-    if (!read_section(cubin, size, &header, 0, &first) ||
-        !read_section(cubin, size, &header,
-                      header.e_shstrndx == SHN_XINDEX ? first.sh_link : header.e_shstrndx,
-                      &names) ||
-        !within(names.sh_offset, names.sh_size, size))
-        return false;
-    for (uint64_t i = 0; i < (header.e_shnum ? header.e_shnum : first.sh_size); i++) {
-        if (!read_section(cubin, size, &header, i, &section) || section.sh_name >= names.sh_size)
-            return false;
-        const char *name = cubin + names.sh_offset + section.sh_name;
-        if (!memchr(name, '\0', names.sh_size - section.sh_name))
-            return false;
-        if (section.sh_type != SHT_PROGBITS || strncmp(name, prefix, strlen(prefix)) != 0)
-            continue;
-        if (!within(section.sh_offset, section.sh_size, size))
-            return false;
-        found(context, name + strlen(prefix),
-              traits_of(cubin + section.sh_offset, section.sh_size, sm));
+    struct module_reader reader = {.sm = sm};
+    bool good =
+        open_cubin(&reader.cubin, cubin, size) && open_constant_bank(&reader.bank, &reader.cubin);
+    if (good) {
+        reader.callees = calloc(reader.cubin.section_count, sizeof *reader.callees);
+        reader.called_by = calloc(reader.cubin.section_count, sizeof *reader.called_by);
+        good = reader.callees && reader.called_by;
     }
-    return true;
+    for (size_t i = 1; good && i < reader.cubin.section_count; i++) {
+        if (!reader.cubin.sections[i].function)
+            continue;
+        good = read_function(&reader, i);
+        if (good)
+            found(context, reader.cubin.sections[i].function, reader.traits);
+    }
+    free(reader.called_by);
+    free(reader.callees);
+    close_constant_bank(&reader.bank);
+    close_cubin(&reader.cubin);
+    return good;
 }

@@ -1,7 +1,7 @@
 /*
  * What a kernel's instructions say that the Sanitizer API does not. It has no callback for a fence,
- * a volatile access, a tensor map or a programmatic wait. cuobjdump shows them, but is too slow to
- * start for every kernel of a framework, so the few opcodes are looked for here.
+ * a volatile access, a tensor map, a constant or a programmatic wait. cuobjdump shows them, but is
+ * too slow to start for every kernel of a framework, so the few opcodes are looked for here.
  */
 #ifndef WRONGROWS_AUDIT_MACHINE_CODE_H
 #define WRONGROWS_AUDIT_MACHINE_CODE_H
@@ -43,7 +43,10 @@ struct traits {
 
 typedef void traits_fn(void *context, const char *kernel, struct traits traits);
 
-/* Calls `found` for each function of a cubin for that GPU. False if it is no whole ELF file. */
+/*
+ * Calls `found` for each function of a cubin for that GPU. False if it is no whole ELF file, or if
+ * memory ran out.
+ */
 bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found, void *context);
 
 #endif
