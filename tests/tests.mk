@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,machine_code model scenes source_lines) \
+    $(addprefix audit/collect/test_,machine_code model scenes source_lines python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit model reorder survey))
 QUICK_TESTS := $(filter-out $(NEED_A_BUILD),$(TESTS))
@@ -224,6 +224,8 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 # ---- tests/audit/collect
 
 $(BUILD)/tests/audit/collect/test_collect: $(call objects,host,$(wildcard tools/audit/collect/*.c))
+$(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
+$(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \
     $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,machine_code constants cubin registers))
 $(BUILD)/tests/audit/collect/test_tensor_map: $(call objects,host,tools/audit/collect/gpu/tensor_map.c)

@@ -14,7 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct search {
+struct library_search {
     const char *name;
     struct dl_phdr_info found;
 };
@@ -22,7 +22,7 @@ struct search {
 static int match(struct dl_phdr_info *info, size_t size, void *data)
 {
     (void)size;
-    struct search *search = data;
+    struct library_search *search = data;
     const char *slash = strrchr(info->dlpi_name, '/');
     if (strncmp(slash ? slash + 1 : info->dlpi_name, search->name, strlen(search->name)) != 0)
         return 0;
@@ -78,7 +78,7 @@ static void read_file(struct loaded_library *library, const struct dl_phdr_info 
 const struct loaded_library *loaded_library(const char *name,
                                             const struct loaded_library *_Atomic *found)
 {
-    struct search search = {.name = name};
+    struct library_search search = {.name = name};
     if (*found || !dl_iterate_phdr(match, &search))
         return *found;
     struct loaded_library *library = calloc(1, sizeof *library);

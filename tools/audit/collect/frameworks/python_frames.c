@@ -19,13 +19,13 @@
 #include <string.h>
 
 /* Offsets in bytes, from offsetof() on each version's headers. 0 marks what a version lacks. */
-struct layout {
+struct python_layout {
     size_t thread_frame; /* PyThreadState: frame, cframe or current_frame */
     bool has_cframe;     /* 3.11 and 3.12 reach the frame by way of a _PyCFrame */
     size_t cframe_frame;
     size_t frame_caller, frame_code, frame_owner;
     size_t frame_instruction; /* an index up to 3.10, and then a pointer */
-    int index_unit;           /* the bytes in one step of that index */
+    size_t index_unit;        /* the bytes in one step of that index */
     size_t code_file, code_first_traceable, code_instructions;
     size_t ascii_characters, other_characters; /* in a string */
 };
@@ -33,7 +33,7 @@ struct layout {
 enum { OLDEST_MINOR = 9, NEWEST_MINOR = 14 };
 
 /* clang-format off */
-static const struct layout layouts[NEWEST_MINOR + 1] = {
+static const struct python_layout layouts[NEWEST_MINOR + 1] = {
     /*      thread           frame                code           string */
     [9]  = {24, false, 0,    24, 32,  0, 104, 1,  104,   0,   0,  48, 72},
     [10] = {24, false, 0,    24, 32,  0,  96, 2,  104,   0,   0,  48, 72},
@@ -58,7 +58,7 @@ static struct {
     const char *code_type, *string_type;
 } python;
 
-static const struct layout *_Atomic known_layout; /* set last, and only if all is well */
+static const struct python_layout *_Atomic known_layout; /* set last, and only if all is well */
 static char inductor_cache[PATH_MAX];
 
 static const char *pointer_at(const char *object, size_t offset)
@@ -100,7 +100,7 @@ static bool find_all(void)
 }
 
 /* A free-threaded build has a longer header on every object, and so do some debug builds. */
-static bool objects_match(const struct layout *layout)
+static bool objects_match(const struct python_layout *layout)
 {
     const char *type_type;
     if (!find("PyType_Type", &type_type) || pointer_at(python.code_type, OBJECT_TYPE) != type_type)
@@ -168,8 +168,8 @@ static uint32_t character_at(const void *characters, int width, size_t index)
 }
 
 /* The text of a string, in fewer than `size` bytes. The result may lie in `buffer`. */
-static const char *text_of_string(const struct layout *layout, const char *string, char *buffer,
-                                  size_t size)
+static const char *text_of_string(const struct python_layout *layout, const char *string,
+                                  char *buffer, size_t size)
 {
     const int state = int_at(string, STRING_STATE);
     const int width = state >> STRING_WIDTH_SHIFT & STRING_WIDTH_MASK;
@@ -218,12 +218,12 @@ static bool is_plumbing(const char *file)
 
 /* ---- Frames */
 
-struct place {
+struct python_place {
     const char *code, *file; /* Python's objects */
     int offset;              /* of the current instruction, in bytes */
 };
 
-static const char *innermost_frame(const struct layout *layout)
+static const char *innermost_frame(const struct python_layout *layout)
 {
     const char *thread = python.this_thread();
     const char *found = thread ? pointer_at(thread, layout->thread_frame) : NULL;
@@ -231,7 +231,8 @@ static const char *innermost_frame(const struct layout *layout)
 }
 
 /* False for the frames that a traceback leaves out: the interpreter's own, and half-made ones. */
-static bool read_place(const struct layout *layout, const char *frame, struct place *place)
+static bool read_place(const struct python_layout *layout, const char *frame,
+                       struct python_place *place)
 {
     const int owner = layout->frame_owner ? frame[layout->frame_owner] : 0;
     if (owner >= FIRST_OWNER_WITHOUT_CODE)
@@ -243,7 +244,7 @@ static bool read_place(const struct layout *layout, const char *frame, struct pl
         return false;
 
     if (layout->index_unit) {
-        place->offset = int_at(frame, layout->frame_instruction) * layout->index_unit;
+        place->offset = int_at(frame, layout->frame_instruction) * (int)layout->index_unit;
     } else {
         const char *instruction = pointer_at(frame, layout->frame_instruction);
         place->offset = (int)(instruction - (code + layout->code_instructions));
@@ -257,7 +258,7 @@ static bool read_place(const struct layout *layout, const char *frame, struct pl
     return place->file && pointer_at(place->file, OBJECT_TYPE) == python.string_type;
 }
 
-static void describe(struct python_frame *frame, const char *file, struct place place)
+static void describe(struct python_frame *frame, const char *file, struct python_place place)
 {
     const int line = python.line_of(place.code, place.offset);
     memcpy(frame->file, file, strlen(file) + 1);
@@ -266,18 +267,18 @@ static void describe(struct python_frame *frame, const char *file, struct place 
 
 size_t python_frames(struct python_frame *frames, size_t most)
 {
-    const struct layout *layout = known_layout;
+    const struct python_layout *layout = known_layout;
     if (!layout || !most || !python.is_initialized())
         return 0;
 
     char buffer[sizeof frames->file];
     const char *file = NULL;
-    struct place last = {0};
+    struct python_place last = {0};
     bool plumbing = false;
     size_t count = 0;
     for (const char *frame = innermost_frame(layout); frame && count < most;
          frame = pointer_at(frame, layout->frame_caller)) {
-        struct place place;
+        struct python_place place;
         if (read_place(layout, frame, &place)) {
             if (!file || place.file != last.file) {
                 file = text_of_string(layout, place.file, buffer, sizeof buffer);

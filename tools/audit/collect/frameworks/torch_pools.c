@@ -99,7 +99,7 @@ bool watch_torch_pools(const struct loaded_library *library, void *allocator)
  * The newest segment that holds an address decides its pool, so frees need no notice. A segment
  * of the ordinary pool is listed only where it hides an older one.
  */
-static struct segment {
+static struct pool_segment {
     uint64_t start, end;
     struct torch_pool pool;
 } * segments;
@@ -108,19 +108,19 @@ static pthread_mutex_t segments_lock = PTHREAD_MUTEX_INITIALIZER;
 
 bool note_torch_segment(uint64_t address, uint64_t size)
 {
-    const struct segment fresh = {address, address + size, chosen_pool};
+    const struct pool_segment fresh = {address, address + size, chosen_pool};
     bool needed = fresh.pool.id[0] || fresh.pool.id[1];
     pthread_mutex_lock(&segments_lock);
     size_t kept = 0;
     for (size_t i = 0; i < segment_count; i++) {
-        const struct segment old = segments[i];
+        const struct pool_segment old = segments[i];
         if (fresh.start <= old.start && old.end <= fresh.end)
             continue;
         needed |= old.start < fresh.end && fresh.start < old.end;
         segments[kept++] = old;
     }
     segment_count = kept;
-    struct segment *grown = needed ? realloc(segments, (kept + 1) * sizeof *segments) : NULL;
+    struct pool_segment *grown = needed ? realloc(segments, (kept + 1) * sizeof *segments) : NULL;
     if (grown) {
         segments = grown;
         segments[segment_count++] = fresh;
