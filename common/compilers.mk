@@ -38,12 +38,13 @@ TRACK = -MMD -MP -MF $(@:.o=.d) -MT $@
 # ---- The backends. Each has NAME_cc for C, NAME_libs to link with, and NAME_compiler for reports.
 
 BACKENDS := model
-model_cc := $(C11) -Icommon/model
+# The audit finds a call's line below the frame of CUDA's function, where a tail call leaves none.
+model_cc := $(C11) -Icommon/model -fno-optimize-sibling-calls
 model_cu_flags := $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS)
 model_compiler := $(shell $(CXX) --version | sed q)
 # What every program on the model links. The audit's collector is idle unless it is asked for.
-model_runtime := $(call objects,model,$(wildcard common/model/*.c $(addprefix tools/audit/,\
-    collect/*.c collect/model/*.c reorder/chain.c)))
+COLLECTOR_SHARED := $(wildcard $(addprefix tools/audit/,collect/*.c containers/*.c reorder/chain.c))
+model_runtime := $(call objects,model,$(wildcard common/model/*.c tools/audit/*/model/*.c) $(COLLECTOR_SHARED))
 model_libs := -lm -ldl -lpthread
 
 GPU_HERE := $(wildcard /dev/nvidiactl /dev/dxg)

@@ -223,7 +223,7 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 
 # ---- tests/audit/collect
 
-$(BUILD)/tests/audit/collect/test_collect: $(call objects,host,$(wildcard tools/audit/collect/*.c))
+$(addprefix $(BUILD)/tests/audit/collect/test_,collect tracing): $(call objects,host,$(wildcard tools/audit/collect/*.c))
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
 $(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \
@@ -262,7 +262,7 @@ $(BUILD)/tests/mock/libcuda.so.1: tests/audit/extract/mock/libcuda.c tests/audit
 	mkdir -p $(@D); $(filter-out $(OPENMP),$(gpu_cc)) -shared -fPIC -Wl,-soname,$(@F) $< -o $@
 	ln -sfn $(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda.h))) /usr/include) $(@D)/include
 $(BUILD)/tests/mock/program: tests/audit/extract/mock/program.c tests/audit/extract/mock/kernels.h \
-    tools/audit/extract/saving.h $(call objects,host,$(addprefix tools/audit/collect/,recorder.c containers.c))
+    tools/audit/extract/saving.h $(call objects,host,$(COLLECTOR_SHARED))
 	mkdir -p $(@D); $(C11) $(LDFLAGS) $(filter-out %.h,$^) -ldl -lpthread -o $@
 
 ifdef COLLECTOR

@@ -34,7 +34,7 @@ tidy() {
 
 case $1 in
 tools/audit/extract/replay/* | tests/audit/extract/mock/libcuda.c) ;; # these call the driver
-tools/audit/collect/gpu/*)
+tools/audit/*/gpu/* | tools/audit/collect/inject/*)
     [ -n "${SANITIZER_HOME:-}" ] || { echo "$1: not read by clang-tidy: no Sanitizer API"; exit; }
     ;;
 *)

@@ -27,7 +27,7 @@ SOURCES += $(wildcard common/*.[ch] common/base/exit_codes.h tools/wrongrows/bun
 # package nvidia-cuda-sanitizer-api, or under SANITIZER_HOME.
 ifneq ($(NVCC),)
 SANITIZER_PLACES = $(CUDA_HOME)/compute-sanitizer $(CUDA_DIRS) /usr/lib/nvidia-cuda-toolkit/compute-sanitizer \
-    $(wildcard $(shell python3 -c 'import nvidia; print(*(p + "/*" for p in nvidia.__path__))' 2>/dev/null))
+    $(wildcard $(shell python3 -c 'import nvidia; print(*(p + f for f in ("/*/compute-sanitizer", "/*") for p in nvidia.__path__))' 2>/dev/null))
 SANITIZER_HOME ?= $(firstword $(patsubst %/include/sanitizer.h,%,$(wildcard $(SANITIZER_PLACES:=/include/sanitizer.h))))
 SANITIZER_HOME := $(SANITIZER_HOME)
 NEW_ENOUGH := $(shell $(NVCC) --version | grep -E 'release (12\.[4-9]|1[3-9]|[2-9][0-9])')
@@ -36,13 +36,18 @@ endif
 ifneq ($(and $(SANITIZER_HOME),$(NEW_ENOUGH)),)
 COLLECTOR := $(BUILD)/audit/libwrongrows-audit.so
 GPU_KIT += $(COLLECTOR)
-COLLECTOR_OBJECTS := $(call objects,gpu,$(wildcard tools/audit/collect/gpu/*.c tools/audit/collect/*.c) tools/audit/reorder/chain.c)
+COLLECTOR_OBJECTS := $(call objects,gpu,$(COLLECTOR_SHARED) \
+    $(wildcard $(addprefix tools/audit/,*/gpu/*.c collect/frameworks/*.c collect/inject/*.c)))
 PATCHES := $(OBJ)/gpu/tools/audit/collect/gpu/patches.fatbin
 
 $(PATCHES): tools/audit/collect/gpu/patches.cu tools/audit/collect/shadow.h tools/audit/recording/recording.h $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) -isystem $(SANITIZER_HOME)/include --fatbin --compile-as-tools-patch $< -o $@
 $(OBJ)/gpu/tools/audit/collect/gpu/modules.o: $(PATCHES)
-$(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize -isystem $(SANITIZER_HOME)/include -Wa,-I$(dir $(PATCHES))
+$(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize -isystem $(SANITIZER_HOME)/include \
+    -Wa,-I$(dir $(PATCHES)) -DTRACES_MAP_LOADS=$(shell grep -cm1 _TMA_LOAD $(SANITIZER_HOME)/include/sanitizer_patching.h)
+
+$(OBJ)/sanitizer.flags: export TEXT = $(SANITIZER_HOME) $(shell cksum <$(SANITIZER_HOME)/include/sanitizer_callbacks.h)
+$(COLLECTOR_OBJECTS) $(PATCHES): $(OBJ)/sanitizer.flags
 
 # The run path is where it looks for the Sanitizer API, after LD_LIBRARY_PATH.
 $(COLLECTOR): $(COLLECTOR_OBJECTS)

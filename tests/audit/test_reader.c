@@ -119,8 +119,8 @@ static void a_bad_file_is_refused_with_its_cause(void **state)
     struct recording recording;
     assert_string_equal(findings_in(""), "it is empty");
     assert_contains(findings_in("bug,variant\n"), "line 1: this is not a recording");
-    assert_contains(findings_in("wrongrows-recording 2\nnew\n"),
-                    "format 2 needs a newer wrongrows");
+    assert_contains(findings_in("wrongrows-recording 3\nnew\n"),
+                    "format 3 needs a newer wrongrows");
     assert_contains(findings_in("wrongrows-recording 1\nend 2\n"), "it has 1 lines, and had 2");
     assert_contains(findings_in("wrongrows-recording 1\nend 1\nend 2\n"), "line 3: there is more");
     assert_contains(refusal_of("\xff\xfew\0r\0", 6, &recording), "UTF-16");
@@ -207,7 +207,7 @@ static const char *joined_parts(void)
 static void parts_are_joined_by_name(void **state)
 {
     (void)state;
-    assert_string_equal(joined_parts(), "wrongrows-recording 1\nend 1\n");
+    assert_string_equal(joined_parts(), "wrongrows-recording 2\nend 1\n");
     scratch_write("b", "process gpu second\n");
     scratch_write("a", "process gpu first\ntext 1 x\n");
     scratch_write("c", "");

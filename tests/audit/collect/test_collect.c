@@ -1,11 +1,12 @@
 /* The code that both collectors share, by the lines that it writes. */
 #include "cmocka_prelude.h"
 
-#include "audit/collect/containers.h"
 #include "audit/collect/harvest.h"
-#include "audit/collect/looks.h"
+
 #include "audit/collect/recorder.h"
+
 #include "audit/collect/transfers.h"
+#include "audit/collect/work.h"
 #include "base/text.h"
 #include "shell.h"
 
@@ -21,7 +22,7 @@ enum { SPAN = 4 * SHADOW_PAGE, BLOCKS = 3 };
 static int start(void **state)
 {
     return scratch_create(state) || setenv(AUDIT_FOLDER, getenv("SCRATCH"), 1) || /* NOLINT */
-           setenv(AUDIT_SKIP, "2", 1) || setenv(AUDIT_VALUES, "1", 1) || !audit_start("model");
+           setenv(AUDIT_VALUES, "1", 1) || !audit_start("model");
 }
 
 /* What was written since the last call. */
@@ -37,7 +38,7 @@ static const char *new_lines(void)
 static const char *harvested(const struct shadow_home *home)
 {
     new_lines();
-    assert_true(audit_harvest(home, &(struct watched_kernel){.launch = 7, .op = 1}, 1));
+    assert_true(audit_harvest(home, &(struct traced_kernel){.launch = 7, .op = 1}, 1));
     return new_lines();
 }
 
@@ -192,15 +193,19 @@ static void a_source_is_watched_until_its_copy_is_known_to_have_ended(void **sta
     static char source[1 << 20];
     const struct extent bytes = {(uintptr_t)source, sizeof source, 1, sizeof source};
     const struct task upload = {TASK_COPY, .to = bytes, .from = bytes, .from_space = SPACE_PINNED};
-    audit_copy_issued(4, 0, 1, &upload);
-    audit_copy_issued(5, 2, 2, &upload);
-    assert_contains(new_lines(), "\ndata 5 2 ");
+    const uint32_t first = audit_stream(1, STREAM_NON_BLOCKING),
+                   second = audit_stream(1, STREAM_NON_BLOCKING);
+    audit_copy_issued(audit_op(first, 1, &upload, true), 0, first, &upload);
+    audit_copy_issued(audit_launch(second, 1, 0, 1, true), 2, second, &upload);
+    assert_contains(new_lines(), "\ndata 2 2 ");
     audit_check_sources();
-    audit_release_sources(1, 4);
+    audit_waited(WAITED_STREAM, first);
+    audit_release_sources(0);
+    new_lines();
     source[sizeof source - 1]++;
     audit_check_sources();
     audit_check_sources();
-    assert_string_equal(new_lines(), "changed 5 2\n");
+    assert_string_equal(new_lines(), "changed 2 2\n");
 }
 
 static void a_source_that_has_been_unmapped_is_not_read(void **state)
@@ -236,34 +241,47 @@ static void a_source_that_is_mapped_but_barred_is_not_read(void **state)
     fclose(file);
 }
 
-static void a_table_does_not_grow_with_forgotten_keys(void **state)
+static void early_accesses_are_noted_apart_and_never_clash(void **state)
 {
     (void)state;
-    struct audit_table table = {0};
-    for (uint64_t key = 1; key <= 100000; key++) {
-        audit_put(&table, key, key);
-        audit_put(&table, key, key % 1000 ? 0 : key);
+    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    for (int block = 0; block < 2; block++) {
+        touch(&home, block, ACCESS_ATOMIC, 0, 4);
+        touch(&home, block, ACCESS_EARLY_WRITE, 0, 4);
     }
-    for (uint64_t key = 500; key <= 100000; key += 500)
-        assert_int_equal(audit_get(&table, key), key % 1000 ? 0 : key);
-    assert_in_range(table.capacity, 200, 1024);
-    free(table.entries);
+    touch(&home, 0, ACCESS_EARLY_READ, 8, 2);
+    assert_string_equal(harvested(&home), "touch 1 0 atomic 7f0000ffe000 4 1 4\n"
+                                          "touch 1 0 early-read 7f0000ffe008 2 1 2\n"
+                                          "touch 1 0 early-write 7f0000ffe000 4 1 4\n"
+                                          "seen 1 0 whole plain\n");
+    free(home.shadow);
 }
 
-static void launches_are_looked_at_as_the_options_say(void **state)
+static bool describe_loads(const struct traced_kernel *kernel, const struct map_loads *loads,
+                           bool early)
+{
+    (void)kernel, (void)early;
+    audit_line("map %" PRIu64 ": %u loads from %d to %d", loads->map[7], loads->count,
+               (int32_t)(~loads->lowest_inverted[1] - COORDINATE_BIAS),
+               (int32_t)(loads->highest[1] - COORDINATE_BIAS));
+    return loads->map[7] != 2;
+}
+
+static void loads_through_a_map_keep_the_range_of_their_coordinates(void **state)
 {
     (void)state;
-    for (uint64_t earlier = 0; earlier < 8; earlier++)
-        assert_int_equal(audit_look_at_graph(earlier), earlier >= 2 && earlier <= 4);
-    int looks = 0;
-    for (int i = 0; i < 3000; i++)
-        looks += audit_look_at_kernel(1, 1, 1, false);
-    assert_int_equal(looks, 2000);
-    assert_true(audit_look_at_kernel(1, 1, 1, true));
-    for (int i = 0; i < 5; i++)
-        assert_int_equal(audit_look_at_kernel(1, 2, 1, false), i < 3);
-    audit_look_at_graph(2);
-    assert_true(audit_look_at_kernel(1, 1, 1, false));
+    struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    home.record_loads = describe_loads;
+    static const int32_t loads[][2] = {{1, 64}, {2, 5}, {1, -8}, {1, 32}}; /* map, row */
+    for (size_t i = 0; i < LENGTH(loads); i++)
+        shadow_load_through_map(home.shadow, 7, false,
+                                (uint64_t[MAP_WORDS]){[7] = (uint64_t)loads[i][0]},
+                                (int32_t[MAP_RANK]){0, loads[i][1]}, false);
+    const char *lines = harvested(&home);
+    assert_contains(lines, "map 1: 3 loads from -8 to 64\n");
+    assert_contains(lines, "map 2: 1 loads from 5 to 5\n");
+    assert_contains(lines, "seen 1 0 part"); /* as the second could not be recorded */
+    free(home.shadow);
 }
 
 static void a_name_cannot_add_a_line(void **state)
@@ -277,7 +295,8 @@ static void a_name_cannot_add_a_line(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(launches_are_looked_at_as_the_options_say),
+        cmocka_unit_test(early_accesses_are_noted_apart_and_never_clash),
+        cmocka_unit_test(loads_through_a_map_keep_the_range_of_their_coordinates),
         cmocka_unit_test(random_kernels_match_a_byte_by_byte_record),
         cmocka_unit_test(blocks_that_each_keep_to_a_byte_do_not_clash),
         cmocka_unit_test(weights_are_noted_by_the_page_and_leave_room_for_writes),
@@ -286,7 +305,7 @@ int main(void)
         cmocka_unit_test(a_source_is_watched_until_its_copy_is_known_to_have_ended),
         cmocka_unit_test(a_source_that_has_been_unmapped_is_not_read),
         cmocka_unit_test(a_source_that_is_mapped_but_barred_is_not_read),
-        cmocka_unit_test(a_table_does_not_grow_with_forgotten_keys),
+
         cmocka_unit_test(a_name_cannot_add_a_line),
     };
     return cmocka_run_group_tests(tests, start, scratch_remove);

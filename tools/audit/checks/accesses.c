@@ -20,6 +20,7 @@ void add_touches(struct audit *audit, struct operation operation, const struct t
         [ACCESS_WRITE] = {.role = ROLE_WRITES, .exact = true},
         [ACCESS_ATOMIC] = {.role = ROLE_UPDATES, .exact = true},
         [ACCESS_EARLY_READ] = {.role = ROLE_READS, .exact = true, .early = true},
+        [ACCESS_EARLY_WRITE] = {.role = ROLE_WRITES, .exact = true, .early = true},
         [ACCESS_NEAR_READ] = {.role = ROLE_READS},
         [ACCESS_NEAR_WRITE] = {.role = ROLE_WRITES},
     };

@@ -1,25 +1,21 @@
-/* A map from handles and hashes to numbers, and lists that grow. Neither ever ends the process. */
+/* Containers for the collectors. If memory runs out, the recording ends and the program goes on. */
 #ifndef WRONGROWS_AUDIT_CONTAINERS_H
 #define WRONGROWS_AUDIT_CONTAINERS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "audit/containers/hash_table.h"
 
-/* It starts zeroed. */
-struct audit_table {
-    struct audit_entry *entries;
-    size_t count, capacity;
-};
+/* audit_table_put(), for a caller that has nothing more to do if it fails. */
+void audit_put(struct hash_table *table, uint64_t key, uint64_t value);
 
-/* The key's value, or 0. To forget a key, put 0. */
-uint64_t audit_get(const struct audit_table *table, uint64_t key);
-void audit_put(struct audit_table *table, uint64_t key, uint64_t value);
+/* The key's value, in a table whose values are pointers; or NULL. */
+static inline void *audit_get_pointer(const struct hash_table *table, uint64_t key)
+{
+    return (void *)(uintptr_t)audit_table_get(table, key); /* NOLINT(performance-no-int-to-ptr) */
+}
 
-uint64_t audit_hash(const void *bytes, size_t size, uint64_t seed);
-
-/* realloc(), which on failure ends the recording, and returns NULL. */
+/* Like realloc() and calloc(). They return NULL on failure. */
 void *audit_resize(void *memory, size_t size);
+void *audit_zeroed(size_t size);
 
 /* Whether there is now room for one more in a list of `count` items, whose capacity doubles. */
 #define AUDIT_ROOM(items, count) audit_room((void **)&(items), count, sizeof *(items))

@@ -1,8 +1,8 @@
 #include "harvest.h"
 
 #include "containers.h"
-#include "looks.h"
 #include "recorder.h"
+#include "tracing.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -16,13 +16,13 @@ enum { PIECE_PAGES = 512 };
 /* One kernel's footprint on its way out. For each access, bytes join into runs, and runs of one
  * width at one distance into a line. */
 struct footprint {
-    const struct watched_kernel *kernel;
+    const struct traced_kernel *kernel;
     struct {
         uint64_t begin, end;
         struct extent line;
     } accesses[ACCESSES];
     uint32_t lines;
-    bool in_part;
+    bool partly_traced;
 };
 
 /* The marks that some of a page's words have, and that every one has. */
@@ -79,15 +79,20 @@ struct shadow_home audit_host_shadow(struct shadow_counts room)
     return home;
 }
 
-static void end_line(struct footprint *footprint, enum access access)
+void audit_touch(const struct traced_kernel *kernel, enum access access, struct extent extent)
 {
     static const char *const words[] = {ACCESS_WORDS};
+    audit_line("touch %u %u %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64, kernel->op,
+               kernel->node, words[access], extent.address, extent.width, extent.rows,
+               extent.pitch);
+}
+
+static void end_line(struct footprint *footprint, enum access access)
+{
     struct extent *line = &footprint->accesses[access].line;
     if (!line->rows)
         return;
-    audit_line("touch %u %u %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64, footprint->kernel->op,
-               footprint->kernel->node, words[access], line->address, line->width, line->rows,
-               line->pitch);
+    audit_touch(footprint->kernel, access, *line);
     footprint->lines++;
     line->rows = 0;
 }
@@ -145,7 +150,9 @@ static void add_words(struct footprint *footprint, enum access access, enum acce
 static bool add_page(struct footprint *footprint, uint64_t address, struct digest page, bool early)
 {
     for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++) {
-        const enum access as = early ? ACCESS_EARLY_READ : access;
+        const enum access as = !early                  ? access
+                               : access == ACCESS_READ ? ACCESS_EARLY_READ
+                                                       : ACCESS_EARLY_WRITE;
         if (!shadow_bytes(page.some, access))
             continue;
         if (shadow_bytes(page.every, access) == 15)
@@ -153,33 +160,40 @@ static bool add_page(struct footprint *footprint, uint64_t address, struct diges
         else if (footprint->lines < MAX_LINES)
             add_words(footprint, access, as, address, page.words);
         else if (early)
-            footprint->in_part = true;
+            footprint->partly_traced = true;
         else
             add_near(footprint, address, access != ACCESS_READ);
     }
     return shadow_bytes(page.some, ACCESS_WRITE) || shadow_bytes(page.some, ACCESS_ATOMIC);
 }
 
-static void add_chunk(struct footprint *footprint, const struct shadow_chunk *chunk)
+static void add_chunk(struct footprint *footprint, const struct shadow_home *home,
+                      const struct shadow_chunk *chunk)
 {
     const bool early = chunk->key >> KEY_EARLY_SHIFT & 1;
-    uint64_t address = chunk->key % (1 << KEY_EARLY_SHIFT) * CHUNK_PAGES * SHADOW_PAGE;
+    const uint64_t megabyte = chunk->key % (1 << KEY_EARLY_SHIFT);
+    if (megabyte - FIRST_MAP_NUMBER < MAP_NUMBERS) {
+        footprint->partly_traced |=
+            !home->record_loads || !home->record_loads(footprint->kernel, &chunk->loads, early);
+        return;
+    }
+    uint64_t address = megabyte * CHUNK_PAGES * SHADOW_PAGE;
     for (size_t i = 0; i < CHUNK_PAGES; i++, address += SHADOW_PAGE) {
         const uint32_t entry = chunk->pages[i], number = entry & PAGE_NUMBER;
         const bool changed = number && add_page(footprint, address, digests[number - 1], early);
         if (entry & PAGE_NEAR_READ && !early)
             add_near(footprint, address, false);
-        if (entry & PAGE_NEAR_WRITE)
+        if (entry & PAGE_NEAR_WRITE && !early)
             add_near(footprint, address, true);
         /* Reads that were not noted hide nothing, unless they are early or may have clashed. */
-        footprint->in_part |=
+        footprint->partly_traced |=
             entry & PAGE_NEAR_WRITE || (entry & PAGE_NEAR_READ && (changed || early));
     }
 }
 
 static void finish(struct footprint *footprint, const struct shadow_launch *launch)
 {
-    const struct watched_kernel *kernel = footprint->kernel;
+    const struct traced_kernel *kernel = footprint->kernel;
     for (enum access access = ACCESS_READ; access < ACCESSES; access++) {
         end_run(footprint, access);
         end_line(footprint, access);
@@ -191,8 +205,9 @@ static void finish(struct footprint *footprint, const struct shadow_launch *laun
                    launch->write_write);
     if (launch->overflowed)
         audit_once("lost a launch touched more separate regions than the collector has room for");
-    const bool in_part = kernel->in_part || footprint->in_part || launch->overflowed;
-    audit_line("seen %u %u %s %s", kernel->op, kernel->node, in_part ? "part" : "whole",
+    const bool partly_traced =
+        kernel->partly_traced || footprint->partly_traced || launch->overflowed;
+    audit_line("seen %u %u %s %s", kernel->op, kernel->node, partly_traced ? "part" : "whole",
                kernel->fenced ? "fenced" : "plain");
 }
 
@@ -204,7 +219,7 @@ static int by_key(const void *left, const void *right)
 
 static int by_launch(const void *left, const void *right)
 {
-    const struct watched_kernel *a = left, *b = right;
+    const struct traced_kernel *a = left, *b = right;
     return (a->launch > b->launch) - (a->launch < b->launch);
 }
 
@@ -266,7 +281,7 @@ static bool take_pages(const struct shadow_home *home, size_t count)
     return !count || home->clear(home->layout.pages, count * SHADOW_PAGE);
 }
 
-bool audit_harvest(const struct shadow_home *home, struct watched_kernel *kernels, size_t count)
+bool audit_harvest(const struct shadow_home *home, struct traced_kernel *kernels, size_t count)
 {
     const struct shadow *layout = &home->layout;
     struct shadow_counts used;
@@ -293,7 +308,7 @@ bool audit_harvest(const struct shadow_home *home, struct watched_kernel *kernel
         struct footprint footprint = {.kernel = &kernels[k]};
         for (; c < used.chunks && chunks[c].key >> KEY_LAUNCH_SHIFT <= kernels[k].launch; c++)
             if (chunks[c].key >> KEY_LAUNCH_SHIFT == kernels[k].launch)
-                add_chunk(&footprint, &chunks[c]);
+                add_chunk(&footprint, home, &chunks[c]);
         finish(&footprint, &launches[kernels[k].launch - first]);
     }
     return true;

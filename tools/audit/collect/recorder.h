@@ -9,6 +9,9 @@
 
 #define AUDIT_PRINTF(position) __attribute__((format(printf, position, (position) + 1)))
 
+#define OUT_OF_MEMORY "the collector ran out of host memory"
+enum { AUDIT_MAX_TEXT = 8000 };
+
 /* What the command asked for. `order` is 0 unless it is `reorder`. */
 extern struct audit_settings {
     uint64_t launches, skip;
@@ -31,33 +34,16 @@ void audit_flush(void);
 /* Any line of the format, without its line end. A control character in it becomes a '?'. */
 void audit_line(const char *format, ...) AUDIT_PRINTF(1);
 
-/* The same, unless it has been said already: for `unseen`, `unfollowed` and `lost`. */
+/* The same for a line of any length, which holds no text of the user's. */
+void audit_long_line(const char *format, ...) AUDIT_PRINTF(1);
+
+/* Like audit_line(), unless it has been said already: for `unseen`, `unfollowed` and `lost`. */
 void audit_once(const char *format, ...) AUDIT_PRINTF(1);
 
 /* The number of a text, which is defined on first use. */
 uint32_t audit_text(const char *text);
 
-/* The place of the C or C++ code that called CUDA. The command finds its line later. */
-uint32_t audit_caller(void);
-
-/*
- * The same, for a caller that holds a lock. That is let go while the dynamic loader is asked, since
- * a thread in dlopen() holds the loader's lock, and its constructors may call CUDA.
- */
-uint32_t audit_caller_unlocked(void (*unlock)(void), void (*lock)(void));
-
-/* These two return the operation's number. */
-uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task);
-uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
-                      bool traced);
-
-/* The number of the latest operation. */
-uint32_t audit_last_op(void);
-
-void audit_node(uint32_t graph, uint32_t node, const struct task *task);
-
-/* Appends one argument to a task's `arguments`, which start as NULL and are the caller's to free.
- */
-char *audit_add_argument(char *arguments, const void *bytes, size_t size);
+/* The same for a source location, which has a number for each location that it is called from. */
+uint32_t audit_called_text(const char *text, uint32_t caller);
 
 #endif

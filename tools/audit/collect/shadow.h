@@ -18,11 +18,13 @@
 #define SHADOW_ADD atomicAdd
 #define SHADOW_OR atomicOr
 #define SHADOW_SWAP_IF atomicCAS
+#define SHADOW_RAISE atomicMax
 #else
 #define SHADOW_FUNCTION static inline
 #define SHADOW_ADD __sync_fetch_and_add
 #define SHADOW_OR __sync_fetch_and_or
 #define SHADOW_SWAP_IF __sync_val_compare_and_swap
+#define SHADOW_RAISE(at, value) (*(at) = (value)) /* the CPU model runs one thread at a time */
 #endif
 
 /* atomicCAS takes this type, which is not uint64_t. */
@@ -36,7 +38,7 @@ enum {
     WRITTEN_WORDS = 1 << 19
 };
 
-/* A chunk's key is its launch, whether it holds early reads, and its megabyte's number. */
+/* A chunk's key is its launch, whether it holds early accesses, and its megabyte's number. */
 enum { KEY_EARLY_SHIFT = 28, KEY_LAUNCH_SHIFT = 29 };
 
 /* A slot is a key and then its chunk's number, from 1; or one of these in place of the number. */
@@ -57,9 +59,28 @@ enum {
  */
 enum { WRITE_SHIFT = 4, ATOMIC_SHIFT = 8, OTHERS_SHIFT = 10, TAG_SHIFT = 20, TAGS = 4093 };
 
+/*
+ * The loads of one launch through one tensor map. They are too many to note by the byte, so only
+ * the range of their coordinates is kept, in a form that starts at 0 and only grows.
+ */
+enum { MAP_RANK = 5, MAP_WORDS = 8 };
+#define COORDINATE_BIAS 0x80000000U
+struct map_loads {
+    uint64_t map[MAP_WORDS];
+    uint32_t highest[MAP_RANK], lowest_inverted[MAP_RANK];
+    uint32_t count;
+    uint32_t scattered; /* some load's coordinates are not the corner of a box */
+};
+
+/* Such a chunk has one of these in place of a megabyte's number. Linux maps nothing there. */
+enum { FIRST_MAP_NUMBER = 1 << 27, MAP_NUMBERS = 1 << 25 };
+
 struct shadow_chunk {
     shadow_slot key;
-    uint32_t pages[CHUNK_PAGES];
+    union {
+        uint32_t pages[CHUNK_PAGES];
+        struct map_loads loads;
+    };
 };
 
 struct shadow_launch {
@@ -160,20 +181,30 @@ SHADOW_FUNCTION uint32_t shadow_mark(uint32_t *word, uint32_t marks, uint32_t ta
     return SHADOW_OR(word, marks) >> (first ? OTHERS_SHIFT : 0);
 }
 
+/* NULL, with the launch marked as overflowed, if there is no room. */
+SHADOW_FUNCTION struct shadow_chunk *shadow_launch_chunk(struct shadow *shadow, uint32_t launch,
+                                                         bool early, uint64_t number)
+{
+    struct shadow_chunk *chunk = shadow_chunk(shadow, (shadow_slot)launch << KEY_LAUNCH_SHIFT |
+                                                          (shadow_slot)early << KEY_EARLY_SHIFT |
+                                                          number % (1 << KEY_EARLY_SHIFT));
+    if (!chunk)
+        shadow->launches[launch].overflowed = true;
+    return chunk;
+}
+
 SHADOW_FUNCTION void shadow_touch_page(struct shadow *shadow, uint32_t launch, uint64_t block,
                                        enum access access, uint64_t begin, uint64_t end)
 {
+    const bool early = access == ACCESS_EARLY_READ || access == ACCESS_EARLY_WRITE;
+    if (early) /* the plain access shows any clash, so here all blocks count as one */
+        block = 0, access = access == ACCESS_EARLY_READ ? ACCESS_READ : ACCESS_WRITE;
     struct shadow_launch *record = &shadow->launches[launch];
     const uint64_t page = begin / SHADOW_PAGE;
     const bool writes = access == ACCESS_WRITE || access == ACCESS_ATOMIC;
-    struct shadow_chunk *chunk =
-        shadow_chunk(shadow, (shadow_slot)launch << KEY_LAUNCH_SHIFT |
-                                 (shadow_slot)(access == ACCESS_EARLY_READ) << KEY_EARLY_SHIFT |
-                                 page / CHUNK_PAGES % (1 << KEY_EARLY_SHIFT));
-    if (!chunk) {
-        record->overflowed = true;
+    struct shadow_chunk *chunk = shadow_launch_chunk(shadow, launch, early, page / CHUNK_PAGES);
+    if (!chunk)
         return;
-    }
     uint32_t *words = shadow_page(shadow, &chunk->pages[page % CHUNK_PAGES], page, writes);
     const uint32_t tag = (uint32_t)block % TAGS + 1;
     for (uint64_t at = begin; words && at < end; at = (at | 3) + 1) {
@@ -192,7 +223,8 @@ SHADOW_FUNCTION void shadow_touch_page(struct shadow *shadow, uint32_t launch, u
 
 /*
  * Notes that a block of a launch, which is below SHADOW_LAUNCHES, read, wrote or atomically updated
- * these bytes. A load before the programmatic wait is noted twice: as a read, and as an early one.
+ * these bytes. An access before the programmatic wait is noted twice: once as it is, and once as
+ * early.
  */
 SHADOW_FUNCTION void shadow_touch(struct shadow *shadow, uint32_t launch, uint64_t block,
                                   enum access access, uint64_t address, uint64_t size)
@@ -202,6 +234,35 @@ SHADOW_FUNCTION void shadow_touch(struct shadow *shadow, uint32_t launch, uint64
         shadow_touch_page(shadow, launch, block, access, address, end < page_end ? end : page_end);
         address = page_end;
     }
+}
+
+SHADOW_FUNCTION void shadow_raise(uint32_t *highest, uint32_t value)
+{
+    if (*(volatile uint32_t *)highest < value)
+        SHADOW_RAISE(highest, value);
+}
+
+/* Notes a load through a tensor map. Maps are told apart by content, as a kernel may change one. */
+SHADOW_FUNCTION void shadow_load_through_map(struct shadow *shadow, uint32_t launch, bool early,
+                                             const uint64_t map[MAP_WORDS],
+                                             const int32_t coordinates[MAP_RANK], bool scattered)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < MAP_WORDS; i++)
+        hash = (hash ^ hash >> 32 ^ map[i]) * 0x9e3779b97f4a7c15;
+    struct shadow_chunk *chunk =
+        shadow_launch_chunk(shadow, launch, early, FIRST_MAP_NUMBER + (hash >> 32) % MAP_NUMBERS);
+    if (!chunk)
+        return;
+    if (!SHADOW_ADD(&chunk->loads.count, 1))
+        for (int i = 0; i < MAP_WORDS; i++)
+            chunk->loads.map[i] = map[i];
+    for (int i = 0; i < MAP_RANK; i++) {
+        shadow_raise(&chunk->loads.highest[i], (uint32_t)coordinates[i] + COORDINATE_BIAS);
+        shadow_raise(&chunk->loads.lowest_inverted[i],
+                     ~((uint32_t)coordinates[i] + COORDINATE_BIAS));
+    }
+    shadow_raise(&chunk->loads.scattered, scattered);
 }
 
 #endif

@@ -5,6 +5,7 @@
 #include "transfers.h"
 
 #include "containers.h"
+#include "pending.h"
 #include "recorder.h"
 
 #include <errno.h>
@@ -55,7 +56,7 @@ static uint64_t whole_hash(struct extent bytes)
 {
     uint64_t hash = 0;
     for (uint64_t row = 0; row < bytes.rows; row++)
-        hash = audit_hash(host_pointer(bytes.address + row * bytes.pitch), bytes.width, hash);
+        hash = audit_hash_bytes(host_pointer(bytes.address + row * bytes.pitch), bytes.width, hash);
     return hash;
 }
 
@@ -68,8 +69,9 @@ static uint64_t sampled_hash(struct extent bytes)
     for (uint64_t i = 0; i < SAMPLES; i++) {
         const uint64_t at = (size - SAMPLE_BYTES) * i / (SAMPLES - 1);
         const uint64_t column = at % bytes.width, left = bytes.width - column;
-        hash = audit_hash(host_pointer(bytes.address + at / bytes.width * bytes.pitch + column),
-                          left < SAMPLE_BYTES ? left : SAMPLE_BYTES, hash);
+        hash =
+            audit_hash_bytes(host_pointer(bytes.address + at / bytes.width * bytes.pitch + column),
+                             left < SAMPLE_BYTES ? left : SAMPLE_BYTES, hash);
     }
     return hash;
 }
@@ -97,10 +99,10 @@ void audit_check_sources(void)
         check(i);
 }
 
-void audit_release_sources(uint32_t stream, uint32_t last_op)
+void audit_release_sources(uint32_t stream)
 {
     for (size_t i = source_count; i-- > 0;)
-        if ((!stream || sources[i].stream == stream) && sources[i].op <= last_op)
+        if (sources[i].stream == stream || audit_may_be_complete(sources[i].stream, sources[i].op))
             drop(i);
 }
 

@@ -14,8 +14,8 @@ void audit_copy_finished(uint32_t op, uint32_t node, const struct task *task);
 /* Says which sources have changed. Call it before the host waits, or may learn of progress. */
 void audit_check_sources(void);
 
-/* Stops watching a stream's copies up to that operation. Stream 0 stands for all. */
-void audit_release_sources(uint32_t stream, uint32_t last_op);
+/* Stops watching the copies that the host may now know to be complete, and all of that stream. */
+void audit_release_sources(uint32_t stream);
 
 /* Stops watching sources in host memory that is about to be freed. */
 void audit_forget_sources(uint64_t address, uint64_t size);

@@ -11,10 +11,15 @@ static inline void *table_get(const struct hash_table *table, uint64_t key)
     return (void *)(uintptr_t)audit_table_get(table, key); /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static inline void table_put(struct hash_table *table, uint64_t key, const void *value)
+static inline void table_put_number(struct hash_table *table, uint64_t key, uint64_t value)
 {
     table->allocate = allocate;
-    audit_table_put(table, key, (uintptr_t)value);
+    audit_table_put(table, key, value);
+}
+
+static inline void table_put(struct hash_table *table, uint64_t key, const void *value)
+{
+    table_put_number(table, key, (uintptr_t)value);
 }
 
 /* Hands out zeroed memory, aligned to 8 bytes, without allocate()'s cost for each piece. */

@@ -96,7 +96,27 @@ struct capture_span {
 struct memory {
     uint64_t address, size;
     enum space space;
+    bool managed; /* the host may use it too. Its space is the device's */
     uint32_t location;
+};
+
+/* A `tensor` line; or a `released` or `reusable` one, which has no size and no pool. */
+struct tensor_fact {
+    enum { FACT_TENSOR, FACT_RELEASED, FACT_REUSABLE } kind;
+    uint32_t line, pool, location;
+    uint64_t address, size;
+};
+
+/* A `polled` line. */
+struct event_poll {
+    uint32_t line, event;
+};
+
+/* A `host` line. */
+struct host_access {
+    struct operation copy;
+    uint32_t line, location;
+    bool writes;
 };
 
 enum fact_kind { FACT_SUBMISSION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMORY, FACT_FREED };
@@ -128,9 +148,13 @@ struct process {
     LIST_OF(struct graph *) graphs;
     LIST_OF(struct memory) memories;
     LIST_OF(struct fact) facts;
+    LIST_OF(struct tensor_fact) tensor_facts;
+    LIST_OF(struct event_poll) polls;
+    LIST_OF(struct host_access) host_accesses;
 
     struct hash_table
         partly_traced_nodes;        /* by a graph's number and a node, if ever partly traced */
+    struct hash_table callers;      /* by a source location: the one that it was called from */
     struct hash_table observations; /* for observed_of() */
     struct order *order;            /* NULL until order_build() */
 };

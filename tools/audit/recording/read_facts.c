@@ -89,15 +89,58 @@ static void add_memory(struct reading *reading, enum fact_kind kind, struct memo
 
 static void read_memory(struct reading *reading)
 {
-    const enum space space = TAKE_CHOICE(&reading->fields, "the space", "device", "pinned");
+    enum { DEVICE, PINNED, MANAGED };
+    const int kind = TAKE_CHOICE(&reading->fields, "the space", "device", "pinned", "managed");
     const struct extent range = take_range(reading);
-    add_memory(reading, FACT_MEMORY, (struct memory){range.address, range.width, space, 0});
+    add_memory(reading, FACT_MEMORY,
+               (struct memory){range.address, range.width,
+                               kind == PINNED ? SPACE_PINNED : SPACE_DEVICE, kind == MANAGED, 0});
 }
 
 static void read_freed(struct reading *reading)
 {
     const uint64_t address = take_hexadecimal(&reading->fields, "the address");
     add_memory(reading, FACT_FREED, (struct memory){.address = address});
+}
+
+static void read_called(struct reading *reading)
+{
+    const uint32_t location =
+        take_defined(reading, "the source location", reading->process->texts.count);
+    /* Callers come first, so a chain of them always ends. */
+    const uint32_t caller = take_defined(reading, "its caller", location ? location : 1);
+    if (!reading->fields.problem)
+        table_put_number(&reading->process->callers, location, caller);
+}
+
+static void read_tensor(struct reading *reading)
+{
+    const struct extent range = take_range(reading);
+    struct tensor_fact fact = {FACT_TENSOR, reading->line, .address = range.address,
+                               .size = range.width};
+    fact.pool = take_number(&reading->fields, "the pool", 0, UINT32_MAX);
+    fact.location = take_location(reading);
+    APPEND(reading->process->tensor_facts, fact);
+}
+
+static void read_released(struct reading *reading)
+{
+    struct tensor_fact fact = {.kind = FACT_RELEASED, .line = reading->line};
+    fact.address = take_hexadecimal(&reading->fields, "the address");
+    fact.location = take_location(reading);
+    APPEND(reading->process->tensor_facts, fact);
+}
+
+static void read_reusable(struct reading *reading)
+{
+    struct tensor_fact fact = {.kind = FACT_REUSABLE, .line = reading->line};
+    fact.address = take_hexadecimal(&reading->fields, "the address");
+    APPEND(reading->process->tensor_facts, fact);
+}
+
+static void read_polled(struct reading *reading)
+{
+    APPEND(reading->process->polls, ((struct event_poll){reading->line, take_event(reading)}));
 }
 
 static void read_capture(struct reading *reading)
@@ -234,6 +277,8 @@ static const struct {
     {"touch", read_touch},
     {"seen", read_seen},
     {"op", read_op},
+    {"tensor", read_tensor},
+    {"released", read_released},
     {"launch", read_launch},
     {"waited", read_waited},
     {"record", read_record},
@@ -243,7 +288,11 @@ static const struct {
     {"data", read_data},
     {"changed", read_changed},
     {"clash", read_clash},
+    {"host", read_host},
     {"text", read_text},
+    {"called", read_called},
+    {"polled", read_polled},
+    {"reusable", read_reusable},
     {"memory", read_memory},
     {"freed", read_freed},
     {"stream", read_stream},

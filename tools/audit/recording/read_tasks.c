@@ -40,11 +40,13 @@ struct extent take_range(struct reading *reading)
     return checked_extent(reading, (struct extent){address, size, 1, size});
 }
 
-static const char *take_arguments(struct reading *reading)
+static const char *take_arguments(struct reading *reading, bool *only_addresses)
 {
     const char *word = take_word(&reading->fields, "the list of arguments");
     if (same(word, "?") || same(word, "-"))
         return *word == '?' ? NULL : "";
+    *only_addresses = *word == '@';
+    word += *only_addresses;
     const char *at = word;
     do {
         const size_t digits = strspn(at, "0123456789abcdefABCDEF");
@@ -64,7 +66,7 @@ static void take_kernel(struct reading *reading, struct task *task)
     for (int axis = 0; axis < 3; axis++)
         task->block[axis] = take_number(fields, "the block", 0, UINT32_MAX);
     task->programmatic = TAKE_CHOICE(fields, "the dependency", "full", "programmatic");
-    task->arguments = take_arguments(reading);
+    task->arguments = take_arguments(reading, &task->only_addresses);
 }
 
 static void take_start(struct reading *reading, struct extent *extent)
@@ -221,4 +223,13 @@ void read_data(struct reading *reading)
     struct observed *observed = take_observed(reading, TASK_COPY);
     observed->hash = take_hexadecimal(&reading->fields, "the hash");
     observed->hashed = true;
+}
+
+void read_host(struct reading *reading)
+{
+    struct host_access access = {.copy = take_observed(reading, TASK_COPY)->operation,
+                                 .line = reading->line};
+    access.writes = TAKE_CHOICE(&reading->fields, "the access", "read", "write");
+    access.location = take_location(reading);
+    APPEND(reading->process->host_accesses, access);
 }

@@ -53,5 +53,6 @@ void read_clash(struct reading *reading);
 void read_seen(struct reading *reading);
 void read_changed(struct reading *reading);
 void read_data(struct reading *reading);
+void read_host(struct reading *reading);
 
 #endif

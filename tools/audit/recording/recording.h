@@ -11,19 +11,19 @@
 #include <string.h>
 
 #define RECORDING_MAGIC "wrongrows-recording"
-enum { RECORDING_FORMAT = 1, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
+enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
 
 /* A collector is idle unless this names a folder. Each process adds one file there, its part. */
 #define AUDIT_FOLDER "WRONGROWS_AUDIT"
-#define AUDIT_LAUNCHES "WRONGROWS_AUDIT_LAUNCHES" /* of each graph to look at */
-#define AUDIT_SKIP "WRONGROWS_AUDIT_SKIP"         /* of each graph to let by first */
+#define AUDIT_LAUNCHES "WRONGROWS_AUDIT_LAUNCHES" /* of each graph to trace */
+#define AUDIT_SKIP "WRONGROWS_AUDIT_SKIP"         /* of each graph to skip first */
 #define AUDIT_VALUES "WRONGROWS_AUDIT_VALUES"     /* if 1: all arguments, and hashes of transfers */
 #define AUDIT_ORDER "WRONGROWS_AUDIT_ORDER"       /* if set: record no work, and chain each graph */
 enum { DEFAULT_LAUNCHES = 3 };
 
 /*
- * In a part, a C caller's place is this and then "OFFSET@OBJECT|" for each frame, innermost first.
- * The command puts a file and line there while the objects still exist.
+ * In a part, a C caller's source location is this and then "OFFSET@OBJECT|" for each frame,
+ * innermost first. The command puts a file and line there while the objects still exist.
  */
 #define STACK_PREFIX "stack:"
 
@@ -38,7 +38,8 @@ enum space { SPACE_DEVICE, SPACE_PINNED, SPACE_PAGEABLE };
 #define WAIT_WORDS "stream", "event", "device", "op"
 enum waited_for { WAITED_STREAM, WAITED_EVENT, WAITED_DEVICE, WAITED_OP };
 
-#define ACCESS_WORDS "read", "write", "atomic", "early-read", "near-read", "near-write"
+#define ACCESS_WORDS                                                                               \
+    "read", "write", "atomic", "early-read", "near-read", "near-write", "early-write"
 enum access {
     ACCESS_READ,
     ACCESS_WRITE,
@@ -46,6 +47,7 @@ enum access {
     ACCESS_EARLY_READ, /* before the kernel's programmatic wait */
     ACCESS_NEAR_READ,  /* some of these bytes: there was no room to note which */
     ACCESS_NEAR_WRITE,
+    ACCESS_EARLY_WRITE,
     ACCESSES
 };
 
@@ -77,6 +79,7 @@ struct task {
     uint32_t grid[3], block[3];
     bool programmatic;      /* a direct kernel may start before the one ahead of it has ended */
     const char *arguments;  /* each one's bytes in hexadecimal, between commas; NULL if unknown */
+    bool only_addresses;    /* `arguments` has just the 8-byte words that may be addresses */
     struct extent to, from; /* a copy has both; a memset, an allocation and a free have `to` */
     enum space to_space, from_space;
     uint32_t value; /* of a memset */

@@ -59,14 +59,21 @@ static bool is_cuda_library(const char *path)
     return false;
 }
 
-/* The runtime, which may be linked in; nvcc's stubs; and the CPU model, with its collector. */
+/*
+ * The runtime, which may be linked in; nvcc's stubs; and what <<<>>> and cudaLaunchKernelEx become
+ * on the CPU model. Only the outermost such frame matters, so their inner functions need no name.
+ */
 static bool is_runtime(struct call call)
 {
+    static const char *const prefixes[] = {
+        "__cuda", "libcudart", "model_chevrons::", "model_launch_self", "model_launch_named"};
     const char *name = text_copy(call.function, strcspn(call.function, "<("));
     name = strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
-    return (begins(name, "cuda") && isupper((unsigned char)name[4])) || begins(name, "__cuda") ||
-           begins(name, "libcudart") || strstr(name, "__device_stub") || begins(name, "audit_") ||
-           strstr(call.line, "/common/model/") || strstr(call.line, "/toolkit/include/");
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (begins(name, prefixes[i]))
+            return true;
+    return (begins(name, "cuda") && isupper((unsigned char)name[4])) ||
+           strstr(name, "__device_stub") || same(name, "model_chevrons");
 }
 
 /* nvcc gives each kernel a host function of its name, which only calls the stub. */
@@ -163,7 +170,7 @@ static const char *location_of(struct objects *objects, struct strings stack)
             inner = call;
         }
     }
-    return location ? location : "an unknown place";
+    return location ? location : "an unknown location";
 }
 
 /* Where the frames start in a whole line that defines a stack, or NULL. */

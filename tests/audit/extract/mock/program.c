@@ -11,6 +11,7 @@
 #endif
 
 #include "audit/collect/recorder.h"
+#include "audit/collect/work.h"
 #include "audit/extract/saving.h"
 #include "kernels.h"
 
@@ -54,7 +55,8 @@ static void add_node(const char *text)
     } else {
         node->task = (struct task){TASK_KERNEL, node->task.location, audit_text(node->name),
                                    .grid = {2, 1, 1}, .block = {WORDS / 2, 1, 1}};
-        node->task.arguments = audit_add_argument(audit_add_argument(NULL, &to, 8), &from, 8);
+        audit_add_argument(&node->task, &to, 8);
+        audit_add_argument(&node->task, &from, 8);
     }
 }
 
@@ -182,7 +184,7 @@ static void make_graph(char **words)
             add_node(*word);
     }
     if (constants)
-        audit_op(1, 1, &(struct task){TASK_MEMSET, .to = {address_of(VARIABLE), 4, 1, 4}});
+        audit_op(1, 1, &(struct task){TASK_MEMSET, .to = {address_of(VARIABLE), 4, 1, 4}}, true);
     audit_line("graph 1 %u 0", node_count);
     for (uint32_t i = 0; i < node_count; i++)
         audit_node(1, i + 1, &nodes[i].task);
@@ -208,7 +210,7 @@ int main(int argc, char **argv)
         fclose(file);
     }
     audit_line("device 1 Mock GPU, driver none");
-    audit_line("stream 1 1 non-blocking");
+    audit_stream(1, STREAM_NON_BLOCKING);
     allocate_all();
     make_graph(argv + 1);
     launch(request, 0);

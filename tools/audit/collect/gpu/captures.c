@@ -1,10 +1,12 @@
-/* Captures, and the line that captured or added each node. */
-#include "collector.h"
+#include "captures.h"
+
+#include "handlers.h"
+#include "streams.h"
 
 #include <stdlib.h>
 
-static struct audit_table captures, places;
-static struct audit_table origins; /* for a stream, the capture that began on it */
+static struct hash_table captures, locations;
+static struct hash_table origins; /* for a stream, the capture that began on it */
 static uint32_t open_count;
 
 bool any_capture(void)
@@ -46,7 +48,7 @@ void after_end_capture(void)
     if (!any_capture())
         return;
     const uint32_t stream = stream_of_call();
-    const uint64_t capture = audit_get(&origins, stream);
+    const uint64_t capture = audit_table_get(&origins, stream);
     if (!capture || is_capturing(call.stream))
         return;
     audit_line("captured %u", (uint32_t)capture);
@@ -59,7 +61,7 @@ void after_end_capture(void)
 
 uint32_t capture_of(CUgraph graph)
 {
-    return (uint32_t)audit_get(&captures, KEY(graph));
+    return (uint32_t)audit_table_get(&captures, KEY(graph));
 }
 
 /* The stream's next node would depend on the one that this call added, and on nothing else. */
@@ -68,18 +70,18 @@ void after_captured_work(void)
     const struct capture_state state = capture_state(call.stream);
     if (state.status == CU_STREAM_CAPTURE_STATUS_ACTIVE && state.count == 1 &&
         !location_of_node(state.latest[0]))
-        audit_put(&places, KEY(state.latest[0]), call.location);
+        audit_put(&locations, KEY(state.latest[0]), call.location);
 }
 
 /* Every such call takes the new node's address first. */
 void after_add_node(void)
 {
-    audit_put(&places, KEY(**(CUgraphNode *const *)call.parameters), call.location);
+    audit_put(&locations, KEY(**(CUgraphNode *const *)call.parameters), call.location);
 }
 
 uint32_t location_of_node(CUgraphNode node)
 {
-    return (uint32_t)audit_get(&places, KEY(node));
+    return (uint32_t)audit_table_get(&locations, KEY(node));
 }
 
 /* Its handles will be used again. */
@@ -93,6 +95,6 @@ void before_graph_destroy(void)
     CUgraphNode *nodes = audit_resize(NULL, count * sizeof(CUgraphNode));
     if (nodes && TRY(cuGraphGetNodes(graph, nodes, &count)) == 0)
         for (size_t i = 0; i < count; i++)
-            audit_put(&places, KEY(nodes[i]), 0);
+            audit_put(&locations, KEY(nodes[i]), 0);
     free(nodes);
 }

@@ -1,17 +1,18 @@
 /* Direct launches. Each is recorded as its call ends, when its arguments can be asked about. */
-#include "collector.h"
+#include "handlers.h"
 
-#include "audit/collect/looks.h"
+#include "audit/collect/tracing.h"
+#include "captures.h"
+#include "streams.h"
+#include "tracer.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 static _Thread_local struct launch {
-    bool in_call, watching, programmatic;
-    void **pointers, **extra;
-    /* Once the driver has started it: */
-    CUfunction function;
-    struct started kernel;
+    bool in_call, tracing, programmatic;
+    struct kernel_call called; /* its function is set once the driver has started it, as are: */
+    struct started_kernel kernel;
     uint32_t stream;
 } current;
 
@@ -34,30 +35,33 @@ void before_launch(void)
     const bool is_extended = strstr(call.name, "KernelEx");
     if (is_extended)
         current = (struct launch){.programmatic = is_programmatic(extended->config),
-                                  .pointers = extended->kernelParams,
-                                  .extra = extended->extra};
+                                  .called.pointers = extended->kernelParams,
+                                  .called.extra = extended->extra};
     else
-        current = (struct launch){.pointers = plain->kernelParams,
-                                  .extra = strstr(call.name, "Cooperative") ? NULL : plain->extra};
+        current =
+            (struct launch){.called.pointers = plain->kernelParams,
+                            .called.extra = strstr(call.name, "Cooperative") ? NULL : plain->extra};
     current.in_call = true;
-    current.watching = audit_look_at_kernel(KEY(is_extended ? extended->f : plain->f),
-                                            call.location, KEY(call.stream), any_capture()) &&
-                       begin_watch(false);
+    current.tracing = audit_trace_kernel(KEY(is_extended ? extended->f : plain->f), call.location,
+                                         stream_of_call(), any_capture()) &&
+                      begin_trace(false);
 }
 
 void on_launch(const Sanitizer_LaunchData *launch)
 {
-    const bool expected = current.in_call && !current.function;
-    const struct started kernel =
-        start_kernel(launch, expected && current.watching, current.programmatic);
+    const bool expected = current.in_call && !current.called.function;
+    const struct started_kernel kernel =
+        start_kernel(launch, expected && current.tracing, current.programmatic);
     const uint32_t stream = launch->hApiStream /* only under a green context */
                                 ? stream_number(launch->apiContext, launch->hApiStream)
                                 : stream_number(launch->context, launch->hStream);
     if (!expected) {
-        audit_op(stream, this_thread(), &kernel.task);
+        audit_op(stream, this_thread(), &kernel.task, false);
         return;
     }
-    current.function = launch->function;
+    current.called.module = launch->module;
+    current.called.function = launch->function;
+    current.called.name = launch->functionName;
     current.kernel = kernel;
     current.stream = stream;
 }
@@ -65,15 +69,18 @@ void on_launch(const Sanitizer_LaunchData *launch)
 void after_launch(void)
 {
     struct task *task = &current.kernel.task;
-    if (current.function && call.succeeded) {
+    if (current.called.function && call.succeeded) {
         task->location = call.location;
         task->programmatic = current.programmatic;
-        if (audit_settings.values || current.kernel.traits.tensor_maps)
-            task->arguments = read_arguments(current.function, current.pointers, current.extra);
-        name_kernel(&current.kernel, audit_op(current.stream, this_thread(), task));
+        task->only_addresses = !audit_settings.values;
+        struct implied_accesses implied = {0};
+        read_arguments(current.called, task, current.kernel.traced ? &implied : NULL);
+        const uint32_t op = audit_op(current.stream, this_thread(), task, current.kernel.traced);
+        attribute_kernel(&current.kernel, op, &implied);
+        free(implied.items);
         free((char *)task->arguments);
     }
-    if (current.watching)
-        end_watch();
+    if (current.tracing)
+        end_trace();
     current = (struct launch){0};
 }

@@ -23,7 +23,8 @@
     X(cuMemAlloc_v2) X(cuMemcpyDtoHAsync_v2) X(cuMemcpyHtoDAsync_v2) X(cuMemsetD8Async)            \
     X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamGetCaptureInfo_v3)  \
     X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                                    \
-    X(cuCtxSynchronize) X(cuGraphKernelNodeGetAttribute)
+    X(cuCtxSynchronize) X(cuGraphKernelNodeGetAttribute) X(cuModuleGetGlobal_v2)                   \
+    X(cuTensorMapEncodeTiled)
 
 #define SANITIZER_FUNCTIONS(X)                                                                     \
     X(sanitizerAddPatches) X(sanitizerEnableDomain) X(sanitizerGetFunctionPcAndSize)               \

@@ -1,16 +1,19 @@
-/* Contexts, and the modules that are loaded into them: each is read, and patched to call us. */
-#include "collector.h"
+#include "modules.h"
+
+#include "handlers.h"
+#include "streams.h"
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* patches.cu, as nvcc compiled it. */
 __asm__(".section .rodata\n.balign 16\npatch_image: .incbin \"patches.fatbin\"\n.previous");
 extern const char patch_image[] __attribute__((visibility("hidden")));
 
-static struct audit_table architectures, patchable; /* by context */
-static struct audit_table kernels;                  /* traits, by module and name */
+static struct hash_table architectures, patchable; /* by context */
+static struct hash_table kernels;                  /* traits, by module and name */
 
 /* The first dotted number in the kernel module's banner. */
 static void read_driver_version(char version[static 32])
@@ -39,24 +42,46 @@ void on_context(const Sanitizer_ResourceContextData *context)
     audit_put(&patchable, KEY(context->context), false);
 }
 
+int architecture_of(CUcontext context)
+{
+    return (int)audit_table_get(&architectures, KEY(context));
+}
+
 static uint64_t kernel_key(CUmodule module, const char *name)
 {
-    return audit_hash(name, strlen(name), KEY(module));
+    return audit_hash_bytes(name, strlen(name), KEY(module));
 }
 
+static void *copy_of(const void *bytes, size_t size)
+{
+    void *copy = size ? audit_resize(NULL, size) : NULL;
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
+/* The old traits of a handle that is used again are not freed: another thread may be reading them.
+ */
 static void keep_traits(void *module, const char *name, struct traits traits)
 {
-    const uint64_t packed = (uint64_t)traits.early_bytes << 32 | traits.fenced << 3 |
-                            traits.polls << 2 | traits.tensor_maps << 1 | 1;
-    audit_put(&kernels, kernel_key(module, name), packed);
+    struct constant_use *constants =
+        copy_of(traits.constants, traits.constant_count * sizeof *constants);
+    for (size_t i = 0; constants && i < traits.constant_count; i++)
+        constants[i].variable = copy_of(constants[i].variable, strlen(constants[i].variable) + 1);
+    traits.constants = constants;
+    traits.maps = copy_of(traits.maps, traits.map_count * sizeof *traits.maps);
+    const struct traits *kept = copy_of(&traits, sizeof traits);
+    audit_put(&kernels, kernel_key(module, name), audit_recording() ? KEY(kept) : 0);
 }
 
-struct traits traits_of_kernel(CUmodule module, const char *name)
+const struct traits *traits_of_kernel(CUmodule module, const char *name)
 {
-    const uint64_t packed = audit_get(&kernels, kernel_key(module, name));
-    if (!packed) /* whatever makes for fewer claims */
-        return (struct traits){.fenced = true, .polls = true, .tensor_maps = true};
-    return (struct traits){(uint32_t)(packed >> 32), packed & 8, packed & 4, packed & 2};
+    /* Of a kernel whose code could not be read, assume whatever makes for fewer claims. */
+    static const struct traits unknown = {.fenced = true,
+                                          .polls = true,
+                                          .tensor_maps = true,
+                                          .unresolved_map_loads = true,
+                                          .unresolved_map_stores = true};
+    const struct traits *traits = audit_get_pointer(&kernels, kernel_key(module, name));
+    return traits ? traits : &unknown;
 }
 
 static bool patch(const Sanitizer_ResourceModuleData *loaded)
@@ -72,8 +97,11 @@ static bool patch(const Sanitizer_ResourceModuleData *loaded)
         {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "on_bulk_store"},
         {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "on_bulk_reduction"},
 #endif
+#if TRACES_MAP_LOADS
+        {SANITIZER_INSTRUCTION_TMA_LOAD, "on_map_load"},
+#endif
     };
-    if (!audit_get(&patchable, KEY(loaded->context)) &&
+    if (!audit_table_get(&patchable, KEY(loaded->context)) &&
         !MUST(sanitizerAddPatches(patch_image, loaded->context)))
         return false;
     audit_put(&patchable, KEY(loaded->context), true);
@@ -88,10 +116,10 @@ void on_module(const Sanitizer_ResourceModuleData *module)
 {
     static pthread_mutex_t patching = PTHREAD_MUTEX_INITIALIZER; /* the API takes one at a time */
     static _Thread_local bool is_patching;
-    const int sm = (int)audit_get(&architectures, KEY(module->context));
+    const int sm = architecture_of(module->context);
     if (is_patching)
         return;
-    keep_cubin(module, sm);
+
     if (sm >= OLDEST_KNOWN_SM && sm <= NEWEST_KNOWN_SM && module->pCubin)
         read_machine_code(module->pCubin, module->cubinSize, sm, keep_traits, module->module);
     if (audit_settings.order || !audit_recording())

@@ -1,81 +1,61 @@
-/* Asks the driver what a graph holds. */
-#include "collector.h"
+#include "nodes.h"
+
+#include "captures.h"
+#include "driver_memory.h"
+#include "modules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-void free_shape(struct shape *shape)
+void free_shape(struct graph_shape *shape)
 {
     free(shape->nodes);
     free(shape->edges);
-    free(shape->programmatic);
 }
 
-static bool read_edges(CUgraph graph, struct shape *shape)
+static bool read_edges(CUgraph graph, struct graph_shape *shape)
 {
     size_t count = shape->edge_count;
     CUgraphNode *ends = audit_resize(NULL, 2 * count * sizeof(CUgraphNode));
     CUgraphEdgeData *kinds = audit_resize(NULL, count * sizeof *kinds);
     const bool read =
         ends && kinds && MUST(cuGraphGetEdges_v2(graph, ends, ends + count, kinds, &count));
-    struct audit_table places = {0};
+    struct hash_table indices = {0};
     for (size_t i = 0; read && i < shape->node_count; i++)
-        audit_put(&places, KEY(shape->nodes[i]), i);
+        audit_put(&indices, KEY(shape->nodes[i]), i);
     for (size_t i = 0; read && i < count; i++) {
-        shape->edges[i] = (struct chain_edge){(uint32_t)audit_get(&places, KEY(ends[i])),
-                                              (uint32_t)audit_get(&places, KEY(ends[count + i]))};
-        shape->programmatic[i] = kinds[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        shape->edges[i] =
+            (struct graph_edge){(uint32_t)audit_table_get(&indices, KEY(ends[i])),
+                                (uint32_t)audit_table_get(&indices, KEY(ends[count + i])),
+                                kinds[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
     }
-    free(places.entries);
+    audit_table_free(&indices);
     free(kinds);
     free(ends);
     return read;
 }
 
-bool read_shape(CUgraph graph, struct shape *shape)
+bool read_shape(CUgraph graph, struct graph_shape *shape)
 {
-    *shape = (struct shape){0};
+    *shape = (struct graph_shape){0};
     if (TRY(cuGraphGetNodes(graph, NULL, &shape->node_count)) != 0 ||
         !MUST(cuGraphGetEdges_v2(graph, NULL, NULL, NULL, &shape->edge_count)))
         return false;
     shape->nodes = audit_resize(NULL, shape->node_count * sizeof(CUgraphNode));
     shape->edges = audit_resize(NULL, shape->edge_count * sizeof *shape->edges);
-    shape->programmatic = audit_resize(NULL, shape->edge_count * sizeof *shape->programmatic);
-    return shape->nodes && shape->edges && shape->programmatic &&
+
+    return shape->nodes && shape->edges &&
            (!shape->node_count || MUST(cuGraphGetNodes(graph, shape->nodes, &shape->node_count))) &&
            (!shape->edge_count || read_edges(graph, shape));
 }
 
-char *read_arguments(CUfunction function, void **pointers, void **extra)
+void free_node(const struct graph_node *node)
 {
-    const char *buffer = NULL;
-    size_t buffer_size = 0, offset, size;
-    for (; !pointers && extra && *extra != CU_LAUNCH_PARAM_END; extra += 2) {
-        if (KEY(*extra) == CU_LAUNCH_PARAM_BUFFER_POINTER_AS_INT)
-            buffer = extra[1];
-        else if (KEY(*extra) == CU_LAUNCH_PARAM_BUFFER_SIZE_AS_INT)
-            buffer_size = *(const size_t *)extra[1];
-    }
-    char *arguments = audit_add_argument(NULL, "", 0);
-    for (size_t i = 0; TRY(cuFuncGetParamInfo(function, i, &offset, &size)) == 0; i++) {
-        if (pointers)
-            arguments = audit_add_argument(arguments, pointers[i], size);
-        else if (buffer && offset < buffer_size)
-            arguments =
-                audit_add_argument(arguments, buffer + offset,
-                                   size < buffer_size - offset ? size : buffer_size - offset);
-    }
-    return arguments;
+    free((char *)node->task.arguments);
+    free(node->implied.items);
 }
 
-struct task opaque_task(const char *what)
-{
-    if (!audit_settings.order)
-        audit_once("unseen what %s touches", what);
-    return (struct task){.kind = TASK_OPAQUE, .name = audit_text(what)};
-}
-
-struct node kernel_node(const CUDA_KERNEL_NODE_PARAMS *kernel)
+struct graph_node kernel_node(const CUDA_KERNEL_NODE_PARAMS *kernel)
 {
     CUfunction function = kernel->func;
     CUmodule module;
@@ -83,21 +63,23 @@ struct node kernel_node(const CUDA_KERNEL_NODE_PARAMS *kernel)
     if (!function || TRY(cuFuncGetModule(&module, function)) != 0) /* it is given as a CUkernel */
         TRY(cuKernelGetFunction(&function, function ? (CUkernel)function : kernel->kern));
     if (!MUST(cuFuncGetModule(&module, function)) || !MUST(cuFuncGetName(&name, function)))
-        return (struct node){.task = opaque_task("a kernel with no name"), .may_wait = true};
-    const struct task task = {.kind = TASK_KERNEL,
-                              .name = audit_text(name),
-                              .grid = {kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ},
-                              .block = {kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ},
-                              .arguments =
-                                  read_arguments(function, kernel->kernelParams, kernel->extra)};
-    return (struct node){
-        .task = task,
+        return (struct graph_node){.task = opaque_task("a kernel with no name"), .may_wait = true};
+    struct graph_node node = {
+        .task = {.kind = TASK_KERNEL,
+                 .name = audit_text(name),
+                 .grid = {kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ},
+                 .block = {kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ}},
         .symbol = name,
-        .saved = {.cubin = cubin_of(module), .shared_bytes = kernel->sharedMemBytes},
-        .may_wait = is_collective(name) || traits_of_kernel(module, name).polls};
+        .module = module,
+        .shared_bytes = kernel->sharedMemBytes,
+        .may_wait = is_collective(name) || traits_of_kernel(module, name)->polls};
+    read_arguments(
+        (struct kernel_call){module, function, name, kernel->kernelParams, kernel->extra},
+        &node.task, audit_settings.order ? NULL : &node.implied);
+    return node;
 }
 
-static struct node read_task(CUgraphNode handle, CUgraphNodeType type, CUgraph *child)
+static struct graph_node read_task(CUgraphNode handle, CUgraphNodeType type, CUgraph *child)
 {
     union {
         CUDA_KERNEL_NODE_PARAMS kernel;
@@ -107,7 +89,7 @@ static struct node read_task(CUgraphNode handle, CUgraphNodeType type, CUgraph *
         CUdeviceptr address;
     } its;
     memset(&its, 0, sizeof its);
-    struct node node = {.task.kind = TASK_EMPTY};
+    struct graph_node node = {.task.kind = TASK_EMPTY};
     if (type == CU_GRAPH_NODE_TYPE_KERNEL &&
         MUST(cuGraphKernelNodeGetParams_v2(handle, &its.kernel)))
         node = kernel_node(&its.kernel);
@@ -117,7 +99,7 @@ static struct node read_task(CUgraphNode handle, CUgraphNodeType type, CUgraph *
     else if (type == CU_GRAPH_NODE_TYPE_MEMSET &&
              MUST(cuGraphMemsetNodeGetParams(handle, &its.memset)))
         node =
-            (struct node){memset_task(&its.memset), .saved.element_size = its.memset.elementSize};
+            (struct graph_node){memset_task(&its.memset), .element_size = its.memset.elementSize};
     else if (type == CU_GRAPH_NODE_TYPE_MEM_ALLOC &&
              MUST(cuGraphMemAllocNodeGetParams(handle, &its.block)))
         node.task =
@@ -138,29 +120,29 @@ static struct node read_task(CUgraphNode handle, CUgraphNodeType type, CUgraph *
     else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL)
         node.task = opaque_task("a conditional node");
     else if (type != CU_GRAPH_NODE_TYPE_EMPTY)
-        node = (struct node){.task = opaque_task("a semaphore or a memory operation"),
-                             .may_wait = true};
+        node = (struct graph_node){.task = opaque_task("a semaphore or a memory operation"),
+                                   .may_wait = true};
     return node;
 }
 
-static void read_attributes(CUgraphNode handle, struct saved_node *saved)
+static void read_attributes(CUgraphNode handle, struct graph_node *node)
 {
     CUlaunchAttributeValue value = {0};
     if (TRY(cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION, &value)) ==
         0)
-        memcpy(saved->cluster, &value.clusterDim, sizeof saved->cluster);
+        memcpy(node->cluster, &value.clusterDim, sizeof node->cluster);
     if (TRY(cuGraphKernelNodeGetAttribute(handle, CU_LAUNCH_ATTRIBUTE_COOPERATIVE, &value)) == 0)
-        saved->cooperative = value.cooperative;
+        node->cooperative = value.cooperative;
 }
 
-struct node read_node(CUgraphNode handle, CUgraph *child)
+struct graph_node read_node(CUgraphNode handle, CUgraph *child)
 {
     CUgraphNodeType type = CU_GRAPH_NODE_TYPE_EMPTY;
     *child = NULL;
     MUST(cuGraphNodeGetType(handle, &type));
-    struct node node = read_task(handle, type, child);
-    if (node.saved.cubin)
-        read_attributes(handle, &node.saved);
+    struct graph_node node = read_task(handle, type, child);
+    if (node.module)
+        read_attributes(handle, &node);
     node.handle = handle;
     node.task.location = location_of_node(handle);
     return node;

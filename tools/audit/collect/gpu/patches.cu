@@ -5,7 +5,21 @@
 
 #define PATCH extern "C" __device__ __noinline__ SanitizerPatchResult
 
-/* `data` is the shadow, or NULL in a launch that is not being looked at. */
+/* A graph's nodes share their data, and only the grid's id tells them apart. */
+static __device__ __forceinline__ uint32_t this_launch(void)
+{
+    uint64_t grid_id;
+    asm("mov.u64 %0, %%gridid;" : "=l"(grid_id));
+    return grid_id % SHADOW_LAUNCHES;
+}
+
+static __device__ __forceinline__ bool is_early(const struct shadow *shadow, uint64_t pc)
+{
+    const struct shadow_launch *launch = &shadow->launches[this_launch()];
+    return pc < launch->early_end && pc >= launch->early_begin;
+}
+
+/* `data` is the shadow, or NULL in a launch that is skipped. */
 static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
                                                             enum access access, uint64_t address,
                                                             uint32_t size)
@@ -13,15 +27,11 @@ static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t
     if (!data || !address)
         return SANITIZER_PATCH_SUCCESS;
     struct shadow *shadow = static_cast<struct shadow *>(data);
-    /* A graph's nodes share their data, and only the grid's id tells them apart. */
-    uint64_t grid_id;
-    asm("mov.u64 %0, %%gridid;" : "=l"(grid_id));
-    const uint32_t launch = grid_id % SHADOW_LAUNCHES;
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    shadow_touch(shadow, launch, block, access, address, size);
-    if (access == ACCESS_READ && pc < shadow->launches[launch].early_end &&
-        pc >= shadow->launches[launch].early_begin)
-        shadow_touch(shadow, launch, block, ACCESS_EARLY_READ, address, size);
+    shadow_touch(shadow, this_launch(), block, access, address, size);
+    if (is_early(shadow, pc))
+        shadow_touch(shadow, this_launch(), block,
+                     access == ACCESS_READ ? ACCESS_EARLY_READ : ACCESS_EARLY_WRITE, address, size);
     return SANITIZER_PATCH_SUCCESS;
 }
 
@@ -40,7 +50,7 @@ PATCH on_async_load(void *data, uint64_t pc, void *from, uint32_t, uint32_t size
     return note(data, pc, ACCESS_READ, (uint64_t)from, size);
 }
 
-/* Bulk copies count in units of 16 bytes. */
+/* Bulk copies count in units of 16 bytes. The upper half of that argument may hold a mask. */
 PATCH on_bulk_load(void *data, uint64_t pc, uint64_t from, uint32_t, uint32_t, uint32_t units,
                    uint32_t)
 {
@@ -49,10 +59,23 @@ PATCH on_bulk_load(void *data, uint64_t pc, uint64_t from, uint32_t, uint32_t, u
 
 PATCH on_bulk_store(void *data, uint64_t pc, uint64_t to, uint32_t, uint32_t units)
 {
-    return note(data, pc, ACCESS_WRITE, to, 16 * units);
+    return note(data, pc, ACCESS_WRITE, to, 16 * (units & 0xffff));
 }
 
 PATCH on_bulk_reduction(void *data, uint64_t pc, uint64_t to, uint32_t, uint32_t units)
 {
     return note(data, pc, ACCESS_ATOMIC, to, 16 * units);
+}
+
+/* Of the modes, 0 loads a box and 1 does so for a convolution. The rest gather rows. */
+PATCH on_map_load(void *data, uint64_t pc, const uint64_t *map, uint32_t, uint32_t, int32_t x0,
+                  int32_t x1, int32_t x2, int32_t x3, int32_t x4, uint32_t, uint32_t, uint32_t,
+                  uint32_t mode)
+{
+    struct shadow *shadow = static_cast<struct shadow *>(data);
+    const int32_t coordinates[MAP_RANK] = {x0, x1, x2, x3, x4};
+    if (shadow)
+        shadow_load_through_map(shadow, this_launch(), is_early(shadow, pc), map, coordinates,
+                                mode > 1);
+    return SANITIZER_PATCH_SUCCESS;
 }

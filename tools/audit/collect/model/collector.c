@@ -1,7 +1,8 @@
 /* Starts the collector, and records the host's calls. */
 #include "observer.h"
 
-#include "audit/collect/looks.h"
+#include "audit/collect/locations.h"
+#include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
 #include "model/observe.h"
 
@@ -23,7 +24,10 @@ static uint32_t location_of(const struct work *work)
 
 static void allocated(const void *base, size_t size, enum memory_kind kind)
 {
-    audit_line("memory %s %" PRIxPTR " %zu %u", kind == MEMORY_PINNED ? "pinned" : "device",
+    audit_line("memory %s %" PRIxPTR " %zu %u",
+               kind == MEMORY_PINNED    ? "pinned"
+               : kind == MEMORY_MANAGED ? "managed"
+                                        : "device",
                (uintptr_t)base, size, audit_caller());
 }
 
@@ -47,34 +51,34 @@ static void issue(cudaStream_t stream, struct work *work)
 
     const struct task task = collector_task(work);
 
-    if (work->kind == WORK_KERNEL &&
-        audit_look_at_kernel(task.name, task.location, number, collector_capturing()))
-        work->notes.flags = NOTE_LOOKED | (work->programmatic ? NOTE_DEPENDENT : 0);
-    work->notes.operation = audit_op(number, THREAD, &task);
+    const bool traced = work->kind != WORK_KERNEL ||
+                        audit_trace_kernel(task.name, task.location, number, collector_capturing());
+
+    if (work->kind == WORK_KERNEL && traced)
+        work->notes.flags = NOTE_TRACED | (work->programmatic ? NOTE_DEPENDENT : 0);
+    work->notes.operation = audit_op(number, THREAD, &task, traced);
     audit_copy_issued(work->notes.operation, 0, number, &task);
 }
 
 static void record(cudaStream_t stream, cudaEvent_t event)
 {
-    audit_line("record %u %u", collector_event(event), collector_stream(stream));
+    audit_record(collector_event(event), collector_stream(stream));
 }
 
 static void follow(cudaStream_t stream, cudaEvent_t event)
 {
-    audit_line("wait %u %u", collector_event(event), collector_stream(stream));
+    audit_wait(collector_event(event), collector_stream(stream));
 }
 
 static void complete(const struct object *object)
 {
-    if (object && object->kind == OBJECT_EVENT) {
-        audit_line("waited event %u", collector_event((cudaEvent_t)object));
-        return;
-    }
-
-    const uint32_t stream = object ? collector_stream((cudaStream_t)object) : 0;
-
-    audit_line("waited %s %u", stream ? "stream" : "device", stream ? stream : DEVICE);
-    audit_release_sources(stream, audit_last_op());
+    if (!object)
+        audit_waited(WAITED_DEVICE, DEVICE);
+    else if (object->kind == OBJECT_EVENT)
+        audit_waited(WAITED_EVENT, collector_event((cudaEvent_t)object));
+    else
+        audit_waited(WAITED_STREAM, collector_stream((cudaStream_t)object));
+    audit_release_sources(0);
 }
 
 static void starts(const struct work *work)
@@ -86,7 +90,7 @@ static void starts(const struct work *work)
     audit_check_sources();
     /* The program may learn from the function that its stream has come this far. */
     if (!work->notes.node)
-        audit_line("waited op %u", work->notes.operation);
+        audit_waited(WAITED_OP, work->notes.operation);
 }
 
 /* What queued work does to a copy's source is not the host's doing, so it ends the watch. */

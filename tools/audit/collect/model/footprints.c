@@ -1,4 +1,4 @@
-/* Notes what the kernels that are looked at read and write. */
+/* Notes what the kernels that are traced read and write. */
 #include "observer.h"
 
 #include "audit/collect/containers.h"
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNKS = 1 << 14, PAGES = 1 << 18, MAX_HELD_LOADS = 64, STRETCHES = 8 };
+enum { CHUNKS = 1 << 14, PAGES = 1 << 18, MAX_HELD = 64, STRETCHES = 8 };
 
 /* Bytes that one block has accessed in one way, and that are not yet in the shadow. */
 struct stretch {
@@ -26,18 +26,19 @@ struct run {
     unsigned oldest;
     /* For a programmatic dependent: whether each block has waited, and then each of its threads. */
     bool *waited;
-    /* The latest thread's loads, if it has not waited and another in its block has. */
+    /* The latest thread's accesses, if it has not waited and another in its block has. */
     const bool *holder;
     size_t held_count;
-    struct load {
+    struct held_access {
+        enum access access;
         uintptr_t address;
         size_t size;
-    } held[MAX_HELD_LOADS];
+    } held[MAX_HELD];
 };
 
 static struct run *run;
 static struct shadow_home home;
-static struct watched_kernel *kernels; /* by launch */
+static struct traced_kernel *kernels; /* by launch */
 static size_t kernel_count;
 
 static uint64_t block_number(void)
@@ -82,13 +83,13 @@ static void touch(enum access access, uintptr_t address, size_t size)
 }
 
 /*
- * One thread may wait for its whole block, with a barrier after it. So once any has, a load counts
- * as early only if its own thread goes on to wait.
+ * One thread may wait for its whole block, with a barrier after it. So once any has, an access
+ * counts as early only if its own thread goes on to wait.
  */
-static void note_if_early(uintptr_t address, size_t size)
+static void note_if_early(enum access access, uintptr_t address, size_t size)
 {
     if (!*block_waited()) {
-        touch(ACCESS_EARLY_READ, address, size);
+        touch(access, address, size);
         return;
     }
     if (*thread_waited())
@@ -96,8 +97,8 @@ static void note_if_early(uintptr_t address, size_t size)
     if (run->holder != thread_waited())
         run->held_count = 0;
     run->holder = thread_waited();
-    if (run->held_count < MAX_HELD_LOADS)
-        run->held[run->held_count++] = (struct load){address, size};
+    if (run->held_count < MAX_HELD)
+        run->held[run->held_count++] = (struct held_access){access, address, size};
 }
 
 static void on_wait(void)
@@ -105,7 +106,7 @@ static void on_wait(void)
     if (!run->waited)
         return;
     for (size_t i = 0; run->holder == thread_waited() && i < run->held_count; i++)
-        touch(ACCESS_EARLY_READ, run->held[i].address, run->held[i].size);
+        touch(run->held[i].access, run->held[i].address, run->held[i].size);
     run->held_count = 0;
     *block_waited() = *thread_waited() = true;
 }
@@ -121,6 +122,8 @@ static void on_access(const void *pointer, size_t size, unsigned how)
 
     if (how & MODEL_VOLATILE)
         on_fence();
+    if (how & (MODEL_WRITE | MODEL_ATOMIC) && run->waited)
+        note_if_early(ACCESS_EARLY_WRITE, address, size);
     if (how & MODEL_ATOMIC) {
         touch(ACCESS_ATOMIC, address, size);
         return;
@@ -130,11 +133,11 @@ static void on_access(const void *pointer, size_t size, unsigned how)
     if (how & MODEL_READ)
         touch(ACCESS_READ, address, size);
     if (how & MODEL_READ && run->waited)
-        note_if_early(address, size);
+        note_if_early(ACCESS_EARLY_READ, address, size);
 }
 
-/* A kernel that is not looked at still has an observer, so that it may run on freed memory too. */
-static void watch(void)
+/* A kernel that is skipped still has an observer, so that it may run on freed memory too. */
+static void set_observer(void)
 {
     static const struct model_kernel_observer every_access = {.access = on_access,
                                                               .fence = on_fence,
@@ -160,17 +163,17 @@ void collector_kernel_starts(const struct work *kernel)
 
     run = model_resize(NULL, sizeof *run);
     *run = (struct run){.outer = outer, .launch = (uint32_t)kernel_count};
-    run->traced = kernel->notes.flags & NOTE_LOOKED && !model_trapped && have_room();
-    watch();
+    run->traced = kernel->notes.flags & NOTE_TRACED && !model_trapped && have_room();
+    set_observer();
     if (!run->traced)
         return;
     if (kernel->notes.flags & NOTE_DEPENDENT)
         run->waited = calloc((size_t)grid.x * grid.y * grid.z, 1 + block.x * block.y * block.z);
-    kernels[kernel_count++] =
-        (struct watched_kernel){.launch = run->launch,
-                                .op = kernel->notes.operation,
-                                .node = kernel->notes.node,
-                                .in_part = kernel->notes.flags & NOTE_DEPENDENT && !run->waited};
+    kernels[kernel_count++] = (struct traced_kernel){
+        .launch = run->launch,
+        .op = kernel->notes.operation,
+        .node = kernel->notes.node,
+        .partly_traced = kernel->notes.flags & NOTE_DEPENDENT && !run->waited};
 }
 
 static void leave(bool cut_short)
@@ -180,11 +183,11 @@ static void leave(bool cut_short)
     for (int i = 0; i < STRETCHES; i++)
         note(run->stretches[i]);
     if (run->traced && cut_short)
-        kernels[run->launch].in_part = true;
+        kernels[run->launch].partly_traced = true;
     free(run->waited);
     free(run);
     run = outer;
-    watch();
+    set_observer();
 }
 
 void collector_kernel_ends(void)

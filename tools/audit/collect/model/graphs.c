@@ -2,11 +2,13 @@
 #include "observer.h"
 
 #include "audit/collect/containers.h"
-#include "audit/collect/looks.h"
+#include "audit/collect/locations.h"
+#include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
+#include "audit/reorder/model/one_by_one.h"
 
 /* By the serial of a captured graph or of an executable one. */
-static struct audit_table numbers, launches;
+static struct hash_table numbers, launches;
 static uint32_t open_captures;
 
 void collector_capture(cudaGraph_t graph, bool begins)
@@ -19,7 +21,7 @@ void collector_capture(cudaGraph_t graph, bool begins)
         audit_line("capture %u %d", count, THREAD);
     } else {
         open_captures--;
-        audit_line("captured %u", (uint32_t)audit_get(&numbers, graph->object.serial));
+        audit_line("captured %u", (uint32_t)audit_table_get(&numbers, graph->object.serial));
     }
 }
 
@@ -100,7 +102,7 @@ void collector_instantiated(cudaGraphExec_t exec)
         return;
     }
     audit_line("graph %u %u %u", count, numbers_for(exec->graph),
-               (uint32_t)audit_get(&numbers, exec->graph->original));
+               (uint32_t)audit_table_get(&numbers, exec->graph->original));
     write_nodes(count, exec->graph, 0);
     write_edges(count, exec->graph, NULL);
 }
@@ -117,7 +119,7 @@ static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, 
         }
         work->notes.operation = operation;
         work->notes.flags |=
-            (traced ? NOTE_LOOKED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
+            (traced ? NOTE_TRACED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
         if (work->kind == WORK_COPY && (traced || audit_settings.values)) {
             const struct task task = collector_task(work);
 
@@ -128,13 +130,13 @@ static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, 
 
 void collector_launch(cudaStream_t stream, cudaGraphExec_t exec)
 {
-    const uint32_t number = (uint32_t)audit_get(&numbers, exec->object.serial);
-    const uint64_t earlier = audit_get(&launches, exec->object.serial);
-    const bool traced = audit_look_at_graph(earlier);
+    const uint32_t number = (uint32_t)audit_table_get(&numbers, exec->object.serial);
+    const uint64_t earlier = audit_table_get(&launches, exec->object.serial);
 
     audit_put(&launches, exec->object.serial, earlier + 1);
     write_nodes(number, exec->graph, 0);
 
+    const bool traced = audit_trace_graph(number, earlier, collector_stream(stream));
     const uint32_t operation =
         audit_launch(collector_stream(stream), THREAD, audit_caller(), number, traced);
 

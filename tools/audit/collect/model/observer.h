@@ -1,12 +1,13 @@
 /*
  * The audit's collector on the CPU model. It is linked into every model program, and becomes the
  * model's observer only if the environment asks for an audit. collector.c follows the host's calls,
- * graphs.c describes and reorders graphs, and footprints.c follows what kernels touch.
+ * graphs.c describes graphs, and footprints.c traces what kernels touch.
  */
 #ifndef WRONGROWS_AUDIT_MODEL_OBSERVER_H
 #define WRONGROWS_AUDIT_MODEL_OBSERVER_H
 
 #include "audit/collect/recorder.h"
+#include "audit/collect/work.h"
 #include "model/graph.h"
 
 /* The model has one device, and one host thread. */
@@ -14,7 +15,7 @@ enum { DEVICE = 1, THREAD = 1 };
 
 /* The flags in a work's notes. */
 enum {
-    NOTE_LOOKED = 1,    /* this run of a kernel is looked at */
+    NOTE_TRACED = 1,    /* this run of a kernel is traced */
     NOTE_DEPENDENT = 2, /* it may start before its producer has ended */
     NOTE_DISABLED = 4   /* the recording has the node as disabled */
 };
@@ -33,10 +34,6 @@ void collector_capture(cudaGraph_t graph, bool begins);
 bool collector_capturing(void);
 void collector_instantiated(cudaGraphExec_t exec);
 void collector_launch(cudaStream_t stream, cudaGraphExec_t exec);
-
-/* reorder.c */
-
-void collector_chain(cudaGraphExec_t exec, uint32_t number, uint32_t nodes);
 
 /* footprints.c */
 

@@ -6,20 +6,17 @@
 
 #include <stdlib.h>
 
-static struct audit_table numbers;
+static struct hash_table numbers;
 
 uint32_t collector_stream(cudaStream_t stream)
 {
-    static const char *const kinds[] = {STREAM_WORDS};
-    static uint32_t count;
-    const enum stream_kind kind = stream->blocking ? STREAM_BLOCKING : STREAM_NON_BLOCKING;
+    const enum stream_kind kind = stream == &model_legacy ? STREAM_LEGACY
+                                  : stream->blocking      ? STREAM_BLOCKING
+                                                          : STREAM_NON_BLOCKING;
 
-    if (!audit_get(&numbers, stream->object.serial)) {
-        audit_put(&numbers, stream->object.serial, ++count);
-        audit_line("stream %u %d %s", count, DEVICE,
-                   kinds[stream == &model_legacy ? STREAM_LEGACY : kind]);
-    }
-    return (uint32_t)audit_get(&numbers, stream->object.serial);
+    if (!audit_table_get(&numbers, stream->object.serial))
+        audit_put(&numbers, stream->object.serial, audit_stream(DEVICE, kind));
+    return (uint32_t)audit_table_get(&numbers, stream->object.serial);
 }
 
 uint32_t collector_event(cudaEvent_t event)
@@ -27,9 +24,9 @@ uint32_t collector_event(cudaEvent_t event)
     static uint32_t count;
     const uint64_t serial = ((const struct object *)event)->serial;
 
-    if (!audit_get(&numbers, serial))
+    if (!audit_table_get(&numbers, serial))
         audit_put(&numbers, serial, ++count);
-    return (uint32_t)audit_get(&numbers, serial);
+    return (uint32_t)audit_table_get(&numbers, serial);
 }
 
 static enum space space_of(const void *pointer)
@@ -51,29 +48,24 @@ static struct extent extent_of(const struct work *work, const void *start, size_
                            one_row ? work->size : pitch};
 }
 
-static const char *arguments_of(const struct work *work)
-{
-    static char *arguments;
-    const struct model_parameter *parameters = work->kernel->parameters;
-
-    free(arguments);
-    arguments = NULL;
-    for (size_t i = 0; i < work->kernel->count; i++)
-        arguments = audit_add_argument(arguments, (const char *)work->from + parameters[i].offset,
-                                       parameters[i].size);
-    return arguments ? arguments : "";
-}
-
 static struct task kernel_task(const struct work *work)
 {
-    return (struct task){.kind = TASK_KERNEL,
+    static struct task task;
+    const struct model_parameter *parameters = work->kernel->parameters;
+
+    free((char *)task.arguments);
+    task = (struct task){.kind = TASK_KERNEL,
                          .location = work->notes.location,
                          .name = audit_text(work->name),
                          .grid = {work->grid.x, work->grid.y, work->grid.z},
                          .block = {work->block.x, work->block.y, work->block.z},
                          .programmatic = work->programmatic && !work->notes.node,
-                         .arguments =
-                             audit_settings.values || work->notes.node ? arguments_of(work) : NULL};
+                         .only_addresses = !audit_settings.values && !work->notes.node};
+    audit_add_argument(&task, NULL, 0);
+    for (size_t i = 0; i < work->kernel->count; i++)
+        audit_add_argument(&task, (const char *)work->from + parameters[i].offset,
+                           parameters[i].size);
+    return task;
 }
 
 struct task collector_task(const struct work *work)

@@ -1,81 +1,100 @@
 /* The library's entry point, and which of the driver's callbacks goes where. */
-#include "collector.h"
-
+#include "audit/collect/gpu/captures.h"
+#include "audit/collect/gpu/handlers.h"
+#include "audit/collect/gpu/streams.h"
+#include "audit/collect/gpu/tracer.h"
+#include "audit/collect/locations.h"
 #include "audit/collect/transfers.h"
+#include "audit/extract/gpu/save_launch.h"
+#include "audit/reorder/gpu/add_edges.h"
 
 #include <errno.h>
-#include <limits.h>
+
 #include <pthread.h>
 #include <string.h>
 
-enum place_rule { NO_LOCATION, PLACE, PLACE_WITHOUT_WAITING };
+enum location_rule { NO_LOCATION, LOCATED };
 enum { NO_STREAM = -1, IN_CONFIG = -2, MAX_CALL_ID = 2048 };
+
+static void before_graph_launch(void)
+{
+    save_before();
+    before_replay();
+}
+
+static void after_graph_launch(void)
+{
+    save_after(after_replay());
+}
 
 static const struct api {
     const char *name; /* without _v2, _ptsz and the like; a * at its end stands for any ending */
     int stream;       /* where among its parameters */
-    enum place_rule location;
+    enum location_rule location;
     void (*before)(void), (*after)(void);
     bool after_failure; /* `after` is called even if it failed */
 }
 /* clang-format off */
 #define ON(function, version) #function, offsetof(function##version##_params, hStream)
 audited[] = {
-    {ON(cuLaunchKernel, ), PLACE, before_launch, after_launch, true},
-    {ON(cuLaunchCooperativeKernel, ), PLACE, before_launch, after_launch, true},
-    {"cuLaunchKernelEx", IN_CONFIG, PLACE, before_launch, after_launch, true},
-    {ON(cuGraphLaunch, ), PLACE, before_replay, after_replay, true},
-    {ON(cuLaunchHostFunc, ), PLACE, audit_check_sources, after_host_function, false},
-    {ON(cuStreamAddCallback, ), PLACE, audit_check_sources, after_host_function, false},
+    {ON(cuLaunchKernel, ), LOCATED, before_launch, after_launch, true},
+    {ON(cuLaunchCooperativeKernel, ), LOCATED, before_launch, after_launch, true},
+    {"cuLaunchKernelEx", IN_CONFIG, LOCATED, before_launch, after_launch, true},
+    {ON(cuGraphLaunch, ), LOCATED, before_graph_launch, after_graph_launch, true},
+    {ON(cuLaunchHostFunc, ), LOCATED, audit_check_sources, after_host_function, false},
+    {ON(cuStreamAddCallback, ), LOCATED, audit_check_sources, after_host_function, false},
 
-    {ON(cuMemcpyAsync, ), PLACE, NULL, after_copy, false},
-    {ON(cuMemcpyHtoDAsync, _v2), PLACE, NULL, after_copy, false},
-    {ON(cuMemcpyDtoHAsync, _v2), PLACE, NULL, after_copy, false},
-    {ON(cuMemcpyDtoDAsync, _v2), PLACE, NULL, after_copy, false},
-    {ON(cuMemcpy2DAsync, _v2), PLACE, NULL, after_copy, false},
-    {ON(cuMemcpy3DAsync, _v2), PLACE, NULL, after_copy, false},
-    {ON(cuMemsetD8Async, ), PLACE, NULL, after_copy, false},
-    {ON(cuMemsetD16Async, ), PLACE, NULL, after_copy, false},
-    {ON(cuMemsetD32Async, ), PLACE, NULL, after_copy, false},
-    {ON(cuMemsetD2D8Async, ), PLACE, NULL, after_copy, false},
+    {ON(cuMemcpyAsync, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyHtoDAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyDtoHAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyDtoDAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpy2DAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpy3DAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD8Async, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD16Async, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD32Async, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD2D8Async, ), LOCATED, NULL, after_copy, false},
 #if CUDA_VERSION >= 13000
-    {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), PLACE, NULL, after_batch, false},
+    {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), LOCATED, NULL, after_batch, false},
 #endif
     {"cuMemcpyBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
     {"cuMemcpy3DBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
-    {"cuMemcpy*", NO_STREAM, PLACE, NULL, after_copy, false},
-    {"cuMemset*", NO_STREAM, PLACE, NULL, after_copy, false},
+    {"cuMemcpy*", NO_STREAM, LOCATED, NULL, after_copy, false},
+    {"cuMemset*", NO_STREAM, LOCATED, NULL, after_copy, false},
 
-    {ON(cuMemAllocAsync, ), PLACE_WITHOUT_WAITING, NULL, after_allocate_async, false},
-    {ON(cuMemAllocFromPoolAsync, ), PLACE_WITHOUT_WAITING, NULL, after_allocate_async, false},
-    {ON(cuMemFreeAsync, ), PLACE_WITHOUT_WAITING, NULL, after_free_async, false},
-    {"cuMemAlloc*", NO_STREAM, PLACE_WITHOUT_WAITING, NULL, NULL, false},
-    {"cuMemFree", NO_STREAM, PLACE_WITHOUT_WAITING, host_waits_for_device, NULL, false},
-    {"cuMemFreeHost", NO_STREAM, PLACE_WITHOUT_WAITING, host_waits_for_device, NULL, false},
+    {ON(cuMemAllocAsync, ), LOCATED, NULL, after_allocate_async, false},
+    {ON(cuMemAllocFromPoolAsync, ), LOCATED, NULL, after_allocate_async, false},
+    {ON(cuMemFreeAsync, ), LOCATED, NULL, after_free_async, false},
+    {"cuMemAllocHost", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
+    {"cuMemHostAlloc", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
+    {"cuMemAlloc*", NO_STREAM, LOCATED, before_device_allocation, NULL, false},
+    {"cuMemCreate", NO_STREAM, NO_LOCATION, before_device_allocation, NULL, false},
+    {"cuMemFree", NO_STREAM, LOCATED, before_free, NULL, false},
+    {"cuMemFreeHost", NO_STREAM, LOCATED, before_free, NULL, false},
 
     {"cuStreamCreate*", NO_STREAM, NO_LOCATION, NULL, after_stream_create, false},
     {"cuGreenCtxStreamCreate", NO_STREAM, NO_LOCATION, NULL, after_green_stream_create, false},
     {ON(cuStreamQuery, ), NO_LOCATION, audit_check_sources, after_stream_query, false},
     {"cuEventQuery", NO_STREAM, NO_LOCATION, audit_check_sources, after_event_query, false},
-    {"cuStreamSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
-    {"cuEventSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
-    {"cuCtxSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, catch_up, false},
-    {"cuStreamWaitValue*", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuStreamWriteValue*", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuSignalExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxCreate", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuStreamBatchMemOp", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuGreenCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
-    {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, after_unfollowed_wait, false},
+    {"cuStreamSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
+    {"cuEventSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
+    {"cuCtxSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
+    {"cuStreamWaitValue*", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuStreamWriteValue*", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuSignalExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuGreenCtxCreate", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuStreamBatchMemOp", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuGreenCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuGreenCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
 
     {"cuStreamBeginCapture*", 0, NO_LOCATION, NULL, after_begin_capture, false},
     {"cuStreamEndCapture", 0, NO_LOCATION, NULL, after_end_capture, true},
     {"cuGraphAddDependencies", NO_STREAM, NO_LOCATION, NULL, NULL, false},
-    {"cuGraphAdd*", NO_STREAM, PLACE, NULL, after_add_node, false},
+    {"cuGraphAdd*", NO_STREAM, LOCATED, NULL, after_add_node, false},
     {"cuGraphDestroy", NO_STREAM, NO_LOCATION, before_graph_destroy, NULL, false},
     {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, NULL, after_instantiate, false},
     {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, NULL, after_update, false},
@@ -96,16 +115,8 @@ reordered[] = {
 };
 /* clang-format on */
 
-_Thread_local struct call call;
 static _Thread_local bool in_collector;
 static bool forked;
-
-uint32_t this_thread(void)
-{
-    static uint32_t threads;
-    static _Thread_local uint32_t number;
-    return number ? number : (number = ++threads);
-}
 
 static bool matches(const char *pattern, const char *name)
 {
@@ -137,13 +148,11 @@ static CUstream stream_parameter(const struct api *api)
 
 static void enter(const struct api *api, const Sanitizer_CallbackData *data)
 {
-    char location[PATH_MAX];
-    const bool in_python = api->location != NO_LOCATION &&
-                           python_location(location, sizeof location, api->location == PLACE);
     call = (struct call){data->functionName, data->functionParams, .context = data->context};
+    calls_begun++;
     lock();
-    if (api->location != NO_LOCATION)
-        call.location = in_python ? audit_text(location) : audit_caller_unlocked(unlock, lock);
+    if (api->location == LOCATED)
+        call.location = audit_caller();
     if (api->stream != NO_STREAM) {
         call.stream = stream_parameter(api);
         call.captured = api->location != NO_LOCATION && is_capturing(call.stream);
@@ -180,12 +189,24 @@ static void on_api(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
         leave(api, data);
 }
 
+static void on_context_destroy(const Sanitizer_ResourceContextData *destroyed)
+{
+    on_context_end(destroyed->context);
+    on_traced_context_end(destroyed->context);
+}
+
+static void on_module_loaded(const Sanitizer_ResourceModuleData *module)
+{
+    keep_cubin(module);
+    on_module(module);
+}
+
 static void on_resource(Sanitizer_CallbackId id, const void *data)
 {
     if (id == SANITIZER_CBID_RESOURCE_CONTEXT_CREATION_FINISHED)
         on_context(data);
     else if (id == SANITIZER_CBID_RESOURCE_MODULE_LOADED)
-        on_module(data);
+        on_module_loaded(data);
     else if (audit_settings.order)
         return;
     else if (id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
@@ -211,7 +232,7 @@ static void on_work(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, co
         return;
     else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN)
         on_launch(data);
-    else if (domain == SANITIZER_CB_DOMAIN_MEMCPY)
+    else if (domain == SANITIZER_CB_DOMAIN_MEMCPY && id == SANITIZER_CBID_MEMCPY_STARTING)
         on_copy(data);
     else if (domain == SANITIZER_CB_DOMAIN_MEMSET)
         on_memset(data);
@@ -265,7 +286,10 @@ static void subscribe(void)
         SANITIZER_CB_DOMAIN_SYNCHRONIZE,
         SANITIZER_CB_DOMAIN_EVENTS};
     Sanitizer_SubscriberHandle subscriber;
-    find_python();
+    const char *python_refusal = find_python();
+    if (python_refusal && !audit_settings.order)
+        audit_once("unseen the lines of Python, because %s", python_refusal);
+    audit_location_hooks = (struct location_hooks){python_frames, unlock, lock};
     pthread_atfork(NULL, NULL, after_fork);
     if (!MUST(sanitizerSubscribe(&subscriber, callback, NULL))) {
         audit_once("lost the audit cannot run beside a profiler, a debugger or compute-sanitizer");

@@ -1,16 +1,19 @@
-/* Allocations, copies and memsets. The driver says what these touch, so they need no watching. */
-#include "collector.h"
+#include "driver_memory.h"
 
 #include "audit/collect/transfers.h"
+#include "handlers.h"
+#include "streams.h"
+#include "tracer.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
-static struct audit_table allocated;
-static struct range {
-    uint64_t address, size;
-} * pinned;
-static size_t pinned_count;
+static struct allocation_list {
+    struct driver_allocation *items;
+    size_t count;
+    struct hash_table positions; /* from 1, by address */
+} on_device, pinned;
 
 /* The copy or memset of this thread's call, until the call ends. */
 static _Thread_local struct {
@@ -21,8 +24,8 @@ static _Thread_local struct {
 
 static enum space host_space(uint64_t address)
 {
-    for (size_t i = 0; i < pinned_count; i++)
-        if (address - pinned[i].address < pinned[i].size)
+    for (size_t i = 0; i < pinned.count; i++)
+        if (address - pinned.items[i].address < pinned.items[i].size)
             return SPACE_PINNED;
     return SPACE_PAGEABLE;
 }
@@ -33,36 +36,72 @@ bool lost_pinned_memory(const struct task *task)
            (task->to_space == SPACE_PINNED && host_space(task->to.address) != SPACE_PINNED);
 }
 
-static void forget_pinned(uint64_t address)
+void each_allocation(void (*found)(struct driver_allocation allocation))
 {
-    for (size_t i = pinned_count; i-- > 0;) {
-        if (pinned[i].address == address) {
-            audit_forget_sources(address, pinned[i].size);
-            pinned[i] = pinned[--pinned_count];
-        }
-    }
+    for (size_t i = 0; i < on_device.count + pinned.count; i++)
+        found(i < on_device.count ? on_device.items[i] : pinned.items[i - on_device.count]);
+}
+
+static bool is_allocated(uint64_t address)
+{
+    return audit_table_get(&on_device.positions, address) ||
+           audit_table_get(&pinned.positions, address);
+}
+
+static void keep_allocation(struct driver_allocation allocation)
+{
+    struct allocation_list *list = allocation.on_host ? &pinned : &on_device;
+    if (is_allocated(allocation.address) || !AUDIT_ROOM(list->items, list->count))
+        return;
+    list->items[list->count++] = allocation;
+    audit_put(&list->positions, allocation.address, list->count);
+}
+
+static void forget_allocation(uint64_t address)
+{
+    struct allocation_list *list =
+        audit_table_get(&pinned.positions, address) ? &pinned : &on_device;
+    const uint64_t position = audit_table_get(&list->positions, address);
+    if (!position)
+        return;
+    struct driver_allocation *allocation = &list->items[position - 1];
+    if (allocation->on_host)
+        audit_forget_sources(address, allocation->size);
+    *allocation = list->items[--list->count];
+    audit_put(&list->positions, allocation->address, position);
+    audit_put(&list->positions, address, 0);
+}
+
+/*
+ * The driver packs small pinned allocations into one page. The host's accesses are caught by the
+ * page, so each gets pages of its own. Every such call takes the size second.
+ */
+void before_host_allocation(void)
+{
+    size_t *size = &((cuMemHostAlloc_params *)call.parameters)->bytesize;
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    if (*size < SIZE_MAX - page)
+        *size = (*size + page - 1) / page * page;
 }
 
 void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memory)
 {
     const bool on_host = id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC;
     const bool made = on_host || id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC;
-    const bool known = audit_get(&allocated, memory->address);
-    if (made && !known && memory->size) {
-        audit_line("memory %s %" PRIx64 " %" PRIu64 " %u", on_host ? "pinned" : "device",
+    const bool managed = memory->flags & SANITIZER_MEMORY_FLAG_MANAGED;
+    if (made && !is_allocated(memory->address) && memory->size) {
+        audit_line("memory %s %" PRIx64 " %" PRIu64 " %u",
+                   on_host   ? "pinned"
+                   : managed ? "managed"
+                             : "device",
                    memory->address, memory->size, call.location);
-        audit_put(&allocated, memory->address, true);
-        keep_allocation((struct saved_allocation){memory->address, memory->size, on_host,
-                                                  memory->flags & SANITIZER_MEMORY_FLAG_MODULE});
-        if (on_host && AUDIT_ROOM(pinned, pinned_count))
-            pinned[pinned_count++] = (struct range){memory->address, memory->size};
-    } else if (!made && known) {
-        forget_pinned(memory->address);
+        keep_allocation((struct driver_allocation){memory->address, memory->size, on_host,
+                                                   memory->flags & SANITIZER_MEMORY_FLAG_MODULE});
+    } else if (!made && is_allocated(memory->address)) {
         forget_allocation(memory->address);
         audit_line("freed %" PRIx64 " %u", memory->address, call.location);
-        audit_put(&allocated, memory->address, 0);
     }
-    if (made && memory->flags & SANITIZER_MEMORY_FLAG_MANAGED)
+    if (made && managed)
         audit_once("unseen the host's own accesses to managed memory");
 }
 
@@ -78,9 +117,9 @@ static void issue(struct task task, uint32_t stream, bool blocks)
     issued.task = task;
     issued.stream = stream;
     issued.blocks = blocks;
-    issued.op = audit_op(stream, this_thread(), &task);
+    issued.op = audit_op(stream, this_thread(), &task, true);
     audit_copy_issued(issued.op, 0, stream, &task);
-    spare_sources(stream);
+    release_sources_behind_host(stream);
     if (blocks)
         audit_check_sources();
 }
@@ -101,7 +140,7 @@ void on_copy(const Sanitizer_MemcpyData *copy)
         .to_space = download || host_to_host ? host_space(copy->dstAddress) : SPACE_DEVICE,
         .from_space = upload || host_to_host ? host_space(copy->srcAddress) : SPACE_DEVICE};
     if (!copy->isAsync && call.name && strstr(call.name, "Peer")) /* it waits for both GPUs */
-        after_unfollowed_wait();
+        note_unfollowed_order();
     const bool staged = upload && task.from_space == SPACE_PAGEABLE;
     if (staged && !copy->isAsync) { /* it waits for the stream, but not for itself */
         audit_check_sources();
@@ -131,7 +170,7 @@ void after_copy(void)
     if (issued.op && audit_wants_result(&issued.task) && (issued.blocks || call_finishes()))
         audit_copy_finished(issued.op, 0, &issued.task);
     if (issued.op && issued.blocks)
-        catch_up();
+        harvest_ended_launches();
     issued.op = 0;
 }
 
@@ -140,9 +179,10 @@ void after_allocate_async(void)
     const cuMemAllocAsync_params *block = call.parameters; /* from a pool, it starts alike */
     const struct task task = {
         .kind = TASK_ALLOC, .location = call.location, .to = {*block->dptr, block->bytesize, 1, 0}};
-    keep_allocation((struct saved_allocation){.address = *block->dptr, .size = block->bytesize});
-    if (block->bytesize)
-        audit_op(stream_of_call(), this_thread(), &task);
+    if (!block->bytesize)
+        return;
+    keep_allocation((struct driver_allocation){.address = *block->dptr, .size = block->bytesize});
+    audit_op(stream_of_call(), this_thread(), &task, true);
 }
 
 void after_free_async(void)
@@ -152,7 +192,7 @@ void after_free_async(void)
         .kind = TASK_FREE, .location = call.location, .to = {block->dptr, 0, 1, 0}};
     forget_allocation(block->dptr);
     if (block->dptr)
-        audit_op(stream_of_call(), this_thread(), &task);
+        audit_op(stream_of_call(), this_thread(), &task, true);
 }
 
 static enum space space_of(uint64_t address)

@@ -1,6 +1,11 @@
-/* Saves one launch for `bundle`: its machine code, and whole allocations. The launch is untouched.
- */
-#include "collector.h"
+#include "save_launch.h"
+
+#include "audit/collect/gpu/captures.h"
+#include "audit/collect/gpu/driver_memory.h"
+#include "audit/collect/gpu/executables.h"
+#include "audit/collect/gpu/modules.h"
+#include "audit/collect/gpu/tracer.h"
+#include "audit/extract/saving.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -20,7 +25,6 @@ struct allocations {
     size_t count;
 };
 
-static struct allocations live;
 static struct cubin {
     char *bytes;
     size_t size;
@@ -28,10 +32,11 @@ static struct cubin {
     bool written;
 } * cubins;
 static size_t cubin_count;
-static struct audit_table cubin_numbers; /* by module */
+static struct hash_table cubin_numbers; /* by module */
 
 static _Thread_local struct {
     const char *folder; /* NULL unless this thread's launch is being saved */
+    const struct executable *graph;
     struct allocations chosen;
     uint64_t bytes;
 } current;
@@ -66,7 +71,7 @@ void read_save_request(void)
     fclose(file);
 }
 
-void keep_cubin(const Sanitizer_ResourceModuleData *module, int sm)
+void keep_cubin(const Sanitizer_ResourceModuleData *module)
 {
     char *bytes = folder && module->pCubin ? audit_resize(NULL, module->cubinSize) : NULL;
     if (!bytes || !AUDIT_ROOM(cubins, cubin_count)) {
@@ -75,29 +80,14 @@ void keep_cubin(const Sanitizer_ResourceModuleData *module, int sm)
         return;
     }
     memcpy(bytes, module->pCubin, module->cubinSize);
-    cubins[cubin_count++] = (struct cubin){bytes, module->cubinSize, sm, false};
+    cubins[cubin_count++] =
+        (struct cubin){bytes, module->cubinSize, architecture_of(module->context), false};
     audit_put(&cubin_numbers, KEY(module->module), cubin_count);
 }
 
-uint32_t cubin_of(CUmodule module)
+static uint32_t cubin_of(CUmodule module)
 {
-    return (uint32_t)audit_get(&cubin_numbers, KEY(module));
-}
-
-void keep_allocation(struct saved_allocation allocation)
-{
-    if (folder && AUDIT_ROOM(live.items, live.count))
-        live.items[live.count++] = allocation;
-}
-
-void forget_allocation(uint64_t address)
-{
-    for (size_t i = live.count; i-- > 0;) {
-        if (live.items[i].address == address) {
-            live.items[i] = live.items[--live.count];
-            return;
-        }
-    }
+    return (uint32_t)audit_table_get(&cubin_numbers, KEY(module));
 }
 
 static bool is_wanted(size_t index)
@@ -105,8 +95,16 @@ static bool is_wanted(size_t index)
     return !request.node_count || wanted[index];
 }
 
+static void list_allocation(struct driver_allocation live)
+{
+    if (AUDIT_ROOM(current.chosen.items, current.chosen.count))
+        current.chosen.items[current.chosen.count++] =
+            (struct saved_allocation){live.address, live.size, live.on_host, live.of_module};
+}
+
 static void mark_holders(uint64_t address, bool *marks)
 {
+    const struct allocations live = current.chosen;
     for (size_t i = 0; address && i < live.count; i++)
         marks[i] |= address - live.items[i].address < live.items[i].size;
 }
@@ -128,8 +126,10 @@ static void mark_pointed(const struct task *task, bool *marks)
     }
 }
 
-static void choose_allocations(const struct graph *graph)
+static void choose_allocations(const struct executable *graph)
 {
+    each_allocation(list_allocation);
+    const struct allocations live = current.chosen;
     bool *marks = audit_resize(NULL, live.count + 1);
     if (!marks)
         return;
@@ -137,11 +137,11 @@ static void choose_allocations(const struct graph *graph)
     for (size_t i = 0; i < graph->node_count; i++)
         if (is_wanted(i))
             mark_pointed(&graph->nodes[i].task, marks);
+    current.chosen.count = 0;
     for (size_t i = 0; i < live.count; i++) {
-        if ((marks[i] || live.items[i].of_module) &&
-            AUDIT_ROOM(current.chosen.items, current.chosen.count)) {
-            current.chosen.items[current.chosen.count++] = live.items[i];
+        if (marks[i] || live.items[i].of_module) {
             current.bytes += live.items[i].of_module ? 0 : live.items[i].size;
+            live.items[current.chosen.count++] = live.items[i];
         }
     }
     free(marks);
@@ -210,9 +210,11 @@ static bool too_large(void)
     return current.bytes > (uint64_t)MAX_SAVED_GIB << 30;
 }
 
-void save_before(const struct graph *graph)
+void save_before(void)
 {
-    if (!folder || graph->number != request.graph || graph->launches != request.launch ||
+    const struct executable *graph =
+        find_graph(((const cuGraphLaunch_params *)call.parameters)->hGraph);
+    if (!folder || !graph || graph->number != request.graph || graph->launches != request.launch ||
         (request.node_count && graph->node_count != request.node_count))
         return;
     FILE *file = open_in(folder, SAVE_BEFORE, "wxe"); /* only one process can make it */
@@ -220,6 +222,7 @@ void save_before(const struct graph *graph)
     folder = NULL;
     if (!file)
         return;
+    current.graph = graph;
     choose_allocations(graph);
     if (!(too_large() ? close_written(file) : write_memory(file, true)))
         current.folder = NULL;
@@ -238,12 +241,12 @@ static bool write_cubin(uint32_t number)
     return cubin->written = close_written(file);
 }
 
-static bool write_launch(const struct graph *graph, uint32_t op)
+static bool write_launch(const struct executable *graph, uint32_t op)
 {
     struct saved_launch launch = {current.bytes, op, 0, (uint32_t)graph->node_count,
                                   (uint32_t)current.chosen.count};
     for (size_t i = 0; i < graph->node_count; i++) {
-        const uint32_t cubin = is_wanted(i) ? graph->nodes[i].saved.cubin : 0;
+        const uint32_t cubin = is_wanted(i) ? cubin_of(graph->nodes[i].module) : 0;
         if (cubin && !write_cubin(cubin))
             return false;
         if (cubin)
@@ -252,23 +255,30 @@ static bool write_launch(const struct graph *graph, uint32_t op)
     FILE *file = open_in(current.folder, SAVE_LAUNCH, "we");
     if (file) {
         fwrite(&launch, sizeof launch, 1, file);
-        for (size_t i = 0; i < graph->node_count; i++)
-            fwrite(&graph->nodes[i].saved, sizeof(struct saved_node), 1, file);
+        for (const struct graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+             node++) {
+            const struct saved_node saved = {cubin_of(node->module),
+                                             node->shared_bytes,
+                                             {node->cluster[0], node->cluster[1], node->cluster[2]},
+                                             node->element_size,
+                                             node->cooperative};
+            fwrite(&saved, sizeof saved, 1, file);
+        }
         for (size_t i = 0; i < current.chosen.count; i++)
             fwrite(&current.chosen.items[i], sizeof(struct saved_allocation), 1, file);
     }
     return close_written(file);
 }
 
-void save_after(const struct graph *graph, uint32_t op)
+void save_after(uint32_t op)
 {
     if (current.folder && op &&
         (!request.results || too_large() ||
          write_memory(open_in(current.folder, SAVE_AFTER, "we"), false))) {
-        catch_up();
+        harvest_ended_launches();
         audit_text(SAVE_MARK);
         audit_flush();
-        if (write_launch(graph, op))
+        if (write_launch(current.graph, op))
             dprintf(STDERR_FILENO, "wrongrows: that was the launch to save; a program that does "
                                    "not end by itself can now be stopped\n");
     }

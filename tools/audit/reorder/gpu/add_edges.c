@@ -1,5 +1,7 @@
-/* `reorder`: gives a graph the edges that make it one chain, for as long as the driver reads it. */
-#include "collector.h"
+#include "add_edges.h"
+
+#include "audit/collect/gpu/nodes.h"
+#include "audit/reorder/chain.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,12 +30,12 @@ static void leave_alone(const char *why, const char *what)
 static bool may_wait(CUgraphNode handle)
 {
     CUgraph child;
-    const struct node node = read_node(handle, &child);
-    free((char *)node.task.arguments);
+    const struct graph_node node = read_node(handle, &child);
+    free_node(&node);
     if (node.may_wait)
         leave_alone("its branches may wait for each other, in ",
                     node.symbol ? node.symbol : "a semaphore or a memory operation");
-    struct shape shape = {0};
+    struct graph_shape shape = {0};
     bool waits = node.may_wait || (child && !read_shape(child, &shape));
     for (size_t i = 0; !waits && i < shape.node_count; i++)
         waits = may_wait(shape.nodes[i]);
@@ -41,30 +43,33 @@ static bool may_wait(CUgraphNode handle)
     return waits;
 }
 
-static void add_edges(CUgraph graph, const struct shape *shape, const uint32_t *chain)
+static void add_edges(CUgraph graph, const struct graph_shape *shape, const uint32_t *chain)
 {
-    struct audit_table edges = {0};
+    struct hash_table edges = {0};
     for (size_t i = 0; i < shape->edge_count; i++)
         audit_put(&edges, (uint64_t)shape->edges[i].from << 32 | shape->edges[i].to, true);
     for (size_t i = 1; i < shape->node_count && AUDIT_ROOM(added, added_count); i++) {
         const struct added edge = {graph, shape->nodes[chain[i - 1]], shape->nodes[chain[i]]};
-        if (audit_get(&edges, (uint64_t)chain[i - 1] << 32 | chain[i]))
+        if (audit_table_get(&edges, (uint64_t)chain[i - 1] << 32 | chain[i]))
             continue;
         if (TRY(cuGraphAddDependencies_v2(graph, &edge.from, &edge.to, NULL, 1)) == 0)
             added[added_count++] = edge;
         else
             leave_alone("the driver refused an edge", "");
     }
-    free(edges.entries);
+    audit_table_free(&edges);
 }
 
-static void chain_shape(CUgraph graph, const struct shape *shape)
+static void chain_shape(CUgraph graph, const struct graph_shape *shape)
 {
     uint32_t *chain = audit_resize(NULL, shape->node_count * sizeof *chain);
     bool *branched = audit_resize(NULL, shape->node_count * sizeof *branched);
+    struct chain_edge *edges = audit_resize(NULL, shape->edge_count * sizeof *edges);
+    for (size_t i = 0; edges && i < shape->edge_count; i++)
+        edges[i] = (struct chain_edge){shape->edges[i].from, shape->edges[i].to};
     uint32_t orders = 0;
-    if (chain && branched)
-        orders = audit_chain((uint32_t)shape->node_count, shape->edges, shape->edge_count,
+    if (chain && branched && edges)
+        orders = audit_chain((uint32_t)shape->node_count, edges, shape->edge_count,
                              audit_settings.order, chain, branched);
     if (!orders)
         leave_alone("it has too many nodes", "");
@@ -74,13 +79,14 @@ static void chain_shape(CUgraph graph, const struct shape *shape)
     if (orders > 1)
         add_edges(graph, shape, chain);
     outcome.orders = orders > outcome.orders ? orders : outcome.orders;
+    free(edges);
     free(branched);
     free(chain);
 }
 
 static void chain_graph(CUgraph graph)
 {
-    struct shape shape;
+    struct graph_shape shape;
     const bool read = read_shape(graph, &shape);
     if (read && shape.node_count)
         chain_shape(graph, &shape);

@@ -1,24 +1,30 @@
-/* Executable graphs. Each is read as it is made, since the driver will not describe it later. */
-#include "collector.h"
+#include "executables.h"
+
+#include "captures.h"
+#include "driver_memory.h"
+#include "handlers.h"
+#include "streams.h"
+#include "tracer.h"
 
 #include <stdlib.h>
 
-static struct audit_table graphs;
+static struct hash_table graphs;
+static _Thread_local struct executable *being_uploaded;
 
-struct graph *find_graph(CUgraphExec exec)
+struct executable *find_graph(CUgraphExec exec)
 {
-    return (struct graph *)(uintptr_t)audit_get(&graphs, KEY(exec)); /* NOLINT(performance-*) */
+    return audit_get_pointer(&graphs, KEY(exec));
 }
 
-static void free_nodes(struct graph *graph)
+static void free_nodes(struct executable *graph)
 {
     for (size_t i = 0; i < graph->node_count; i++)
-        free((char *)graph->nodes[i].task.arguments);
+        free_node(&graph->nodes[i]);
     free(graph->nodes);
     free(graph->edges);
 }
 
-static bool add_node(struct graph *graph, struct node node)
+static bool add_node(struct executable *graph, struct graph_node node)
 {
     if (!AUDIT_ROOM(graph->nodes, graph->node_count))
         return false;
@@ -27,21 +33,21 @@ static bool add_node(struct graph *graph, struct node node)
     return true;
 }
 
-static void add_edge(struct graph *graph, size_t from, size_t to, bool programmatic)
+static void add_edge(struct executable *graph, size_t from, size_t to, bool programmatic)
 {
     if (AUDIT_ROOM(graph->edges, graph->edge_count))
         graph->edges[graph->edge_count++] =
-            (struct edge){(uint32_t)from, (uint32_t)to, programmatic};
+            (struct graph_edge){(uint32_t)from, (uint32_t)to, programmatic};
 }
 
-static bool add_graph(struct graph *graph, CUgraph source, uint32_t location);
+static bool add_graph(struct executable *graph, CUgraph source, uint32_t location);
 
 /* A child's nodes go between its own node and an empty one, which stands for its end. */
-static bool add_child(struct graph *graph, CUgraph child)
+static bool add_child(struct executable *graph, CUgraph child)
 {
     const size_t start = graph->node_count - 1;
     if (!add_graph(graph, child, graph->nodes[start].task.location) ||
-        !add_node(graph, (struct node){.task.kind = TASK_EMPTY}))
+        !add_node(graph, (struct graph_node){.task.kind = TASK_EMPTY}))
         return false;
     const size_t end = graph->nodes[start].last = (uint32_t)graph->node_count - 1;
     for (size_t i = start + 1; i < end; i++) {
@@ -52,38 +58,38 @@ static bool add_child(struct graph *graph, CUgraph child)
     return true;
 }
 
-/* A child graph is a copy, whose nodes have no place but its own. */
-static bool add_graph(struct graph *graph, CUgraph source, uint32_t location)
+/* A child graph is a copy, whose nodes have no source location but its own. */
+static bool add_graph(struct executable *graph, CUgraph source, uint32_t location)
 {
-    struct shape shape;
+    struct graph_shape shape;
     bool read = read_shape(source, &shape);
     size_t *index = audit_resize(NULL, shape.node_count * sizeof *index);
     read &= index != NULL;
     for (size_t i = 0; read && i < shape.node_count; i++) {
         CUgraph child;
-        struct node node = read_node(shape.nodes[i], &child);
+        struct graph_node node = read_node(shape.nodes[i], &child);
         node.task.location = node.task.location ? node.task.location : location;
         index[i] = graph->node_count;
         read = add_node(graph, node) && (!child || add_child(graph, child));
     }
     for (size_t i = 0; read && graph->nodes && i < shape.edge_count; i++) {
         const size_t from = index[shape.edges[i].from], to = index[shape.edges[i].to];
-        add_edge(graph, graph->nodes[from].last, to, shape.programmatic[i]);
+        add_edge(graph, graph->nodes[from].last, to, shape.edges[i].programmatic);
     }
     free(index);
     free_shape(&shape);
     return read;
 }
 
-static void record_node(const struct graph *graph, size_t index)
+static void record_node(const struct executable *graph, size_t index)
 {
-    const struct node *node = &graph->nodes[index];
+    const struct graph_node *node = &graph->nodes[index];
     struct task task = node->disabled ? (struct task){.kind = TASK_EMPTY} : node->task;
     task.event = node->event ? event_number(node->event) : 0;
     audit_node(graph->number, (uint32_t)index + 1, &task);
 }
 
-static void record_graph(const struct graph *graph, CUgraph source)
+static void record_graph(const struct executable *graph, CUgraph source)
 {
     for (size_t i = 0; i < graph->node_count; i++)
         if (graph->nodes[i].task.kind == TASK_OPAQUE && graph->nodes[i].may_wait)
@@ -92,31 +98,57 @@ static void record_graph(const struct graph *graph, CUgraph source)
     audit_line("graph %u %zu %u", graph->number, graph->node_count, capture_of(source));
     for (size_t i = 0; i < graph->node_count; i++)
         record_node(graph, i);
-    for (const struct edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++)
+    for (const struct graph_edge *edge = graph->edges; edge < graph->edges + graph->edge_count;
+         edge++)
         audit_line("edge %u %u %u %s", graph->number, edge->from + 1, edge->to + 1,
                    edge->programmatic ? "programmatic" : "full");
 }
 
 static void forget_graph(CUgraphExec exec)
 {
-    struct graph *graph = find_graph(exec);
+    struct executable *graph = find_graph(exec);
     audit_put(&graphs, KEY(exec), 0);
     if (!graph)
         return;
     free_nodes(graph);
-    free(graph->by_handle.entries);
-    free(graph->by_launch.entries);
+    audit_table_free(&graph->by_handle);
+    audit_table_free(&graph->by_launch);
     free(graph);
+}
+
+/*
+ * A launch names its nodes by the program's handles only while their graph exists, and most
+ * programs destroy it at once. An upload runs nothing, and shows now which launch belongs to which
+ * node.
+ */
+static void identify_launches(struct executable *graph, CUgraphExec exec)
+{
+    swap_capture_mode();
+    const bool has_stream = MUST(cuStreamCreate(&call.stream, CU_STREAM_NON_BLOCKING));
+    being_uploaded = graph;
+    const bool uploaded = has_stream && MUST(cuGraphUpload(exec, call.stream));
+    being_uploaded = NULL;
+    swap_capture_mode();
+    if (uploaded) /* the program may change the graph next, and knows of nothing in flight */
+        call_finishes();
+    if (has_stream)
+        TRY(cuStreamDestroy_v2(call.stream));
+}
+
+void identify_launch(const Sanitizer_GraphNodeLaunchData *node)
+{
+    if (being_uploaded)
+        audit_put(&being_uploaded->by_launch, KEY(node->launchData.hLaunch),
+                  audit_table_get(&being_uploaded->by_handle, KEY(node->node)));
 }
 
 void after_instantiate(void)
 {
     static uint32_t count;
     const cuGraphInstantiateWithFlags_params *made = call.parameters; /* all forms start alike */
-    struct graph *graph = audit_resize(NULL, sizeof *graph);
+    struct executable *graph = audit_zeroed(sizeof *graph);
     if (!graph)
         return;
-    *graph = (struct graph){0};
     audit_put(&graphs, KEY(*made->phGraphExec), KEY(graph));
     if (!add_graph(graph, made->hGraph, 0)) {
         forget_graph(*made->phGraphExec);
@@ -127,7 +159,7 @@ void after_instantiate(void)
     graph->number = ++count;
     record_graph(graph, made->hGraph);
     forget_written_pages();
-    learn_launches(graph, *made->phGraphExec);
+    identify_launches(graph, *made->phGraphExec);
 }
 
 /* Once it is gone, another thread may be given its handle. */
@@ -137,15 +169,26 @@ void before_exec_destroy(void)
 }
 
 /* The same for any order of the edges among those nodes. */
-static uint64_t hash_of_edges(const struct graph *graph, size_t first, size_t end)
+static uint64_t hash_of_edges(const struct executable *graph, size_t first, size_t end)
 {
     uint64_t sum = 0;
-    for (const struct edge *edge = graph->edges; edge < graph->edges + graph->edge_count; edge++) {
+    for (const struct graph_edge *edge = graph->edges; edge < graph->edges + graph->edge_count;
+         edge++) {
         const uint64_t ends[] = {edge->from - first, edge->to - first};
         if (ends[0] < end - first && ends[1] < end - first)
-            sum += audit_hash(ends, sizeof ends, 0);
+            sum += audit_hash_bytes(ends, sizeof ends, 0);
     }
     return sum;
+}
+
+/* The node takes the fresh one's work, and keeps its own place in the graph. */
+static void replace_work(struct graph_node *node, struct graph_node fresh)
+{
+    fresh.handle = node->handle;
+    fresh.last = node->last;
+    fresh.disabled = node->disabled;
+    free_node(node);
+    *node = fresh;
 }
 
 /*
@@ -154,18 +197,14 @@ static uint64_t hash_of_edges(const struct graph *graph, size_t first, size_t en
  */
 static void update_nodes(CUgraphExec exec, size_t first, size_t end, CUgraph source)
 {
-    struct graph *graph = find_graph(exec), fresh = {0};
+    struct executable *graph = find_graph(exec), fresh = {0};
     const bool alike =
         add_graph(&fresh, source, first ? graph->nodes[first - 1].task.location : 0) &&
         fresh.node_count == end - first &&
         hash_of_edges(&fresh, 0, end - first) == hash_of_edges(graph, first, end);
     for (size_t i = 0; alike && i < fresh.node_count; i++) {
-        struct node *node = &graph->nodes[first + i];
-        const struct task old = node->task;
-        node->task = fresh.nodes[i].task;
-        node->saved = fresh.nodes[i].saved;
-        node->event = fresh.nodes[i].event;
-        fresh.nodes[i].task = old;
+        replace_work(&graph->nodes[first + i], fresh.nodes[i]);
+        fresh.nodes[i] = (struct graph_node){0};
     }
     free_nodes(&fresh);
     if (alike)
@@ -186,70 +225,60 @@ void after_update(void)
  * Every call that changes one node takes the executable graph, the node, and then the change. NULL
  * is a node in the body of a conditional one.
  */
-static struct node *changed_node(void)
+static struct graph_node *changed_node(void)
 {
     const cuGraphNodeSetEnabled_params *change = call.parameters;
-    const struct graph *graph = find_graph(change->hGraphExec);
-    const uint64_t location = graph ? audit_get(&graph->by_handle, KEY(change->hNode)) : 0;
-    return location ? &graph->nodes[location - 1] : NULL;
+    const struct executable *graph = find_graph(change->hGraphExec);
+    const uint64_t number = graph ? audit_table_get(&graph->by_handle, KEY(change->hNode)) : 0;
+    return number ? &graph->nodes[number - 1] : NULL;
 }
 
-static void record_change(const struct node *node)
+static void record_change(const struct graph_node *node)
 {
-    const struct graph *graph = find_graph(*(const CUgraphExec *)call.parameters);
+    const struct executable *graph = find_graph(*(const CUgraphExec *)call.parameters);
     record_node(graph, (size_t)(node - graph->nodes));
 }
 
-static void set_task(struct task task)
+/* Its source location and its attributes stay as they were. */
+static void set_work(struct graph_node fresh)
 {
-    struct node *node = changed_node();
-    free((char *)(node ? node->task.arguments : task.arguments));
-    if (!node)
+    struct graph_node *node = changed_node();
+    if (!node) {
+        free_node(&fresh);
         return;
-    task.location = node->task.location;
-    node->task = task;
+    }
+    fresh.task.location = node->task.location;
+    fresh.cooperative = node->cooperative;
+    memcpy(fresh.cluster, node->cluster, sizeof fresh.cluster);
+    replace_work(node, fresh);
     record_change(node);
 }
 
-/* Its attributes stay as they were. */
-static void set_kernel(const CUDA_KERNEL_NODE_PARAMS *kernel)
+static void set_copy(const CUDA_MEMCPY3D *copy)
 {
-    const struct node fresh = kernel_node(kernel);
-    struct node *node = changed_node();
-    if (node) {
-        node->saved.cubin = fresh.saved.cubin;
-        node->saved.shared_bytes = fresh.saved.shared_bytes;
-    }
-    set_task(fresh.task);
+    set_work((struct graph_node){.task = copy_task(copy)});
 }
 
 static void set_memset(const CUDA_MEMSET_NODE_PARAMS *memset)
 {
-    struct node *node = changed_node();
-    if (node)
-        node->saved.element_size = memset->elementSize;
-    set_task(memset_task(memset));
+    set_work((struct graph_node){memset_task(memset), .element_size = memset->elementSize});
 }
 
 static void set_event(CUevent event)
 {
-    struct node *node = changed_node();
-    if (!node)
-        return;
-    node->event = event;
-    record_change(node);
+    if (changed_node())
+        set_work((struct graph_node){.task = changed_node()->task, .event = event});
 }
 
 void after_set_kernel(void)
 {
     const cuGraphExecKernelNodeSetParams_v2_params *change = call.parameters;
-    set_kernel(change->nodeParams);
+    set_work(kernel_node(change->nodeParams));
 }
 
 void after_set_copy(void)
 {
-    set_task(
-        copy_task(((const cuGraphExecMemcpyNodeSetParams_params *)call.parameters)->copyParams));
+    set_copy(((const cuGraphExecMemcpyNodeSetParams_params *)call.parameters)->copyParams);
 }
 
 void after_set_memset(void)
@@ -265,7 +294,7 @@ void after_set_event(void)
 
 void after_set_enabled(void)
 {
-    struct node *node = changed_node();
+    struct graph_node *node = changed_node();
     if (!node)
         return;
     node->disabled = !((const cuGraphNodeSetEnabled_params *)call.parameters)->isEnabled;
@@ -275,7 +304,7 @@ void after_set_enabled(void)
 static void set_child(CUgraph child)
 {
     CUgraphExec exec = *(const CUgraphExec *)call.parameters;
-    const struct node *node = changed_node();
+    const struct graph_node *node = changed_node();
     if (node)
         update_nodes(exec, (size_t)(node - find_graph(exec)->nodes) + 1, node->last, child);
 }
@@ -291,9 +320,9 @@ void after_set_any(void)
     const CUgraphNodeParams *its =
         ((const cuGraphExecNodeSetParams_params *)call.parameters)->nodeParams;
     if (its->type == CU_GRAPH_NODE_TYPE_KERNEL)
-        set_kernel((const CUDA_KERNEL_NODE_PARAMS *)&its->kernel);
+        set_work(kernel_node((const CUDA_KERNEL_NODE_PARAMS *)&its->kernel));
     else if (its->type == CU_GRAPH_NODE_TYPE_MEMCPY)
-        set_task(copy_task(&its->memcpy.copyParams));
+        set_copy(&its->memcpy.copyParams);
     else if (its->type == CU_GRAPH_NODE_TYPE_MEMSET)
         set_memset((const CUDA_MEMSET_NODE_PARAMS *)&its->memset);
     else if (its->type == CU_GRAPH_NODE_TYPE_EVENT_RECORD)

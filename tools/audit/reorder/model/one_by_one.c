@@ -1,6 +1,6 @@
-/* For `wrongrows reorder`: has an executable graph run its nodes one by one, in a chosen order. */
-#include "observer.h"
+#include "one_by_one.h"
 
+#include "audit/collect/recorder.h"
 #include "audit/reorder/chain.h"
 
 #include <stdlib.h>

@@ -1,0 +1,44 @@
+/* The driver's call that this thread is in, and waiting for the work that it issued. */
+#ifndef WRONGROWS_AUDIT_CALL_H
+#define WRONGROWS_AUDIT_CALL_H
+
+#include "audit/collect/containers.h"
+#include "audit/collect/recorder.h"
+#include "libraries.h"
+
+#include <generated_cuda_meta.h>
+
+#define KEY(handle) ((uint64_t)(uintptr_t)(handle))
+
+extern _Thread_local struct call {
+    const char *name; /* NULL outside any that the collector follows */
+    const void *parameters;
+    CUcontext context;
+    CUstream stream; /* if it takes one */
+    uint32_t location;
+    bool captured; /* its work goes into a graph */
+    bool succeeded;
+    bool launches_graph;
+} call;
+
+/* How many of the driver's calls this thread has begun. */
+extern _Thread_local uint64_t calls_begun;
+
+uint32_t this_thread(void);
+
+/* Between two calls of this, no capture takes our calls for a breach of its rules. */
+void swap_capture_mode(void);
+
+/* Creates an event, and records it in the call's stream. */
+bool mark_end_of_call(CUevent *event);
+
+/* Whether the event is complete. If `wait` is set, it first waits for a limited time. */
+bool event_finishes(CUevent event, bool wait);
+
+/* Waits for a limited time for the call's stream, and returns whether its work has ended. */
+bool call_finishes(void);
+
+/* A task whose accesses are unknown. The summary will say so. */
+struct task opaque_task(const char *what);
+
+#endif

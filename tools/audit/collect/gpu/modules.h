@@ -1,0 +1,19 @@
+/* Contexts, and the modules that are loaded into them: each is read, and patched to call us. */
+#ifndef WRONGROWS_AUDIT_MODULES_H
+#define WRONGROWS_AUDIT_MODULES_H
+
+#include "call.h"
+#include "machine_code.h"
+
+/* Whether the Sanitizer API reports loads through tensor maps, as it does from 13.3 on. */
+#ifndef TRACES_MAP_LOADS
+#define TRACES_MAP_LOADS 0
+#endif
+
+/* Such as 90, for sm_90. */
+int architecture_of(CUcontext context);
+
+/* Never NULL. They last until another module is given the same handle. */
+const struct traits *traits_of_kernel(CUmodule module, const char *name);
+
+#endif

@@ -1,0 +1,54 @@
+/* Records the tensors that PyTorch's allocator hands out and takes back. */
+#include "handlers.h"
+
+#include "audit/collect/frameworks/torch_allocator.h"
+#include "audit/collect/locations.h"
+
+#include <inttypes.h>
+
+static uint32_t pool_number(const uint64_t pool[2])
+{
+    static struct hash_table numbers;
+    const uint64_t key = audit_key_with(audit_key_with(0, pool[0]), pool[1]);
+    if ((pool[0] || pool[1]) && !audit_table_get(&numbers, key))
+        audit_put(&numbers, key, numbers.count + 1);
+    return (uint32_t)audit_table_get(&numbers, key);
+}
+
+/* To hold a tensor back, the allocator records an event, so some call comes between the two. */
+static _Thread_local struct {
+    uint64_t address, calls_begun;
+} last_released;
+
+/* This runs under the allocator's lock. A native stack would show only PyTorch, so none is read. */
+static void on_tensor(const struct tensor_event *event)
+{
+    const bool reusable_at_once = event->change == TENSOR_REUSABLE &&
+                                  event->address == last_released.address &&
+                                  calls_begun == last_released.calls_begun;
+    if (reusable_at_once || !audit_recording()) /* a forked child must not take the lock */
+        return;
+    struct call_stack stack;
+    stack.native_count = 0;
+    stack.python_count = python_frames(stack.python, MAX_PYTHON_FRAMES);
+    lock();
+    if (event->change == TENSOR_MADE)
+        audit_line("tensor %" PRIx64 " %" PRIu64 " %u %u", event->address, event->size,
+                   pool_number(event->pool), audit_location(&stack));
+    else if (event->change == TENSOR_RELEASED)
+        audit_line("released %" PRIx64 " %u", event->address, audit_location(&stack));
+    else
+        audit_line("reusable %" PRIx64, event->address);
+    unlock();
+    last_released.address = event->change == TENSOR_RELEASED ? event->address : 0;
+    last_released.calls_begun = calls_begun;
+}
+
+void before_device_allocation(void)
+{
+    unlock();
+    const char *refusal = follow_torch_allocator(on_tensor);
+    lock();
+    if (refusal)
+        audit_once("unseen PyTorch's tensors, because %s", refusal);
+}

@@ -1,0 +1,34 @@
+/* Tracing kernels' accesses on the GPU, for one call at a time. */
+#ifndef WRONGROWS_AUDIT_TRACER_H
+#define WRONGROWS_AUDIT_TRACER_H
+
+#include "kernel_arguments.h"
+
+/* A kernel that the driver started during this thread's call. */
+struct started_kernel {
+    struct task task;
+    uint32_t node;   /* from 1, or 0 */
+    uint32_t launch; /* its number in the shadow */
+    bool traced, fenced;
+    bool shares_number; /* with another that is being traced */
+};
+
+/* Whether this call's kernels can be traced. If so, end_trace() must follow. */
+bool begin_trace(bool alone);
+void end_trace(void);
+
+/* One of these is for every kernel that starts. `early` says to note what it does before its wait.
+ */
+void skip_kernel(const Sanitizer_LaunchData *launch);
+struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trace, bool early);
+
+/* Says which operation the kernel's footprint belongs to, and what to add to it. */
+void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
+                      const struct implied_accesses *implied);
+
+/* Records the footprints of launches that were left running, if they have ended. */
+void harvest_ended_launches(void);
+
+void forget_written_pages(void);
+
+#endif

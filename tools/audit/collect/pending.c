@@ -1,0 +1,176 @@
+/*
+ * Vector clocks of a fixed size. Each stream that has pending work owns a lane, and a clock holds,
+ * for each lane, the latest operation there that comes first. Operations are numbered across all
+ * streams, so a lane whose work is complete can pass to another stream with no clock changed.
+ *
+ * Say stream A (lane 0) has issued operations 1 and 3, and B (lane 1) operation 2. If B waits for
+ * an event that A recorded between the two, B's clock is {1, 2}: it is unordered with 3 alone.
+ */
+#include "pending.h"
+
+#include "containers.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+enum { LANES = 32, REMEMBERED = 128 /* operations of each lane */ };
+
+struct lane_clock {
+    uint32_t ops[LANES];
+    bool covers_all; /* of an event that a graph records */
+};
+
+struct pending_stream {
+    enum stream_kind kind;
+    uint32_t lane; /* the one that it last had */
+    struct lane_clock clock;
+};
+
+static struct lane {
+    uint32_t stream;
+    uint64_t count;
+    struct pending_work ring[REMEMBERED];
+} lanes[LANES];
+
+static struct hash_table streams, events;
+static struct lane_clock issued, complete;
+static struct lane_clock polled;           /* what an allocator has found complete */
+static struct lane_clock legacy, blocking; /* what those two kinds of stream have done so far */
+
+static void follow(struct lane_clock *later, const struct lane_clock *earlier)
+{
+    if (earlier->covers_all)
+        earlier = &issued;
+    for (size_t i = 0; i < LANES; i++)
+        if (later->ops[i] < earlier->ops[i])
+            later->ops[i] = earlier->ops[i];
+}
+
+void audit_pending_stream(uint32_t stream, enum stream_kind kind)
+{
+    struct pending_stream *state = audit_zeroed(sizeof *state);
+    if (state)
+        state->kind = kind;
+    audit_put(&streams, stream, (uintptr_t)state);
+}
+
+/* The stream, with its clock brought up to what its next action would follow. */
+static struct pending_stream *begin_action(uint32_t stream)
+{
+    static struct pending_stream spare; /* once memory has run out */
+    struct pending_stream *state = audit_get_pointer(&streams, stream);
+    state = state ? state : &spare;
+    if (state->kind != STREAM_NON_BLOCKING)
+        follow(&state->clock, &legacy);
+    if (state->kind == STREAM_LEGACY)
+        follow(&state->clock, &blocking);
+    return state;
+}
+
+static void end_action(const struct pending_stream *state)
+{
+    if (state->kind != STREAM_NON_BLOCKING)
+        follow(state->kind == STREAM_LEGACY ? &legacy : &blocking, &state->clock);
+}
+
+/* If no lane is idle, the one that has been quiet for longest is taken over. */
+static uint32_t lane_to_take(void)
+{
+    uint32_t quietest = 0;
+    for (uint32_t i = 0; i < LANES; i++) {
+        if (issued.ops[i] == complete.ops[i])
+            return i;
+        if (issued.ops[i] < issued.ops[quietest])
+            quietest = i;
+    }
+    complete.ops[quietest] = issued.ops[quietest];
+    return quietest;
+}
+
+void audit_pending_work(uint32_t stream, struct pending_work work)
+{
+    struct pending_stream *state = begin_action(stream);
+    if (lanes[state->lane].stream != stream)
+        state->lane = lane_to_take();
+    struct lane *lane = &lanes[state->lane];
+    assert(work.op > issued.ops[state->lane]);
+    lane->stream = stream;
+    lane->ring[lane->count++ % REMEMBERED] = work;
+    state->clock.ops[state->lane] = issued.ops[state->lane] = work.op;
+    end_action(state);
+}
+
+static void set_event(uint32_t event, struct lane_clock value)
+{
+    struct lane_clock *clock = audit_get_pointer(&events, event);
+    if (!clock && !(clock = audit_zeroed(sizeof *clock)))
+        return;
+    value.covers_all |= clock->covers_all;
+    *clock = value;
+    audit_put(&events, event, (uintptr_t)clock);
+}
+
+void audit_pending_record(uint32_t event, uint32_t stream)
+{
+    const struct pending_stream *state = begin_action(stream);
+    set_event(event, state->clock);
+    end_action(state);
+}
+
+void audit_pending_graph_event(uint32_t event)
+{
+    set_event(event, (struct lane_clock){.covers_all = true});
+}
+
+void audit_pending_forget_event(uint32_t event)
+{
+    free(audit_get_pointer(&events, event));
+    audit_put(&events, event, 0);
+}
+
+void audit_pending_wait(uint32_t event, uint32_t stream)
+{
+    struct pending_stream *state = begin_action(stream);
+    if (audit_get_pointer(&events, event))
+        follow(&state->clock, audit_get_pointer(&events, event));
+    end_action(state);
+}
+
+void audit_pending_waited(enum waited_for what, uint32_t number)
+{
+    if (what == WAITED_STREAM)
+        follow(&complete, &begin_action(number)->clock);
+    else if (what != WAITED_EVENT)
+        complete = issued;
+    else if (audit_get_pointer(&events, number))
+        follow(&complete, audit_get_pointer(&events, number));
+}
+
+void audit_pending_polled(uint32_t event)
+{
+    if (audit_get_pointer(&events, event))
+        follow(&polled, audit_get_pointer(&events, event));
+}
+
+bool audit_may_be_complete(uint32_t stream, uint32_t op)
+{
+    const struct pending_stream *state = audit_get_pointer(&streams, stream);
+    return !state || lanes[state->lane].stream != stream || op <= complete.ops[state->lane] ||
+           op <= polled.ops[state->lane];
+}
+
+void audit_each_unordered(uint32_t stream,
+                          void (*found)(void *context, const struct pending_work *work),
+                          void *context)
+{
+    const struct lane_clock *clock = &begin_action(stream)->clock;
+    for (size_t i = 0; i < LANES; i++) {
+        const struct lane *lane = &lanes[i];
+        for (uint64_t age = 1; age <= lane->count && age <= REMEMBERED; age++) {
+            const struct pending_work *work = &lane->ring[(lane->count - age) % REMEMBERED];
+            if (work->op <= clock->ops[i] || work->op <= complete.ops[i])
+                break;
+            found(context, work);
+        }
+    }
+}

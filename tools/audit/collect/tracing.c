@@ -1,0 +1,185 @@
+/*
+ * A launch is traced if it may show something new:
+ *
+ * - It is among the first launches of its graph, or of its kernel from its source location.
+ * - An update has given its graph tasks that the graph has not had before.
+ * - It meets, with no order between them, a kind of work that its own kind has seldom met.
+ * - Such work was issued after an earlier launch of its kind, which had been skipped by then.
+ *
+ * Say a server replays one graph, and at step 500 moves a cache block on a second stream. If the
+ * move is issued first, the replay is traced by the third rule. If the replay is issued first, the
+ * next few replays are traced by the fourth. They show whether the graph still touches the bytes
+ * that it did at the start, and the analysis then judges the skipped replay by those.
+ */
+#include "tracing.h"
+
+#include "containers.h"
+#include "recorder.h"
+
+#include <stdlib.h>
+
+enum {
+    FREE_LAUNCHES = 2000, /* direct launches are all traced until either of these is spent */
+    FREE_MIB = 256,
+    NEW_MEETINGS = 3,  /* of two kinds of work */
+    FOLLOW_UPS = 8,    /* launches to trace after a skipped one has met new work */
+    FREE_VERSIONS = 64 /* of a graph. After these, only the 128th, 256th and so on are traced */
+};
+
+/* A graph's version is judged twice, so that a scalar which always changes hides no new address. */
+enum detail { ONLY_ADDRESSES, EVERYTHING, DETAILS };
+
+static uint64_t launches_spent, bytes_spent, graphs_traced;
+static struct hash_table meetings;   /* by two kinds: how many, and the latest one's operation */
+static struct hash_table follow_ups; /* by kind: how many launches are still to be traced */
+
+/* A version is the sum of its nodes' hashes. */
+static struct hash_table node_hashes, versions, version_counts, version_launches;
+
+static uint64_t kind_of(uint32_t graph, uint32_t location)
+{
+    return graph ? (uint64_t)graph << 32 : location;
+}
+
+/* Adds 1 to the key's value, and returns what it was. */
+static uint64_t count(struct hash_table *table, uint64_t key)
+{
+    const uint64_t earlier = audit_table_get(table, key);
+    audit_put(table, key, earlier + 1);
+    return earlier;
+}
+
+static uint64_t meeting_key(uint64_t a, uint64_t b)
+{
+    return audit_key_with(audit_key_with(0, a < b ? a : b), a < b ? b : a);
+}
+
+struct meeting_search {
+    uint64_t kind;
+    bool is_new;
+};
+
+static void find_new_meeting(void *context, const struct pending_work *other)
+{
+    struct meeting_search *search = context;
+    search->is_new |=
+        audit_table_get(&meetings, meeting_key(search->kind, other->kind)) >> 32 < NEW_MEETINGS;
+}
+
+static bool meets_new_work(uint64_t kind, uint32_t stream)
+{
+    struct meeting_search search = {kind, false};
+    const uint64_t owed = audit_table_get(&follow_ups, kind);
+    if (owed)
+        audit_put(&follow_ups, kind, owed - 1);
+    else
+        audit_each_unordered(stream, find_new_meeting, &search);
+    return owed || search.is_new;
+}
+
+static void count_meeting(void *context, const struct pending_work *other)
+{
+    const struct pending_work *work = context;
+    const uint64_t key = meeting_key(work->kind, other->kind);
+    const uint64_t earlier = audit_table_get(&meetings, key);
+    const bool counted_already = (uint32_t)earlier == work->op;
+    if (earlier >> 32 >= NEW_MEETINGS && !counted_already)
+        return;
+    if (!other->traced)
+        audit_put(&follow_ups, other->kind, FOLLOW_UPS);
+    audit_put(&meetings, key, ((earlier >> 32) + !counted_already) << 32 | work->op);
+}
+
+void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t location,
+                        bool traced)
+{
+    struct pending_work work = {kind_of(graph, location), op, traced};
+    audit_each_unordered(stream, count_meeting, &work);
+    audit_pending_work(stream, work);
+}
+
+static uint64_t hash_of_addresses(const struct task *task)
+{
+    enum { WORD_DIGITS = 16 };
+    const uint64_t fields[] = {task->kind, task->name, task->to.address, task->from.address};
+    uint64_t hash = audit_hash_bytes(fields, sizeof fields, 0);
+    for (const char *at = task->arguments; at && *at; at += *at == ',') {
+        const char *end = at + strcspn(at, ",");
+        for (; end - at >= WORD_DIGITS; at += WORD_DIGITS) {
+            char digits[WORD_DIGITS + 1] = {0};
+            const uint64_t word =
+                __builtin_bswap64(strtoull(memcpy(digits, at, WORD_DIGITS), NULL, 16));
+            hash = may_be_address(word) ? audit_key_with(hash, word) : hash;
+        }
+        at = end;
+    }
+    return hash;
+}
+
+static uint64_t hash_of(const struct task *task, enum detail detail)
+{
+    const uint64_t addresses = hash_of_addresses(task);
+    if (detail == ONLY_ADDRESSES)
+        return addresses;
+    const uint64_t shape[] = {task->grid[0],  task->grid[1],  task->grid[2],  task->block[0],
+                              task->block[1], task->block[2], task->to.width, task->to.rows};
+    return audit_key_with_text(audit_hash_bytes(shape, sizeof shape, addresses),
+                               task->arguments ? task->arguments : "");
+}
+
+void audit_tracing_node(uint32_t graph, uint32_t node, const struct task *task)
+{
+    for (enum detail detail = 0; detail < DETAILS; detail++) {
+        const uint64_t of_graph = (uint64_t)graph * DETAILS + detail;
+        const uint64_t of_node = of_graph << 32 | node;
+        const uint64_t hash = audit_key_with(hash_of(task, detail), of_node);
+        audit_put(&versions, of_graph,
+                  audit_table_get(&versions, of_graph) - audit_table_get(&node_hashes, of_node) +
+                      hash);
+        audit_put(&node_hashes, of_node, hash);
+    }
+}
+
+static bool is_new_version(uint32_t graph, enum detail detail)
+{
+    const uint64_t of_graph = (uint64_t)graph * DETAILS + detail;
+    const uint64_t version = audit_table_get(&versions, of_graph);
+    if (!audit_table_get(&version_launches, version)) {
+        const uint64_t number = count(&version_counts, of_graph) + 1;
+        if (number > FREE_VERSIONS && number & (number - 1))
+            return false;
+    }
+    return count(&version_launches, version) < audit_settings.launches;
+}
+
+bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
+{
+    if (earlier < audit_settings.skip)
+        return false;
+    graphs_traced += earlier == audit_settings.skip;
+    /* Each of these also counts, so none may be left out. */
+    const bool new_addresses = is_new_version(graph, ONLY_ADDRESSES);
+    const bool new_tasks = is_new_version(graph, EVERYTHING);
+    const bool new_meeting = meets_new_work(kind_of(graph, 0), stream);
+    return earlier - audit_settings.skip < audit_settings.launches || new_addresses || new_tasks ||
+           new_meeting;
+}
+
+/* A site's count starts afresh with each new graph, since the work around it may be new too. */
+bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, bool capturing)
+{
+    static struct hash_table launches;
+    const uint64_t site[] = {kernel, location, stream, graphs_traced};
+    const bool among_first =
+        count(&launches, audit_hash_bytes(site, sizeof site, 0)) < audit_settings.launches;
+    const bool allowed = launches_spent < FREE_LAUNCHES && bytes_spent < (uint64_t)FREE_MIB << 20;
+    const bool traced =
+        meets_new_work(kind_of(0, location), stream) || among_first || allowed || capturing;
+    launches_spent += traced;
+    return traced;
+}
+
+void audit_spend(uint64_t bytes)
+{
+    bytes_spent += bytes;
+}

@@ -1,0 +1,27 @@
+/* Which launches are traced. To trace a kernel's accesses is too slow to do for all of them. */
+#ifndef WRONGROWS_AUDIT_TRACING_H
+#define WRONGROWS_AUDIT_TRACING_H
+
+#include "pending.h"
+
+/* For a graph that has been launched `earlier` times. */
+bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream);
+
+/* For a direct launch. `kernel` is any number that tells kernels apart. */
+bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, bool capturing);
+
+/* Counts bytes that were traced against the allowance for direct launches. */
+void audit_spend(uint64_t bytes);
+
+/* work.c reports each node's task and each submission with these. `graph` is 0 for a direct one. */
+void audit_tracing_node(uint32_t graph, uint32_t node, const struct task *task);
+void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t location,
+                        bool traced);
+
+/* Whether a word of a kernel's arguments may be an address: CUDA's all lie in this range. */
+static inline bool may_be_address(uint64_t word)
+{
+    return word >> 32 && !(word >> 48);
+}
+
+#endif

@@ -1,0 +1,143 @@
+#include "work.h"
+
+#include "containers.h"
+#include "pending.h"
+#include "recorder.h"
+#include "tracing.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { MAX_FIELDS = 256 }; /* the bytes of a task's fields, less a kernel's arguments */
+
+static uint32_t op_count;
+
+uint32_t audit_stream(uint32_t device, enum stream_kind kind)
+{
+    static const char *const kinds[] = {STREAM_WORDS};
+    static uint32_t count;
+    audit_line("stream %u %u %s", ++count, device, kinds[kind]);
+    audit_pending_stream(count, kind);
+    return count;
+}
+
+static void format_fields(char fields[static MAX_FIELDS], const struct task *task)
+{
+    static const char *const spaces[] = {SPACE_WORDS};
+    const struct extent to = task->to, from = task->from;
+    if (task->kind == TASK_KERNEL)
+        snprintf(fields, MAX_FIELDS, " %u %u %u %u %u %u %u %s %s", task->name, task->grid[0],
+                 task->grid[1], task->grid[2], task->block[0], task->block[1], task->block[2],
+                 task->programmatic ? "programmatic" : "full",
+                 !task->arguments       ? "?"
+                 : task->only_addresses ? "@"
+                 : *task->arguments     ? ""
+                                        : "-");
+    else if (task->kind == TASK_COPY)
+        snprintf(fields, MAX_FIELDS,
+                 " %s %" PRIx64 " %" PRIu64 " %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
+                 spaces[task->to_space], to.address, to.pitch, spaces[task->from_space],
+                 from.address, from.pitch, to.width, to.rows);
+    else if (task->kind == TASK_MEMSET)
+        snprintf(fields, MAX_FIELDS, " %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64 " %u",
+                 to.address, to.pitch, to.width, to.rows, task->value);
+    else if (task->kind == TASK_ALLOC || task->kind == TASK_FREE)
+        snprintf(fields, MAX_FIELDS, " %" PRIx64 " %" PRIu64, to.address, to.width);
+    else if (task->kind == TASK_RECORD || task->kind == TASK_WAIT)
+        snprintf(fields, MAX_FIELDS, " %u", task->event);
+    else if (task->kind == TASK_OPAQUE)
+        snprintf(fields, MAX_FIELDS, " %u", task->name);
+}
+
+static void write_task(const char *start, const struct task *task)
+{
+    static const char *const kinds[] = {TASK_WORDS};
+    char fields[MAX_FIELDS] = "";
+    format_fields(fields, task);
+    audit_long_line("%s %u %s%s%s", start, task->location, kinds[task->kind], fields,
+                    task->arguments ? task->arguments : "");
+}
+
+uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, bool traced)
+{
+    char start[MAX_FIELDS];
+    snprintf(start, sizeof start, "op %u %u %u", ++op_count, stream, thread);
+    write_task(start, task);
+    audit_tracing_work(stream, op_count, 0, task->location, traced);
+    return op_count;
+}
+
+uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
+                      bool traced)
+{
+    audit_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, location, graph,
+               traced ? "looked" : "passed");
+    audit_tracing_work(stream, op_count, graph, location, traced);
+    return op_count;
+}
+
+void audit_node(uint32_t graph, uint32_t node, const struct task *task)
+{
+    char start[MAX_FIELDS];
+    snprintf(start, sizeof start, "node %u %u", graph, node);
+    write_task(start, task);
+    audit_tracing_node(graph, node, task);
+    if (task->kind == TASK_RECORD)
+        audit_pending_graph_event(task->event);
+}
+
+void audit_record(uint32_t event, uint32_t stream)
+{
+    audit_line("record %u %u", event, stream);
+    audit_pending_record(event, stream);
+}
+
+void audit_wait(uint32_t event, uint32_t stream)
+{
+    audit_line("wait %u %u", event, stream);
+    audit_pending_wait(event, stream);
+}
+
+void audit_waited(enum waited_for what, uint32_t number)
+{
+    static const char *const words[] = {WAIT_WORDS};
+    audit_line("waited %s %u", words[what], number);
+    audit_pending_waited(what, number);
+}
+
+void audit_polled(uint32_t event)
+{
+    audit_line("polled %u", event);
+    audit_pending_polled(event);
+}
+
+static void append_bytes(struct task *task, const unsigned char *bytes, size_t size)
+{
+    const size_t length = task->arguments ? strlen(task->arguments) : 0;
+    char *longer = audit_resize((char *)task->arguments, length + 2 * size + 2);
+    if (!longer)
+        return;
+    char *end = longer + length;
+    if (length)
+        *end++ = ',';
+    for (size_t i = 0; i < size; i++) {
+        *end++ = "0123456789abcdef"[bytes[i] >> 4];
+        *end++ = "0123456789abcdef"[bytes[i] & 15];
+    }
+    *end = '\0';
+    task->arguments = longer;
+}
+
+void audit_add_argument(struct task *task, const void *bytes, size_t size)
+{
+    if (!task->arguments)
+        append_bytes(task, bytes, 0);
+    if (!task->only_addresses && size)
+        append_bytes(task, bytes, size);
+    uint64_t word;
+    for (size_t at = 0; task->only_addresses && at + sizeof word <= size; at += sizeof word) {
+        memcpy(&word, (const char *)bytes + at, sizeof word);
+        if (may_be_address(word))
+            append_bytes(task, (const unsigned char *)bytes + at, sizeof word);
+    }
+}
