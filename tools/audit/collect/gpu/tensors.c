@@ -26,7 +26,10 @@ static void on_tensor(const struct tensor_event *event)
     const bool reusable_at_once = event->change == TENSOR_REUSABLE &&
                                   event->address == last_released.address &&
                                   calls_begun == last_released.calls_begun;
-    if (reusable_at_once || !audit_recording()) /* a forked child must not take the lock */
+    /* To rewind a pool, the allocator hands out all of its blocks, but no new tensor comes of it.
+     */
+    const bool pretended = event->rewinding && event->change != TENSOR_RELEASED;
+    if (reusable_at_once || pretended || !audit_recording()) /* a forked child takes no lock */
         return;
     struct call_stack stack;
     stack.native_count = 0;
