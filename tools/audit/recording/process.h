@@ -97,6 +97,7 @@ struct memory {
     uint64_t address, size;
     enum space space;
     bool managed; /* the host may use it too. Its space is the device's */
+    bool mapped;  /* by cuMemMap, at an address that the program chose */
     uint32_t location;
 };
 

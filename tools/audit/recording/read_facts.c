@@ -89,12 +89,14 @@ static void add_memory(struct reading *reading, enum fact_kind kind, struct memo
 
 static void read_memory(struct reading *reading)
 {
-    enum { DEVICE, PINNED, MANAGED };
-    const int kind = TAKE_CHOICE(&reading->fields, "the space", "device", "pinned", "managed");
+    enum { DEVICE, PINNED, MANAGED, MAPPED };
+    const int kind =
+        TAKE_CHOICE(&reading->fields, "the space", "device", "pinned", "managed", "mapped");
     const struct extent range = take_range(reading);
     add_memory(reading, FACT_MEMORY,
                (struct memory){range.address, range.width,
-                               kind == PINNED ? SPACE_PINNED : SPACE_DEVICE, kind == MANAGED, 0});
+                               kind == PINNED ? SPACE_PINNED : SPACE_DEVICE, kind == MANAGED,
+                               kind == MAPPED, 0});
 }
 
 static void read_freed(struct reading *reading)

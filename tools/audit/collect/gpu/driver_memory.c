@@ -89,10 +89,12 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
     const bool on_host = id == SANITIZER_CBID_RESOURCE_HOST_MEMORY_ALLOC;
     const bool made = on_host || id == SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC;
     const bool managed = memory->flags & SANITIZER_MEMORY_FLAG_MANAGED;
+    const bool mapped = call.name && strncmp(call.name, "cuMemMap", strlen("cuMemMap")) == 0;
     if (made && !is_allocated(memory->address) && memory->size) {
         audit_line("memory %s %" PRIx64 " %" PRIu64 " %u",
                    on_host   ? "pinned"
                    : managed ? "managed"
+                   : mapped  ? "mapped"
                              : "device",
                    memory->address, memory->size, call.location);
         keep_allocation((struct driver_allocation){memory->address, memory->size, on_host,

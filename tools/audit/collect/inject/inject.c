@@ -69,6 +69,8 @@ audited[] = {
     {"cuMemHostAlloc", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
     {"cuMemAlloc*", NO_STREAM, LOCATED, before_device_allocation, NULL, false},
     {"cuMemCreate", NO_STREAM, NO_LOCATION, before_device_allocation, NULL, false},
+    {"cuMemMap", NO_STREAM, LOCATED, NULL, NULL, false},
+    {"cuMemUnmap", NO_STREAM, LOCATED, NULL, NULL, false},
     {"cuMemFree", NO_STREAM, LOCATED, before_free, NULL, false},
     {"cuMemFreeHost", NO_STREAM, LOCATED, before_free, NULL, false},
 
