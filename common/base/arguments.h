@@ -4,6 +4,9 @@
 
 #include "text.h"
 
+/* What the value is the path of, so that a command can check its outputs before it starts. */
+enum path_use { NO_PATH, OUTPUT_FILE, OUTPUT_FOLDER, INPUT_FILE };
+
 struct option_rule {
     const char *name, *value, *help; /* `value` is how the help shows it; NULL for a flag */
 
@@ -20,7 +23,8 @@ struct option_rule {
 
     long min, max;
     bool may_be_empty;
-    char letter; /* its short form, if any */
+    enum path_use path; /* for `text` */
+    char letter;        /* its short form, if any */
 };
 
 struct option_rules {

@@ -35,7 +35,8 @@ struct trial_options {
     {"canary", NULL, "watch for writes outside the pages that a step may change", \
      .flag = &(to).canary}, \
     {"differential", NULL, "compare each replay with a direct call", .flag = &(to).differential}, \
-    {"dot", "DIR", "write each captured graph there as a DOT file", .text = &(to).dot}
+    {"dot", "DIR", "write each captured graph there as a DOT file", .text = &(to).dot, \
+     .path = OUTPUT_FOLDER}
 /* clang-format on */
 
 struct trial_options default_trial_options(void);

@@ -65,6 +65,12 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool path_is_taken(const char *path)
+{
+    struct stat node;
+    return lstat(path, &node) == 0;
+}
+
 const char *file_try_read(const char *path, char **contents, size_t *size)
 {
     *size = 0;

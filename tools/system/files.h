@@ -15,6 +15,9 @@ const char *home_path(const char *relative);
 
 bool file_exists(const char *path);
 
+/* The same, but a link that leads nowhere counts too. */
+bool path_is_taken(const char *path);
+
 /* The path from the root, with no links in it. One that leads nowhere is returned as it is. */
 const char *absolute_path(const char *path);
 

@@ -23,12 +23,14 @@ static struct audit_options read_options(int argc, char **argv)
         TRACE_RULES(options.trace),
         {"against", "FILE",
          "a recording of the same program with graphs off, to find frozen values",
-         .text = &options.against},
-        {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore},
-        {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json},
+         .text = &options.against, .path = INPUT_FILE},
+        {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
+         .path = INPUT_FILE},
+        {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json,
+         .path = OUTPUT_FILE},
         {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
-         .text = &options.draw},
-        {"record", "FILE", "save the recording", .text = &options.record},
+         .text = &options.draw, .path = OUTPUT_FILE},
+        {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
         FROM_RULE(options),
     };
     options.subject.command = command_parse(&audit_command, argc, argv, RULES(rules)).passed;
@@ -50,16 +52,6 @@ static void check_usage(const struct audit_options *options)
             "--draw");
     if (options->draw)
         draw_require_format(options->draw);
-    const struct named_path paths[] = {
-        {"--json", options->json, OUTPUT_FILE},
-        {"--draw", options->draw, OUTPUT_FILE},
-        {"--record", options->record, OUTPUT_FILE},
-        {"--from", options->from, INPUT_FILE},
-        {"--against", options->against, INPUT_FILE},
-        {"--ignore", options->ignore, INPUT_FILE},
-        {"the command", subject->command.count ? subject->command.items[0] : NULL, INPUT_FILE},
-    };
-    require_outputs(paths, LENGTH(paths));
 }
 
 static const struct recording *load(const char *path)

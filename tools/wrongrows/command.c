@@ -8,6 +8,30 @@
 
 enum { MAX_LABEL = 200, MAX_TIMEOUT = 100000000 };
 
+/* `program` is the user's command, or NULL. */
+static void require_outputs(struct option_rules rules, const char *program)
+{
+    struct strings names = {0}, paths = {0};
+    size_t counts[INPUT_FILE + 1] = {0}; /* of the paths with that use or an earlier one */
+    for (enum path_use use = OUTPUT_FILE; use <= INPUT_FILE; counts[use++] = paths.count)
+        for (size_t i = 0; i < rules.count; i++)
+            if (rules.items[i].path == use && *rules.items[i].text) {
+                APPEND(names, text_of("--%s", rules.items[i].name));
+                APPEND(paths, *rules.items[i].text);
+            }
+    if (program) {
+        APPEND(names, "the command");
+        APPEND(paths, program);
+    }
+    for (size_t a = 0; a < counts[OUTPUT_FOLDER]; a++)
+        for (size_t b = a + 1; b < paths.count; b++)
+            if (same_file(paths.items[a], paths.items[b]))
+                die("%s and %s are both %s; give each a file of its own", names.items[a],
+                    names.items[b], paths.items[a]);
+    for (size_t i = 0; i < counts[OUTPUT_FILE]; i++)
+        file_require_writable(paths.items[i]);
+}
+
 struct arguments command_parse(const struct command *command, int argc, char **argv,
                                struct option_rules rules)
 {
@@ -33,6 +57,9 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     if (arguments.own.count < command->min_arguments ||
         arguments.own.count > command->max_arguments)
         die("usage: %s; see `%s --help`", usage, name);
+    require_outputs(rules, arguments.passed.count && command->passing != PASSES_NOTHING
+                               ? arguments.passed.items[0]
+                               : NULL);
     return arguments;
 }
 
@@ -91,18 +118,4 @@ void settle_subject_options(struct subject_options *options)
 {
     options->schedule = chosen_schedule(options->schedule, options->seed);
     options->backend = backend_for_schedule(options->backend, options->schedule);
-}
-
-void require_outputs(const struct named_path *paths, size_t count)
-{
-    for (const struct named_path *a = paths; a < paths + count; a++)
-        for (const struct named_path *b = a + 1; b < paths + count; b++) {
-            const bool only_read = a->use == INPUT_FILE && b->use == INPUT_FILE;
-            if (a->path && b->path && !only_read && same_file(a->path, b->path))
-                die("%s and %s are both %s; give each a file of its own", a->option, b->option,
-                    a->path);
-        }
-    for (size_t i = 0; i < count; i++)
-        if (paths[i].path && paths[i].use == OUTPUT_FILE)
-            file_require_writable(paths[i].path);
 }

@@ -28,7 +28,10 @@ extern const struct command list_command, show_command, run_command, table_comma
     sweep_command, try_command, bundle_command, model_command, audit_command, reorder_command,
     survey_command;
 
-/* Stores the options where the rules say, or dies. With --help it prints the help, and exits. */
+/*
+ * Stores the options where the rules say, or dies. It also dies if an output file cannot be
+ * written, or if an output is another of the paths. With --help it prints the help, and exits.
+ */
 struct arguments command_parse(const struct command *command, int argc, char **argv,
                                struct option_rules rules);
 
@@ -58,9 +61,10 @@ struct arguments command_parse(const struct command *command, int argc, char **a
 #define LABEL_RULE(to) \
     {"label", "TEXT", "name this run in its results", .target = &(to).label, \
      .parse = parse_label, .may_be_empty = true}
-#define CSV_RULE(to) {"csv", "FILE", "save the results", .text = &(to).csv}
+#define CSV_RULE(to) {"csv", "FILE", "save the results", .text = &(to).csv, .path = OUTPUT_FILE}
 #define FROM_RULE(to) \
-    {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(to).from}
+    {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(to).from, \
+     .path = INPUT_FILE}
 #define ALL_RULE(to) {"all", NULL, "leave nothing out to fit the screen", .flag = &(to).all}
 #define DRIVER_RULE(to) \
     {"require-driver", "VERSION[+]", "exit 1 for a GPU on another driver; + allows a newer one", \
@@ -81,14 +85,5 @@ void parse_required_driver(const char *value, void *requirement);
  */
 void settle_run_options(struct run_options *options, const char *required_driver);
 void settle_subject_options(struct subject_options *options);
-
-/* A path on the command line, which is NULL if its option was not given. */
-struct named_path {
-    const char *option, *path;
-    enum { OUTPUT_FILE, OUTPUT_FOLDER, INPUT_FILE } use;
-};
-
-/* Dies unless each output is no other of the paths, and each output file can be written. */
-void require_outputs(const struct named_path *paths, size_t count);
 
 #endif

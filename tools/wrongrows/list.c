@@ -7,19 +7,13 @@ struct list_options {
     enum format format;
 };
 
-static struct list_options read_options(int argc, char **argv)
+static int list(int argc, char **argv)
 {
     struct list_options options = {0};
     struct option_rule rules[] = {
         FORMAT_RULE(options),
     };
     options.arguments = command_parse(&list_command, argc, argv, RULES(rules)).own;
-    return options;
-}
-
-static int list(int argc, char **argv)
-{
-    const struct list_options options = read_options(argc, argv);
     const struct run_options plain = default_run_options();
     const struct bugs bugs = catalogue_choose(options.arguments, &plain);
     struct grid grid = grid_with("Bug|Signature|Summary");

@@ -9,7 +9,7 @@ struct model_options {
     long seed;
 };
 
-static struct model_options read_options(int argc, char **argv)
+static int model(int argc, char **argv)
 {
     struct model_options options = {.seed = NO_NUMBER};
     struct option_rule rules[] = {
@@ -18,12 +18,7 @@ static struct model_options read_options(int argc, char **argv)
     };
     options.arguments = command_parse(&model_command, argc, argv, RULES(rules));
     options.schedule = chosen_schedule(options.schedule, options.seed);
-    return options;
-}
 
-static int model(int argc, char **argv)
-{
-    const struct model_options options = read_options(argc, argv);
     struct strings command = {0};
     APPEND(command, build_or_die(options.arguments.own, options.compiler, NULL));
     extend(&command, options.arguments.passed);

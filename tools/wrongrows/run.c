@@ -38,9 +38,6 @@ static struct run_command_options read_options(int argc, char **argv)
     };
     options.arguments = command_parse(&run_command, argc, argv, RULES(rules)).own;
     settle_run_options(&options.run, options.required_driver);
-    const struct named_path paths[] = {{"--csv", options.csv, OUTPUT_FILE},
-                                       {"--dot", options.run.trials.dot, OUTPUT_FOLDER}};
-    require_outputs(paths, LENGTH(paths));
     return options;
 }
 

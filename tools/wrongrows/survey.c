@@ -18,8 +18,6 @@ static struct survey_options read_options(int argc, char **argv)
     };
     command_parse(&survey_command, argc, argv, RULES(rules));
     settle_run_options(&options.run, options.required_driver);
-    const struct named_path paths[] = {{"--csv", options.csv, OUTPUT_FILE}};
-    require_outputs(paths, LENGTH(paths));
     return options;
 }
 

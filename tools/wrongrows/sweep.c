@@ -22,7 +22,8 @@ static struct sweep_options read_options(int argc, char **argv)
         MACHINE_RULES(options.run),
         LABEL_RULE(options.run),
         CSV_RULE(options),
-        {"plot", "FILE.svg|png", "draw the rates with gnuplot", .text = &options.plot},
+        {"plot", "FILE.svg|png", "draw the rates with gnuplot", .text = &options.plot,
+         .path = OUTPUT_FILE},
         FROM_RULE(options),
         FORMAT_RULE(options),
     };
@@ -61,10 +62,6 @@ static struct execution obtain(const struct sweep_options *options, const char *
     *key = text_copy(last, strcspn(last, "="));
     if (options->from && (options->csv || options->run.trials.settings.count || options->run.label))
         die("--from runs nothing, so it takes no --csv, --set or --label");
-    const struct named_path paths[] = {{"--csv", options->csv, OUTPUT_FILE},
-                                       {"--plot", options->plot, OUTPUT_FILE},
-                                       {"--from", options->from, INPUT_FILE}};
-    require_outputs(paths, LENGTH(paths));
     if (!options->from)
         return measure(arguments.items[0], *key, equals + 1, options->run);
     return (struct execution){.results = results_load(options->from)};

@@ -10,7 +10,7 @@ struct table_options {
     enum format format;
 };
 
-static struct table_options read_options(int argc, char **argv)
+static int table(int argc, char **argv)
 {
     struct table_options options = {0};
     struct option_rule rules[] = {
@@ -22,12 +22,7 @@ static struct table_options read_options(int argc, char **argv)
         FORMAT_RULE(options),
     };
     options.arguments = command_parse(&table_command, argc, argv, RULES(rules)).own;
-    return options;
-}
 
-static int table(int argc, char **argv)
-{
-    const struct table_options options = read_options(argc, argv);
     if (options.verdicts && options.by == BY_TREE)
         die("--verdicts has a column for each GPU, so it does not go with --by tree");
     struct grouping grouping = {.keep_apart = options.all || options.by == BY_TREE};

@@ -39,9 +39,6 @@ static struct try_options read_options(int argc, char **argv)
     };
     options.arguments = command_parse(&try_command, argc, argv, RULES(rules)).own;
     settle_run_options(&options.run, NULL);
-    const struct named_path paths[] = {{"--csv", options.csv, OUTPUT_FILE},
-                                       {"--dot", options.run.trials.dot, OUTPUT_FOLDER}};
-    require_outputs(paths, LENGTH(paths));
     return options;
 }
 

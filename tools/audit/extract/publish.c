@@ -7,23 +7,16 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-static bool is_there(const char *path)
-{
-    struct stat node;
-    return lstat(path, &node) == 0;
-}
 
 static struct strings earlier_files(const char *output)
 {
     static const char *const names[] = {"replay.c", "memory.bin", "report.md", PICTURE_NAME};
     struct strings paths = {0};
     for (size_t i = 0; i < LENGTH(names); i++)
-        if (is_there(joined(output, "/", names[i])))
+        if (path_is_taken(joined(output, "/", names[i])))
             APPEND(paths, joined(output, "/", names[i]));
-    for (size_t i = 1; is_there(text_of("%s/" CUBIN_NAME, output, i)); i++)
+    for (size_t i = 1; path_is_taken(text_of("%s/" CUBIN_NAME, output, i)); i++)
         APPEND(paths, text_of("%s/" CUBIN_NAME, output, i));
     return paths;
 }
@@ -35,7 +28,7 @@ static struct strings make_output(const struct extract_options *options)
     if (earlier.count && !options->force)
         die("%s exists; choose another folder, or add --force to overwrite it", earlier.items[0]);
     struct strings made = {0};
-    for (const char *path = options->output; *path && !is_there(path);) {
+    for (const char *path = options->output; *path && !path_is_taken(path);) {
         APPEND(made, path);
         path = strrchr(path, '/') ? text_copy(path, (size_t)(strrchr(path, '/') - path)) : "";
     }

@@ -39,10 +39,7 @@ static void write_request(const char *folder, struct save_request request,
     memcpy(bytes, &request, sizeof request);
     for (uint32_t i = 0; i < request.node_count; i++)
         bytes[sizeof request + i] = (char)(selection->parts[i + 1] != LEFT_OUT);
-    const char *fault =
-        file_write(joined(folder, "/", SAVE_REQUEST), bytes, sizeof request + request.node_count);
-    if (fault)
-        die("%s", fault);
+    write_in(folder, SAVE_REQUEST, bytes, sizeof request + request.node_count);
 }
 
 static const struct process *saver(const struct recording *recording, struct save_request request)

@@ -12,17 +12,11 @@
 
 enum { MAX_OPEN_FOLDERS = 8 };
 
-static bool is_there(const char *path)
-{
-    struct stat node;
-    return lstat(path, &node) == 0;
-}
-
 void bundle_require_folder(const char *folder, bool force)
 {
     static const char *const names[] = {"repro.cu", "report.md", SOURCES_FOLDER};
     for (size_t i = 0; i < LENGTH(names) && !force; i++)
-        if (is_there(joined(folder, "/", names[i])))
+        if (path_is_taken(joined(folder, "/", names[i])))
             die("%s/%s exists; choose another folder, or add --force to overwrite it", folder,
                 names[i]);
     folder_require(folder);
@@ -41,7 +35,8 @@ static int remove_entry(const char *path, const struct stat *node, int kind, str
 /* Follows no link. Returns whether the folder is gone. */
 static bool remove_folder(const char *path)
 {
-    return !is_there(path) || nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
+    return !path_is_taken(path) ||
+           nftw(path, remove_entry, MAX_OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) == 0;
 }
 
 /* Returns NULL, or why it failed. */
