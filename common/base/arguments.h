@@ -22,9 +22,9 @@ struct option_rule {
     void (*parse)(const char *value, void *target);
 
     long min, max;
-    bool may_be_empty;
     enum path_use path; /* for `text` */
-    char letter;        /* its short form, if any */
+    bool may_be_empty;
+    char letter; /* its short form, if any */
 };
 
 struct option_rules {
