@@ -144,7 +144,7 @@ static void assert_races_as_declared(const char *bug, const struct result *resul
 }
 
 /*
- * The races were sized on SM90, and are held to their signatures there. Elsewhere the card decides
+ * The races were sized on SM90, and must meet their signatures there. Elsewhere the card decides
  * whether one shows, as the driver does for a platform fault. A fix must hold on any.
  */
 static void runs_on_the_gpu(void **state)
