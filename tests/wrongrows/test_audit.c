@@ -116,6 +116,10 @@ static void refuses_bad_usage_before_the_command_runs(void **state)
         {"", "usage: wrongrows audit"},
         {"--from saved touch log", "--from runs nothing"},
         {"--against missing touch log", "missing"},
+        {"--eager 'touch log' --against x touch log", "give only one of them"},
+        {"--eager 'touch log' --from saved", "--from runs nothing"},
+        {"--eager 'exit 3' touch log", "the --eager command exited with 3"},
+        {"--eager true touch log", "the --eager command was not audited: no process"},
         {"--ignore missing touch log", "missing"},
         {"--json x --record ./x touch log", "--json and --record are both x"},
         {"--record x --against x touch log", "--record and --against are both x"},
@@ -131,6 +135,20 @@ static void refuses_bad_usage_before_the_command_runs(void **state)
         assert_refused(text_of("audit --backend model %s", refusals[i][0]), refusals[i][1]);
     assert_refused("run --launches 2", "belong to --audit");
     assert_refused("run --audit --replays 0", "needs replays");
+}
+
+static void eager_makes_both_runs_and_compares_them(void **state)
+{
+    (void)state;
+#define LOOP "\"$BUILD\"/tests/loops decay "
+    assert_status(in_kit(AUDIT SAVE_REPORT "--record saved --eager '" LOOP "' -- " LOOP "graph"),
+                  1);
+    assert_reported("error frozen", "loops.cu:", "");
+    assert_status(in_kit("grep -q ^launch saved"), 0);
+    scratch_write("known", "frozen scale\n");
+    assert_status(in_kit(AUDIT "--ignore known --eager '" LOOP "' -- " LOOP "graph"), 0);
+    assert_status(in_kit(AUDIT "--eager '" LOOP "fixed' -- " LOOP "graph fixed"), 0);
+#undef LOOP
 }
 
 static void run_names_a_race_and_a_frozen_value(void **state)
@@ -166,6 +184,7 @@ int main(void)
         KIT_TEST(even_a_kill_leaves_no_folder),
         KIT_TEST(injects_the_gpus_collector_or_says_how_to_get_it),
         KIT_TEST(refuses_bad_usage_before_the_command_runs),
+        KIT_TEST(eager_makes_both_runs_and_compares_them),
         KIT_TEST(run_names_a_race_and_a_frozen_value),
         KIT_TEST(run_fails_a_fix_with_an_error_finding),
     };

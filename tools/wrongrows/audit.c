@@ -9,6 +9,7 @@
 struct audit_options {
     struct subject_options subject;
     struct trace_options trace;
+    const char *eager;                   /* a command for the shell, or NULL */
     const char *against, *ignore, *from; /* files to read, or NULL */
     const char *json, *draw, *record;    /* files to write, or NULL */
 };
@@ -21,8 +22,9 @@ static struct audit_options read_options(int argc, char **argv)
         BACKEND_RULE(options.subject),
         COMPILER_RULES(options.subject.compiler),
         TRACE_RULES(options.trace),
-        {"against", "FILE",
-         "a recording of the same program with graphs off, to find frozen values",
+        {"eager", "'COMMAND'", "first run this, the same program with graphs off, and compare",
+         .text = &options.eager},
+        {"against", "FILE", "compare with a recording of such a run instead",
          .text = &options.against, .path = INPUT_FILE},
         {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
          .path = INPUT_FILE},
@@ -42,14 +44,16 @@ static void check_usage(const struct audit_options *options)
 {
     const struct subject_options *subject = &options->subject;
     const bool has_options_for_a_run =
-        options->record || options->trace.launches || options->trace.skip != NO_NUMBER ||
-        subject->compiler.defines.count || subject->compiler.include_folders.count ||
-        subject->backend != BACKEND_AUTO;
+        options->record || options->eager || options->trace.launches ||
+        options->trace.skip != NO_NUMBER || subject->compiler.defines.count ||
+        subject->compiler.include_folders.count || subject->backend != BACKEND_AUTO;
     if (!options->from && !subject->command.count)
         die("usage: wrongrows audit [OPTION...] COMMAND [ARG...], or wrongrows audit --from FILE");
     if (options->from && (subject->command.count || has_options_for_a_run))
         die("--from runs nothing, so it takes no command, and only --against, --ignore, --json and "
             "--draw");
+    if (options->eager && options->against)
+        die("--eager makes the recording that --against would read, so give only one of them");
     if (options->draw)
         draw_require_format(options->draw);
 }
@@ -69,12 +73,36 @@ static void note_fault(struct strings *faults, const char *fault)
         APPEND(*faults, fault);
 }
 
-/* A command that fails, or is interrupted as a server has to be, is still audited. */
-static const struct recording *record(const struct audit_options *options, struct strings *faults)
+/* Half of a run would be compared as if work were missing from it, so a failure ends the audit. */
+static const struct recording *record_eager(const struct audit_options *options,
+                                            struct subject subject)
 {
-    const struct subject subject = subject_prepare(&options->subject, AUDIT_SCHEDULE);
-    const struct collector collector = collector_to_audit(options->subject.backend, options->trace,
-                                                          options->record || options->against);
+    const char *shell[] = {"sh", "-c", options->eager};
+    subject.command = (struct strings){shell, LENGTH(shell)};
+    const struct collector collector =
+        collector_to_audit(options->subject.backend, options->trace, true);
+    const struct ending ending = subject_run(&subject, &collector);
+    if (ending.status)
+        die("the --eager command %s, so there is nothing to compare with", ending.how);
+    struct recording *recording = allocate(1, sizeof *recording);
+    const char *fault = collector_finish(&collector, recording);
+    for (size_t i = 0; !fault && i < recording->notes.count; i++)
+        if (recording->notes.items[i]->kind == NOTE_LOST)
+            fault = text_of("data was lost: %s", recording->notes.items[i]->text);
+    if (!fault && recording->processes.count == 0)
+        fault = "no process of it used CUDA";
+    if (fault)
+        die("the --eager command was not audited: %s", fault);
+    return recording;
+}
+
+/* A command that fails, or is interrupted as a server has to be, is still audited. */
+static const struct recording *record(const struct audit_options *options, struct subject subject,
+                                      struct strings *faults)
+{
+    const struct collector collector =
+        collector_to_audit(options->subject.backend, options->trace,
+                           options->record || options->against || options->eager);
     const struct ending ending = subject_run(&subject, &collector);
     if (ending.status)
         APPEND(*faults, text_of("the command %s", ending.how));
@@ -93,11 +121,15 @@ static int audit(int argc, char **argv)
     check_usage(&options);
     const struct ignores ignores =
         options.ignore ? ignores_read(options.ignore) : (struct ignores){0};
-    const struct recording *direct = options.against ? load(options.against) : NULL;
+    const struct recording *eager = options.against ? load(options.against) : NULL;
+    const struct subject subject =
+        options.from ? (struct subject){0} : subject_prepare(&options.subject, AUDIT_SCHEDULE);
+    if (options.eager)
+        eager = record_eager(&options, subject);
     struct strings faults = {0};
     const struct recording *recording =
-        options.from ? load(options.from) : record(&options, &faults);
-    const struct report report = report_of(recording, direct, ignores);
+        options.from ? load(options.from) : record(&options, subject, &faults);
+    const struct report report = report_of(recording, eager, ignores);
 
     /* Saved first, so that a closed pipe cannot cost them. */
     const char *json = options.json ? report_json(&report) : NULL;
@@ -127,8 +159,7 @@ const struct command audit_command = {
         "\n"
         "  wrongrows audit -- python serve.py\n"
         "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
-        "  wrongrows audit --record eager.rec python serve.py --no-graphs\n"
-        "  wrongrows audit --against eager.rec python serve.py\n"
+        "  wrongrows audit --eager 'python serve.py --no-graphs' -- python serve.py\n"
         "  wrongrows audit --from saved.rec --json findings.json\n",
     .run = audit,
 };
