@@ -20,11 +20,13 @@ void add_touches(struct audit *audit, struct operation operation, const struct t
         [ACCESS_WRITE] = {.role = ROLE_WRITES, .exact = true},
         [ACCESS_ATOMIC] = {.role = ROLE_UPDATES, .exact = true},
         [ACCESS_EARLY_READ] = {.role = ROLE_READS, .exact = true, .early = true},
-        [ACCESS_EARLY_WRITE] = {.role = ROLE_WRITES, .exact = true, .early = true},
+
         [ACCESS_NEAR_READ] = {.role = ROLE_READS},
         [ACCESS_NEAR_WRITE] = {.role = ROLE_WRITES},
     };
     for (const struct touch *touch = touches; touch; touch = touch->next, audit->cost++) {
+        if (touch->access == ACCESS_EARLY_WRITE) /* it may be an atomic, and has a plain line too */
+            continue;
         struct memory_access access = forms[touch->access];
         access.extent = touch->extent;
         access.operation = operation;
@@ -46,7 +48,7 @@ void add_accesses(struct audit *audit, struct operation operation, struct footpr
     const struct task *task = task_of(audit->process, operation);
     audit->cost++;
     if (task->kind == TASK_KERNEL) {
-        const struct observed *observed = observed_of(audit->process, operation);
+        const struct observed *observed = judged_as(audit, operation);
         add_touches(audit, operation, observed->touches, footprint);
         if (observed->tracing == PARTLY_TRACED)
             add_derived(audit, operation, ROLE_MAY_TOUCH, footprint);

@@ -10,7 +10,7 @@ static const struct {
 } CHECKS[] = {
     {FINDING_DEAD, scan_memory},
     {FINDING_BLOCKS, check_blocks},
-    {FINDING_EARLY_LOAD, check_early_loads},
+    {FINDING_EARLY_LOAD, check_early_accesses},
     {FINDING_UNORDERED, check_unordered},
     {FINDING_ESCAPED, check_escaped},
     {FINDING_HOST, check_host},

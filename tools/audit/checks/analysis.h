@@ -4,15 +4,17 @@
 
 #include "audit/memory/footprint.h"
 
-#define FINDING_WORDS "unordered", "blocks", "early-load", "escaped", "host", "dead", "frozen"
+#define FINDING_WORDS                                                                              \
+    "unordered", "blocks", "early-load", "early-store", "escaped", "host", "dead", "frozen"
 enum finding_kind {
-    FINDING_UNORDERED,  /* two participants, in the order of their issue */
-    FINDING_BLOCKS,     /* the kernel or the copy */
-    FINDING_EARLY_LOAD, /* the kernel that loads early, then its producer */
-    FINDING_ESCAPED,    /* the work that ran at once, then any node that shares bytes with it */
-    FINDING_HOST,       /* the copy */
-    FINDING_DEAD,       /* the node, then the release */
-    FINDING_FROZEN,     /* needs a second recording, so analyse() gives none */
+    FINDING_UNORDERED,   /* two participants, in the order of their issue */
+    FINDING_BLOCKS,      /* the kernel or the copy */
+    FINDING_EARLY_LOAD,  /* the kernel that loads early, then its producer */
+    FINDING_EARLY_STORE, /* likewise */
+    FINDING_ESCAPED,     /* the work that ran at once, then any node that shares bytes with it */
+    FINDING_HOST,        /* the copy */
+    FINDING_DEAD,        /* the node, then the release */
+    FINDING_FROZEN,      /* needs a second recording, so analyse() gives none */
     FINDING_KINDS
 };
 
@@ -27,6 +29,7 @@ struct participant {
     const char *location;       /* where it was issued or captured, or "" */
     uint32_t graph;             /* its number, or 0 for a direct operation */
     struct operation operation; /* op 0 for a `freed` line, which is no operation */
+    struct strings callers;     /* of its location, innermost first */
 };
 
 /* One stands for all of the same kind, names and source locations. It shows the first of the worst

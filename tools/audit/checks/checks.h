@@ -32,6 +32,8 @@ struct audit {
     struct hash_table derived; /* by operation: touches for its guesses, or what it frees */
     LIST_OF(struct host_write) host_writes; /* in the order of their operations */
     struct nodes *transfers;                /* by a graph's index: its copies, memsets and frees */
+
+    struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
 };
 
 /*
@@ -55,6 +57,11 @@ static inline bool is_repeat(const struct submission *submission)
     return submission->unchanged && !submission->observed;
 }
 
+static inline bool is_skipped(const struct submission *submission)
+{
+    return submission->graph && !submission->traced && !submission->kernels_traced;
+}
+
 static inline bool before_or_same(const struct audit *audit, struct operation a, struct operation b)
 {
     return same_operation(a, b) || ordered_before(audit->process, a, b);
@@ -69,7 +76,7 @@ static inline size_t writes_before(const struct audit *audit, uint32_t line)
 /* These run in this order. */
 void scan_memory(struct audit *audit);
 void check_blocks(struct audit *audit);
-void check_early_loads(struct audit *audit);
+void check_early_accesses(struct audit *audit);
 void check_unordered(struct audit *audit);
 void check_escaped(struct audit *audit);
 void check_host(struct audit *audit);
@@ -176,16 +183,39 @@ bool may_signal(struct audit *audit, struct operation a, struct operation b);
 #define GUESS_DOUBT "it rests on a kernel's arguments, because its accesses were not all traced"
 #define NEAR_DOUBT "only the pages that a kernel touched are known, and not the bytes"
 
+/* ---- skipped_launches.c */
+
+/* After this, a kernel in a skipped launch has the footprint that it had in every traced one. */
+void judge_skipped_launches(struct audit *audit);
+const struct observed *judged_as(const struct audit *audit, struct operation operation);
+struct nodes judged_nodes(const struct audit *audit, uint32_t op);
+
+/* Why a finding that rests on this operation's footprint is only possible, or NULL. */
+const char *skipped_launch_doubt(const struct audit *audit, struct operation operation);
+
+/* ---- reuse.c */
+
+struct reuses {
+    struct reusable_tensor *items;
+    size_t count;
+};
+
+struct reuses find_reuses(const struct process *process);
+
+/* Whether the bytes that these share were reused only once an allocator knew the first complete. */
+bool ordered_by_allocator(struct audit *audit, const struct reuses *reuses,
+                          const struct memory_access *earlier, const struct memory_access *later);
+
 /* ---- selection.c and conflicts.c */
 
 struct selection {
     bool *alone;                    /* by `op`: every other one is either before it or after it */
-    struct nodes *shared_transfers; /* by a graph's index: those that another stream may meet */
+    struct hash_table shared_nodes; /* for a kind of repeat: those that another stream may meet */
 };
 
 struct selection select_operations(struct audit *audit);
 
-/* Those of nodes_of() that are selected. */
+/* Those of judged_nodes() that are selected. */
 struct nodes selected_nodes(const struct audit *audit, const struct selection *selection,
                             uint32_t op);
 

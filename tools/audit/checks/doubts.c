@@ -17,8 +17,8 @@ const char *hidden_wait(struct audit *audit, struct operation operation, uint32_
 
 bool may_signal(struct audit *audit, struct operation a, struct operation b)
 {
-    const struct observed *of_a = observed_of(audit->process, a);
-    const struct observed *of_b = observed_of(audit->process, b);
+    const struct observed *of_a = judged_as(audit, a);
+    const struct observed *of_b = judged_as(audit, b);
     if (of_a->fenced == of_b->fenced)
         return of_a->fenced;
     const unsigned atomic = ROLE_BIT(ROLE_UPDATES), any = READING | WRITING;

@@ -22,6 +22,7 @@ struct participant participant_of(const struct process *process, struct operatio
         .location = process->texts.items[task ? task->location : submission->location],
         .graph = submission->graph ? submission->graph->number : 0,
         .operation = operation,
+        .callers = callers_of(process, task ? task->location : submission->location),
     };
 }
 

@@ -56,7 +56,7 @@ static void check_copy(struct audit *audit, const struct pending *pending,
     const uint32_t changed = observed_of(audit->process, operation)->changed;
     const struct task *task = task_of(audit->process, operation);
     const struct extent source = extent_normal(task->from);
-    if (known_complete(audit->process, operation) < changed || !source.width ||
+    if (polled_complete(audit->process, operation, changed) || !source.width ||
         (!operation.node && task->from_space == SPACE_PAGEABLE))
         return;
     const enum changer changer = who_changed(audit, pending, operation, source);

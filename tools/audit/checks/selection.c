@@ -1,11 +1,11 @@
 /*
  * Leaves out work that cannot show a new conflict, since a server may repeat one launch a million
  * times. A submission is alone if every other one is before it or after it. It can race only within
- * itself, so it is left out if it is direct or a repeat. A repeat that is not alone has only its
- * transfers for a footprint. Of those it keeps the ones that share a range with another stream's.
+ * itself, so it is left out if it is direct or a repeat. Of a repeat that is not alone, only the
+ * nodes are kept that share a range of addresses with another stream's work.
  *
- * For example, stream 1 replays a graph that uploads to X and to Y, and stream 2 reads Y. The first
- * launch is searched whole. Of each skipped launch after it, only the upload to Y is searched.
+ * For example, stream 1 replays a graph that writes X and Y, and stream 2 reads Y. The first
+ * launch is searched whole. Of each skipped launch after it, only the write to Y is searched.
  */
 #include "checks.h"
 
@@ -34,84 +34,97 @@ static bool *find_lone_submissions(const struct process *process)
     return alone;
 }
 
-/* A launch stands for all repeats of the same nodes in the same stream. */
+static bool repeats(const struct submission *submission)
+{
+    return submission->unchanged && !(submission->traced && submission->observed);
+}
+
+/* One launch stands for all repeats of the same nodes in the same stream. */
 static uint64_t repeat_key(const struct submission *launch)
 {
     return audit_key_with(audit_key_with(launch->graph->index, launch->revision), launch->stream);
 }
 
-static bool may_overlap(const struct submission *launch, const struct submission *other)
+struct sharing {
+    struct audit *audit;
+    struct hash_table first_repeats; /* by repeat_key() */
+    struct footprint accesses;       /* of those launches */
+    struct hash_table streams;       /* that they are in */
+    struct hash_table shared;        /* their operations that another stream's work may meet */
+};
+
+static void add_judged_accesses(struct audit *audit, uint32_t op, struct footprint *footprint)
 {
-    return launch->stream != other->stream && launch->graph != other->graph;
+    const struct nodes nodes = judged_nodes(audit, op);
+    for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
+        add_accesses(audit, (struct operation){op, nodes.items[i]}, footprint);
 }
 
-/* Puts each transfer that the access may meet in `shared`, by its graph's index and its node. */
-static void note_shared(struct audit *audit, struct footprint *transfers,
-                        const struct memory_access *access, struct hash_table *shared)
+static void note_shared(struct sharing *sharing, const struct memory_access *theirs)
 {
-    struct submission *const *submissions = audit->process->submissions.items;
-    for (size_t i = footprint_first(transfers, access->extent.address);
-         i < transfers->count && spend_budget(audit, 1); i++) {
-        const struct memory_access *transfer = &transfers->items[i];
-        const struct submission *launch = submissions[transfer->operation.op];
-        if (transfer->extent.address >= extent_end(access->extent))
+    struct submission *const *submissions = sharing->audit->process->submissions.items;
+    const struct submission *other = submissions[theirs->operation.op];
+    for (size_t i = footprint_first(&sharing->accesses, theirs->extent.address);
+         i < sharing->accesses.count && spend_budget(sharing->audit, 1); i++) {
+        const struct memory_access *ours = &sharing->accesses.items[i];
+        const struct submission *launch = submissions[ours->operation.op];
+        if (ours->extent.address >= extent_end(theirs->extent))
             return;
-        const bool ranges_meet = extent_end(transfer->extent) > access->extent.address;
-        const bool both_read = transfer->role == ROLE_READS && access->role == ROLE_READS;
-        if (ranges_meet && !both_read && may_overlap(launch, submissions[access->operation.op]))
-            table_put(
-                shared,
-                operation_key((struct operation){launch->graph->index, transfer->operation.node}),
-                shared);
+        const bool ranges_meet = extent_end(ours->extent) > theirs->extent.address;
+        const bool both_read = ours->role == ROLE_READS && theirs->role == ROLE_READS;
+        const bool may_overlap = launch->stream != other->stream && launch->graph != other->graph;
+        if (ranges_meet && !both_read && may_overlap)
+            table_put_number(&sharing->shared, operation_key(ours->operation), true);
     }
 }
 
-static struct hash_table find_shared_transfers(struct audit *audit,
-                                               const struct selection *selection)
+static void find_shared_operations(struct sharing *sharing, const bool *alone)
 {
-    const struct process *process = audit->process;
-    struct hash_table first_repeats = {0}, shared = {0};
-    struct footprint transfers = {0};
+    const struct process *process = sharing->audit->process;
     for (uint32_t op = 1; op < process->submissions.count; op++) {
-        struct submission *launch = process->submissions.items[op];
-        if (!is_repeat(launch) || selection->alone[op] ||
-            table_get(&first_repeats, repeat_key(launch)))
+        const struct submission *launch = process->submissions.items[op];
+        if (!repeats(launch) || alone[op] || table_get(&sharing->first_repeats, repeat_key(launch)))
             continue;
-        table_put(&first_repeats, repeat_key(launch), launch);
-        add_submission_matching(audit, &transfers, op, READING | WRITING | ROLE_BIT(ROLE_FREES));
+        table_put(&sharing->first_repeats, repeat_key(launch), launch);
+        table_put_number(&sharing->streams, launch->stream, true);
+        add_judged_accesses(sharing->audit, op, &sharing->accesses);
     }
-    struct footprint accesses = {0};
-    for (uint32_t op = 1; op < process->submissions.count && transfers.count; op++) {
-        const struct submission *submission = process->submissions.items[op];
-        if (selection->alone[op] ||
-            (is_repeat(submission) &&
-             table_get(&first_repeats, repeat_key(submission)) != submission))
+    struct footprint theirs = {0};
+    for (uint32_t op = 1; op < process->submissions.count && sharing->accesses.count; op++) {
+        const struct submission *other = process->submissions.items[op];
+        const bool has_stand_in =
+            repeats(other) && table_get(&sharing->first_repeats, repeat_key(other)) != other;
+        const bool in_their_one_stream =
+            sharing->streams.count == 1 && audit_table_get(&sharing->streams, other->stream);
+        if (alone[op] || has_stand_in || in_their_one_stream)
             continue;
-        const struct nodes nodes = nodes_of(audit, op);
-        accesses.count = 0;
-        for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
-            add_accesses(audit, (struct operation){op, nodes.items[i]}, &accesses);
-        for (size_t i = 0; i < accesses.count; i++)
-            note_shared(audit, &transfers, &accesses.items[i], &shared);
+        theirs.count = 0;
+        add_judged_accesses(sharing->audit, op, &theirs);
+        for (size_t i = 0; i < theirs.count; i++)
+            note_shared(sharing, &theirs.items[i]);
     }
-    footprint_free(&accesses);
-    footprint_free(&transfers);
-    return shared;
+    footprint_free(&theirs);
+    footprint_free(&sharing->accesses);
 }
 
 struct selection select_operations(struct audit *audit)
 {
     const struct process *process = audit->process;
-    const struct selection selection = {
-        .alone = find_lone_submissions(process),
-        .shared_transfers = allocate(process->graphs.count, sizeof *selection.shared_transfers),
-    };
-    const struct hash_table shared = find_shared_transfers(audit, &selection);
-    for (uint32_t graph = 0; graph < process->graphs.count; graph++)
-        for (size_t i = 0; i < audit->transfers[graph].count; i++)
-            if (table_get(&shared, operation_key((struct operation){
-                                       graph, audit->transfers[graph].items[i]})))
-                APPEND(selection.shared_transfers[graph], audit->transfers[graph].items[i]);
+    struct selection selection = {.alone = find_lone_submissions(process)};
+    struct sharing sharing = {.audit = audit};
+    find_shared_operations(&sharing, selection.alone);
+    for (uint32_t op = 1; op < process->submissions.count && sharing.shared.count; op++) {
+        const struct submission *launch = process->submissions.items[op];
+        if (!repeats(launch) || table_get(&sharing.first_repeats, repeat_key(launch)) != launch)
+            continue;
+        const struct nodes judged = judged_nodes(audit, op);
+        struct nodes *shared = slab_take(&audit->slab, sizeof *shared);
+        for (size_t i = 0; i < judged.count; i++)
+            if (audit_table_get(&sharing.shared,
+                                operation_key((struct operation){op, judged.items[i]})))
+                APPEND(*shared, judged.items[i]);
+        table_put(&selection.shared_nodes, repeat_key(launch), shared);
+    }
     return selection;
 }
 
@@ -119,8 +132,10 @@ struct nodes selected_nodes(const struct audit *audit, const struct selection *s
                             uint32_t op)
 {
     const struct submission *submission = audit->process->submissions.items[op];
-    if (selection->alone[op] && (!submission->graph || is_repeat(submission)))
+    if (selection->alone[op] && (!submission->graph || repeats(submission)))
         return (struct nodes){0};
-    return is_repeat(submission) ? selection->shared_transfers[submission->graph->index]
-                                 : nodes_of(audit, op);
+    if (!repeats(submission))
+        return judged_nodes(audit, op);
+    const struct nodes *shared = table_get(&selection->shared_nodes, repeat_key(submission));
+    return shared ? *shared : (struct nodes){0};
 }

@@ -11,12 +11,13 @@ struct signal {
 struct unordered {
     struct audit *audit;
     struct selection selection;
+    struct reuses reuses;
     LIST_OF(struct signal) signals; /* in the order of their later operations */
 };
 
 static bool is_fenced(const struct audit *audit, const struct memory_access *access)
 {
-    return observed_of(audit->process, access->operation)->fenced;
+    return judged_as(audit, access->operation)->fenced;
 }
 
 static bool is_word_transfer(const struct audit *audit, const struct memory_access *access)
@@ -111,6 +112,10 @@ static const char *doubt_about(struct audit *audit, const struct memory_access *
         return GUESS_DOUBT;
     if (!a->exact || !b->exact)
         return NEAR_DOUBT;
+    if (skipped_launch_doubt(audit, a->operation))
+        return skipped_launch_doubt(audit, a->operation);
+    if (skipped_launch_doubt(audit, b->operation))
+        return skipped_launch_doubt(audit, b->operation);
     if (a->role == ROLE_WRITES && b->role == ROLE_WRITES &&
         write_the_same(audit->process, a->operation, b->operation))
         return "both write the same value";
@@ -141,7 +146,8 @@ static bool report(void *context, const struct memory_access *earlier,
     const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
                                           site_key(audit, earlier->operation),
                                           earlier->operation.op == later->operation.op};
-    if (finding_is_settled(audit, occurrence))
+    if (ordered_by_allocator(audit, &unordered->reuses, earlier, later) ||
+        finding_is_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
     const char *hidden =
@@ -169,7 +175,10 @@ void check_unordered(struct audit *audit)
         GUESSES = ROLE_BIT(ROLE_MAY_TOUCH),
         FREES = ROLE_BIT(ROLE_FREES)
     };
-    struct unordered unordered = {.audit = audit, .selection = select_operations(audit)};
+    judge_skipped_launches(audit);
+    struct unordered unordered = {.audit = audit,
+                                  .selection = select_operations(audit),
+                                  .reuses = find_reuses(audit->process)};
     /* A guess may be a read, so it conflicts only with what would spoil one: inputs are shared. */
     const struct conflict_rules rules = {
         .conflicts = {[ROLE_READS] = WRITING | FREES,
@@ -183,4 +192,5 @@ void check_unordered(struct audit *audit)
     if (audit->process->fenced)
         find_signals(&unordered);
     find_conflicts(audit, &unordered.selection, &rules);
+    audit->graph_histories = (struct hash_table){0};
 }

@@ -151,9 +151,9 @@ static struct operation operation_of(const struct finding *finding, bool last)
 
 static bool is_in_launch(const struct finding *finding)
 {
-    const bool one_launch_shows_it = finding->kind == FINDING_UNORDERED ||
-                                     finding->kind == FINDING_BLOCKS ||
-                                     finding->kind == FINDING_EARLY_LOAD;
+    const bool one_launch_shows_it =
+        finding->kind == FINDING_UNORDERED || finding->kind == FINDING_BLOCKS ||
+        finding->kind == FINDING_EARLY_LOAD || finding->kind == FINDING_EARLY_STORE;
     if (!one_launch_shows_it)
         return false;
     const struct operation first = operation_of(finding, false), last = operation_of(finding, true);
@@ -189,7 +189,8 @@ struct node_selection select_finding(const struct report *report, long number)
         cannot_bundle("finding %zu (%s) is outside any graph, or not wholly inside one launch",
                       index + 1, kind_word(finding->kind));
     const struct operation a = operation_of(finding, false), b = operation_of(finding, true);
-    const bool swapped = finding->kind == FINDING_EARLY_LOAD || a.node > b.node;
+    const bool swapped = finding->kind == FINDING_EARLY_LOAD ||
+                         finding->kind == FINDING_EARLY_STORE || a.node > b.node;
     struct node_selection selection = {.launch = launch_at(finding->process, a.op),
                                        .earlier = swapped ? b.node : a.node,
                                        .later = swapped ? a.node : b.node,

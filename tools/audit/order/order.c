@@ -34,6 +34,7 @@ struct submission_order {
 struct order {
     struct submission_order *submissions;
     struct graph_order *graphs; /* by their index */
+    struct point *polls;        /* what the event of each stood for */
     uint64_t cost;
     uint32_t stopped_at;
 };
@@ -323,9 +324,19 @@ static void build_process(struct process *process, struct order_totals *totals)
     do
         APPEND(timeline.chains, (struct chain){0});
     while (timeline.chains.count < process->streams.count);
-    size_t facts = 0, submissions = 1;
-    while (facts < process->facts.count && add_fact(&timeline, &process->facts.items[facts]))
-        submissions += process->facts.items[facts++].kind == FACT_SUBMISSION;
+    order->polls = allocate(process->polls.count, sizeof *order->polls);
+    size_t facts = 0, submissions = 1, polls = 0;
+    for (;; facts++) {
+        const struct fact *fact =
+            facts < process->facts.count ? &process->facts.items[facts] : NULL;
+        for (; polls < process->polls.count &&
+               (!fact || process->polls.items[polls].line < fact->line);
+             polls++)
+            order->polls[polls] = timeline.events[process->polls.items[polls].event];
+        if (!fact || !add_fact(&timeline, fact))
+            break;
+        submissions += fact->kind == FACT_SUBMISSION;
+    }
     map_clear(&timeline.map);
     totals->cost += order->cost = timeline.clocks.cost;
     totals->bytes += timeline.clocks.slab.total;
@@ -404,6 +415,22 @@ bool ordered_before(const struct process *process, struct operation a, struct op
     const struct event_nodes exits = exits_of(process, a);
     for (size_t i = 0; i < exits.count; i++)
         if (reaches_operation(process, earlier->event_nodes[exits.items[i]].point, b))
+            return true;
+    return false;
+}
+
+bool polled_complete(const struct process *process, struct operation operation, uint32_t line)
+{
+    /* An allocator polls its oldest events first, so one that covers the operation comes soon. */
+    enum { MOST_POLLS = 1024 };
+    const struct point end = process->order->submissions[operation.op].end.point;
+    const size_t first = LOWER_BOUND(process->polls.items, process->polls.count, line,
+                                     process->submissions.items[operation.op]->line);
+    const size_t last = LOWER_BOUND(process->polls.items, process->polls.count, line, line);
+    if (known_complete(process, operation) < line)
+        return true;
+    for (size_t i = first; i < last && i < first + MOST_POLLS; i++, process->order->cost++)
+        if (point_reaches(end, process->order->polls[i]))
             return true;
     return false;
 }

@@ -20,6 +20,9 @@ bool ordered_before(const struct process *process, struct operation a, struct op
 /* The line at which the host came to know that the operation was complete, or NEVER. */
 uint32_t known_complete(const struct process *process, struct operation operation);
 
+/* Whether the host knew the operation to be complete before that line, or its allocator did. */
+bool polled_complete(const struct process *process, struct operation operation, uint32_t line);
+
 /* The direct kernel that this programmatic one may start beside, or 0. */
 uint32_t programmatic_producer(const struct process *process, uint32_t op);
 

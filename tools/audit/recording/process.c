@@ -27,3 +27,13 @@ const struct observed *observed_of(const struct process *process, struct operati
     const struct observed *observed = table_get(&process->observations, operation_key(operation));
     return observed ? observed : &blank;
 }
+
+struct strings callers_of(const struct process *process, uint32_t location)
+{
+    enum { MOST_CALLERS = 16 };
+    struct strings callers = {0};
+    while (callers.count < MOST_CALLERS &&
+           (location = (uint32_t)audit_table_get(&process->callers, location)))
+        APPEND(callers, process->texts.items[location]);
+    return callers;
+}

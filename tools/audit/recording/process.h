@@ -188,6 +188,9 @@ const struct task *task_of(const struct process *process, struct operation opera
 /* Never NULL: an operation of which nothing was said has a blank. */
 const struct observed *observed_of(const struct process *process, struct operation operation);
 
+/* The source locations that this one was called from, innermost first. */
+struct strings callers_of(const struct process *process, uint32_t location);
+
 /* The kinds that any version of the node has, as a bit for each. */
 unsigned node_kinds(const struct node *node);
 

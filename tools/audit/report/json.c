@@ -33,15 +33,20 @@ static const char *operation_json(const struct process *process,
     const uint32_t stream = participant->operation.op
                                 ? process->submissions.items[participant->operation.op]->stream
                                 : 0;
+    struct strings callers = {0};
+    for (size_t i = 0; i < participant->callers.count; i++)
+        APPEND(callers, json_quoted(participant->callers.items[i]));
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
-        "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s}",
+        "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s, "
+        "\"callers\": [%s]}",
         json_quoted(short_name(participant->name)), role_word(participant->role),
         tasks[participant->kind],
         json_quoted(*participant->location ? participant->location : NULL),
         number_or_null(participant->graph), number_or_null(participant->operation.node),
         number_or_null(stream), number_or_null(participant->operation.op),
-        json_quoted(full_name(participant->name)), json_quoted(participant->name));
+        json_quoted(full_name(participant->name)), json_quoted(participant->name),
+        join(callers, ", "));
 }
 
 static const char *finding_json(const struct report *report, size_t index)

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_SHOWN = 10, MAX_POSSIBLE_SHOWN = 5, MAX_NOTES = 10, MAX_ALIGNED = 60 };
+enum { MAX_SHOWN = 10, MAX_POSSIBLE_SHOWN = 5, MAX_NOTES = 10, MAX_ALIGNED = 60, MAX_CALLERS = 3 };
 
 static void say(FILE *out, const char *lead, const char *text)
 {
@@ -40,6 +40,9 @@ static void print_participants(const struct finding *finding, FILE *out)
                 gap += 2 + (widths[j] > width ? widths[j] - width : 0);
         }
         fputc('\n', out);
+        const struct strings callers = finding->participants[i].callers;
+        for (size_t j = 0; j < callers.count && j < MAX_CALLERS; j++)
+            say(out, "      called from ", short_location(callers.items[j]));
     }
 }
 

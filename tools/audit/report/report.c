@@ -86,6 +86,8 @@ static const char *message_for(const struct finding *finding)
         return "two blocks of one launch touch the same bytes, and one writes them";
     case FINDING_EARLY_LOAD:
         return text_of("before its wait, a kernel loads %s that its producer writes", bytes);
+    case FINDING_EARLY_STORE:
+        return text_of("before its wait, a kernel stores to %s that its producer uses", bytes);
     case FINDING_ESCAPED:
         return text_of("%s ran at once during a capture, and is not in the graph", noun_for(first));
     case FINDING_HOST:
@@ -107,6 +109,7 @@ static const char *bug_like(const struct finding *finding)
     case FINDING_BLOCKS:
         return "in-place-gather";
     case FINDING_EARLY_LOAD:
+    case FINDING_EARLY_STORE:
         return "pdl-load-before-wait";
     case FINDING_ESCAPED:
         return "uncaptured-stream";

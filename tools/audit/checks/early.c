@@ -1,4 +1,7 @@
-/* `early-load`: a programmatic dependent loads, before its wait, what its producer writes. */
+/*
+ * What a programmatic dependent does before its wait, while its producer may still be running.
+ * `early-load`: it loads what the producer writes. `early-store`: it stores to what that touches.
+ */
 #include "checks.h"
 
 /* How far back a kernel may overlap depends on when each one between lets the next start. */
@@ -60,12 +63,14 @@ static bool may_overlap(struct audit *audit, const struct producers *producers, 
     return !fully_before(audit, producers->items[which], operation);
 }
 
-static void check_pair(struct audit *audit, struct footprint *loads, struct operation operation,
-                       struct operation producer, bool direct)
+static void check_pair(struct audit *audit, enum finding_kind kind, struct footprint *early,
+                       unsigned conflicting, struct operation operation, struct operation producer,
+                       bool direct)
 {
-    struct overlap overlap = overlap_with_operation(audit, loads, producer, WRITING | ONLY_EXACT);
+    struct overlap overlap =
+        overlap_with_operation(audit, early, producer, conflicting | ONLY_EXACT);
     if (!overlap.shared.bytes)
-        overlap = overlap_with_operation(audit, loads, producer, WRITING);
+        overlap = overlap_with_operation(audit, early, producer, conflicting);
     if (!overlap.shared.bytes)
         return;
     const char *doubt = NULL;
@@ -75,15 +80,25 @@ static void check_pair(struct audit *audit, struct footprint *loads, struct oper
         doubt = SIGNAL_DOUBT;
     else if (!direct)
         doubt = "the kernel between them may wait before it lets the next one start";
-    const struct occurrence occurrence = {FINDING_EARLY_LOAD, operation, site_key(audit, producer),
+    const struct occurrence occurrence = {kind, operation, site_key(audit, producer),
                                           producer.op == operation.op};
     struct finding *finding = record_finding(audit, occurrence, doubt);
     if (!finding)
         return;
     finding->bytes = overlap.theirs.exact ? overlap.shared.bytes : 0;
     finding->address = overlap.shared.address;
-    finding_add_participant(finding, operation, ROLE_READS);
+    finding_add_participant(finding, operation, overlap.ours.role);
     finding_add_participant(finding, producer, overlap.theirs.role);
+}
+
+static void add_early_stores(struct audit *audit, struct operation operation,
+                             struct footprint *stores)
+{
+    const struct touch *touch = observed_of(audit->process, operation)->touches;
+    for (; touch; touch = touch->next, audit->cost++)
+        if (touch->access == ACCESS_EARLY_WRITE)
+            footprint_add(
+                stores, (struct memory_access){touch->extent, operation, ROLE_WRITES, true, true});
 }
 
 static void check_operation(struct audit *audit, struct operation operation)
@@ -93,17 +108,30 @@ static void check_operation(struct audit *audit, struct operation operation)
     producers.direct = producers.count;
     if (!producers.count)
         return;
-    struct footprint loads = {0};
+    struct footprint loads = {0}, stores = {0};
     add_matching(audit, &loads, operation, READING | ONLY_EARLY);
-    for (size_t i = 0; i < producers.count && loads.count; i++)
+    add_early_stores(audit, operation, &stores);
+    /* An early store may be an atomic, and atomics need no order among themselves. */
+    const unsigned plain = ROLE_BIT(ROLE_READS) | ROLE_BIT(ROLE_WRITES);
+    const bool stores_plainly =
+        overlap_with_operation(audit, &stores, operation, ROLE_BIT(ROLE_WRITES)).shared.bytes;
+    const bool any = loads.count || stores.count;
+    for (size_t i = 0; i < producers.count && any; i++)
         add_producers_of(audit, &producers, producers.items[i]);
-    for (size_t i = 0; i < producers.count && loads.count; i++)
-        if (may_overlap(audit, &producers, i, operation))
-            check_pair(audit, &loads, operation, producers.items[i], i < producers.direct);
+    for (size_t i = 0; i < producers.count && any; i++) {
+        if (!may_overlap(audit, &producers, i, operation))
+            continue;
+        const bool direct = i < producers.direct;
+        check_pair(audit, FINDING_EARLY_LOAD, &loads, WRITING, operation, producers.items[i],
+                   direct);
+        check_pair(audit, FINDING_EARLY_STORE, &stores, stores_plainly ? READING | WRITING : plain,
+                   operation, producers.items[i], direct);
+    }
+    footprint_free(&stores);
     footprint_free(&loads);
 }
 
-void check_early_loads(struct audit *audit)
+void check_early_accesses(struct audit *audit)
 {
     for (uint32_t op = 1; op < audit->process->submissions.count; op++) {
         const struct nodes nodes = nodes_of(audit, op);

@@ -1,0 +1,119 @@
+/* Order as an engine has it: skipped launches, an allocator's polls, and programmatic stores. */
+#include "cmocka_prelude.h"
+
+#include "recordings.h"
+
+#define GRAPH "graph 1 1 0;node 1 1 5 K1;"
+#define TRACED(op, address)                                                                        \
+    "launch " op " 1 1 0 1 looked;touch " op " 1 read " address " 64 1 64;seen " op                \
+    " 1 whole plain;"
+#define SKIPPED(op) "waited stream 1;launch " op " 1 1 0 1 passed;"
+#define SIDE_WRITE(op) "op " op " 2 1 6 memset 1010 0 8 1 0;waited device 1;"
+
+static void a_skipped_launch_is_judged_by_those_around_it(void **state)
+{
+    (void)state;
+    assert_findings(GRAPH TRACED("1", "1000") SKIPPED("2") SIDE_WRITE("3") TRACED("4", "1000"),
+                    "error unordered: a reads, memset writes; 8 bytes at 1010\n");
+    assert_findings(GRAPH TRACED("1", "1000") TRACED("2", "1000") SKIPPED("3") SIDE_WRITE("4"),
+                    "possible unordered: a reads, memset writes; 8 bytes at 1010\n");
+}
+
+static void a_node_whose_footprint_varies_is_not_judged(void **state)
+{
+    (void)state;
+    assert_findings(GRAPH TRACED("1", "1000") TRACED("2", "1800") SKIPPED("3") SIDE_WRITE("4")
+                        TRACED("5", "1000"),
+                    "");
+    assert_findings(GRAPH TRACED("1", "1000") SKIPPED("2") SIDE_WRITE("3"), "");
+    assert_findings(GRAPH TRACED("1", "1000") TRACED("2", "1000") "node 1 1 5 K2;" SKIPPED("3")
+                        SIDE_WRITE("4"),
+                    "");
+}
+
+/* Stream 1 reads two tensors. Only the first is held back until an event behind that read. */
+#define TWO_TENSORS                                                                                \
+    "tensor 1000 64 0 0;tensor 1200 64 0 0;op 1 1 1 5 K1;touch 1 0 read 1000 64 2 512;"            \
+    "seen 1 0 whole plain;"
+#define RELEASED "released 1000 0;record 1 1;released 1200 0;polled 1;reusable 1000;"
+
+static void a_poll_orders_the_reuse_of_its_own_tensor_alone(void **state)
+{
+    (void)state;
+    assert_findings(TWO_TENSORS RELEASED "tensor 1000 64 0 0;op 2 2 1 6 memset 1000 0 64 1 0;", "");
+    assert_findings(TWO_TENSORS RELEASED "tensor 1200 64 0 0;op 2 2 1 6 memset 1200 0 64 1 0;",
+                    "error unordered: a reads, memset writes; 64 bytes at 1200\n");
+}
+
+static void a_poll_of_another_stream_orders_nothing(void **state)
+{
+    (void)state;
+    assert_findings(TWO_TENSORS "released 1000 0;record 1 4;polled 1;reusable 1000;"
+                                "tensor 1000 64 0 0;op 2 2 1 6 memset 1000 0 64 1 0;",
+                    "error unordered: a reads, memset writes; 64 bytes at 1000\n");
+}
+
+static void a_poll_orders_the_reuse_of_pinned_memory(void **state)
+{
+    (void)state;
+#define UPLOAD "op 1 1 1 5 copy device 1000 0 pinned 9000 0 64 1;record 1 1;"
+#define REUSE "changed 1 0;op 2 2 1 6 copy pinned 9000 0 device 2000 0 64 1;"
+    assert_findings(UPLOAD "polled 1;" REUSE, "");
+    assert_findings(UPLOAD REUSE "polled 1;",
+                    "error unordered: copy reads, copy writes; 64 bytes at 9000\nerror host: *\n");
+}
+
+#define PRODUCER(access) "op 1 1 1 5 K1;touch 1 0 " access " 1000 16 1 16;seen 1 0 whole plain;"
+#define DEPENDENT(access, early)                                                                   \
+    "op 2 1 1 6 P2;touch 2 0 " access " 1008 16 1 16;" early "seen 2 0 whole plain;"
+#define EARLY "touch 2 0 early-write 1008 16 1 16;"
+
+static void a_store_before_the_wait_races_with_the_producer(void **state)
+{
+    (void)state;
+    assert_findings(PRODUCER("read") DEPENDENT("write", EARLY),
+                    "error early-store: b writes, a reads; 8 bytes at 1008\n");
+    assert_findings(PRODUCER("write") DEPENDENT("atomic", EARLY),
+                    "error early-store: b writes, a writes; 8 bytes at 1008\n");
+    assert_findings(PRODUCER("atomic") DEPENDENT("write", EARLY),
+                    "error early-store: b writes, a updates; 8 bytes at 1008\n");
+}
+
+static void a_store_after_the_wait_or_two_atomics_do_not(void **state)
+{
+    (void)state;
+    assert_findings(PRODUCER("read") DEPENDENT("write", ""), "");
+    assert_findings("op 1 1 1 0 memset 1000 0 64 1 0;op 2 1 1 5 K1;touch 2 0 atomic 1000 8 1 "
+                    "8;seen 2 0 whole plain;"
+                    "op 3 1 1 6 P2;touch 3 0 atomic 1000 8 1 8;touch 3 0 early-write 1000 8 1 "
+                    "8;seen 3 0 whole plain;",
+                    "");
+    assert_findings(PRODUCER("read") "waited stream 1;" DEPENDENT("write", EARLY), "");
+}
+
+static void a_finding_names_the_callers_of_its_lines(void **state)
+{
+    (void)state;
+    const struct analysis analysis =
+        analysis_of("text 7 three.py:3;called 6 5;called 7 6;op 1 1 1 7 memset 1000 0 8 1 0;op 2 2 "
+                    "1 5 memset 1000 0 8 1 1;");
+    assert_int_equal(analysis.findings.count, 1);
+    const struct participant *participants = analysis.findings.items->participants;
+    assert_string_equal(join(participants[0].callers, " "), "two.py:2 one.py:1");
+    assert_int_equal(participants[1].callers.count, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_skipped_launch_is_judged_by_those_around_it),
+        cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),
+        cmocka_unit_test(a_poll_orders_the_reuse_of_its_own_tensor_alone),
+        cmocka_unit_test(a_poll_of_another_stream_orders_nothing),
+        cmocka_unit_test(a_poll_orders_the_reuse_of_pinned_memory),
+        cmocka_unit_test(a_store_before_the_wait_races_with_the_producer),
+        cmocka_unit_test(a_store_after_the_wait_or_two_atomics_do_not),
+        cmocka_unit_test(a_finding_names_the_callers_of_its_lines),
+    };
+    return cmocka_run_group_tests(tests, NULL, free_arena);
+}

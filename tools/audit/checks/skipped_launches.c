@@ -1,0 +1,112 @@
+/*
+ * A skipped launch is judged by what the traced launches of its graph touched. That is sound only
+ * for a node whose footprint does not depend on its data. So a node counts only if it is steady:
+ * it was traced more than once, and touched exactly the same bytes each time.
+ *
+ * For example, a kernel that reads a whole page table is steady, and a write to that table races
+ * with every launch that it is not ordered with. Attention over the pages themselves reads other
+ * bytes at each step, so nothing is concluded about it in a launch that was skipped.
+ */
+#include "checks.h"
+
+/* What is known of a graph between two updates. */
+struct graph_history {
+    uint32_t last_traced; /* its latest traced launch */
+    struct node_history {
+        const struct observed *first;
+        uint64_t hash;
+        uint32_t times;
+        bool varies;
+    } * nodes;
+    struct nodes judged; /* its transfers and its steady kernels */
+};
+
+static uint64_t history_key(const struct submission *launch)
+{
+    return audit_key_with(launch->graph->index, launch->revision);
+}
+
+static struct graph_history *history_of(const struct audit *audit, uint32_t op)
+{
+    const struct submission *launch = audit->process->submissions.items[op];
+    return is_skipped(launch) ? table_get(&audit->graph_histories, history_key(launch)) : NULL;
+}
+
+/* The same for any order of the touches. */
+static uint64_t hash_of_touches(struct audit *audit, const struct touch *touch)
+{
+    uint64_t sum = 0;
+    for (; touch; touch = touch->next, audit->cost += 4) {
+        const struct extent extent = touch->extent;
+        const uint64_t fields[] = {extent.address, extent.width, extent.rows, extent.pitch};
+        sum += audit_key_with(audit_hash_bytes(fields, sizeof fields, 0), touch->access);
+    }
+    return sum;
+}
+
+static bool is_steady(const struct node_history *node)
+{
+    return node->times > 1 && !node->varies;
+}
+
+static void add_traced_launch(struct audit *audit, struct graph_history *history, uint32_t op)
+{
+    const struct graph *graph = audit->process->submissions.items[op]->graph;
+    history->last_traced = op;
+    history->judged.count = 0;
+    for (uint32_t i = 0; i < graph->node_count; i++, audit->cost++) {
+        const struct operation operation = {op, graph->sorted[i]};
+        const struct observed *observed = observed_of(audit->process, operation);
+        struct node_history *node = &history->nodes[operation.node];
+        if (observed->tracing != NOT_TRACED) {
+            const uint64_t hash = hash_of_touches(audit, observed->touches);
+            if (!node->times++)
+                *node = (struct node_history){observed, hash, 1, false};
+            node->varies |= hash != node->hash;
+        }
+        if (task_of(audit->process, operation)->kind != TASK_KERNEL || is_steady(node))
+            history->judged.items[history->judged.count++] = operation.node;
+    }
+}
+
+void judge_skipped_launches(struct audit *audit)
+{
+    const struct process *process = audit->process;
+    for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
+        const struct submission *launch = process->submissions.items[op];
+        if (!launch->graph || !launch->kernels_traced)
+            continue;
+        struct graph_history *history = table_get(&audit->graph_histories, history_key(launch));
+        if (!history) {
+            const size_t nodes = launch->graph->nodes.count;
+            history = slab_take(&audit->slab, sizeof *history);
+            history->nodes = slab_take(&audit->slab, nodes * sizeof *history->nodes);
+            history->judged.items = slab_take(&audit->slab, nodes * sizeof(uint32_t));
+            audit->cost += 16 * nodes;
+            table_put(&audit->graph_histories, history_key(launch), history);
+        }
+        add_traced_launch(audit, history, op);
+    }
+}
+
+const struct observed *judged_as(const struct audit *audit, struct operation operation)
+{
+    const struct graph_history *history = history_of(audit, operation.op);
+    return history && is_steady(&history->nodes[operation.node])
+               ? history->nodes[operation.node].first
+               : observed_of(audit->process, operation);
+}
+
+struct nodes judged_nodes(const struct audit *audit, uint32_t op)
+{
+    const struct graph_history *history = history_of(audit, op);
+    return history ? history->judged : nodes_of(audit, op);
+}
+
+const char *skipped_launch_doubt(const struct audit *audit, struct operation operation)
+{
+    const struct graph_history *history = history_of(audit, operation.op);
+    const bool confirmed = !history || history->last_traced > operation.op ||
+                           task_of(audit->process, operation)->kind != TASK_KERNEL;
+    return confirmed ? NULL : "this launch was skipped, and only earlier ones show what it touches";
+}
