@@ -15,23 +15,7 @@ struct nodes nodes_of(const struct audit *audit, uint32_t op)
 void add_touches(struct audit *audit, struct operation operation, const struct touch *touches,
                  struct footprint *footprint)
 {
-    static const struct memory_access forms[ACCESSES] = {
-        [ACCESS_READ] = {.role = ROLE_READS, .exact = true},
-        [ACCESS_WRITE] = {.role = ROLE_WRITES, .exact = true},
-        [ACCESS_ATOMIC] = {.role = ROLE_UPDATES, .exact = true},
-        [ACCESS_EARLY_READ] = {.role = ROLE_READS, .exact = true, .early = true},
-
-        [ACCESS_NEAR_READ] = {.role = ROLE_READS},
-        [ACCESS_NEAR_WRITE] = {.role = ROLE_WRITES},
-    };
-    for (const struct touch *touch = touches; touch; touch = touch->next, audit->cost++) {
-        if (touch->access == ACCESS_EARLY_WRITE) /* it may be an atomic, and has a plain line too */
-            continue;
-        struct memory_access access = forms[touch->access];
-        access.extent = touch->extent;
-        access.operation = operation;
-        footprint_add(footprint, access);
-    }
+    audit->cost += footprint_add_touches(footprint, operation, touches);
 }
 
 static void add_derived(struct audit *audit, struct operation operation, enum role role,
@@ -53,14 +37,7 @@ void add_accesses(struct audit *audit, struct operation operation, struct footpr
         if (observed->tracing == PARTLY_TRACED)
             add_derived(audit, operation, ROLE_MAY_TOUCH, footprint);
     }
-    /* A direct copy is done with pageable memory when its call returns. */
-    if (task->kind == TASK_COPY && (operation.node || task->from_space != SPACE_PAGEABLE))
-        footprint_add(footprint,
-                      (struct memory_access){task->from, operation, ROLE_READS, true, false});
-    if (task->kind == TASK_MEMSET ||
-        (task->kind == TASK_COPY && (operation.node || task->to_space != SPACE_PAGEABLE)))
-        footprint_add(footprint,
-                      (struct memory_access){task->to, operation, ROLE_WRITES, true, false});
+    footprint_add_transfer(footprint, operation, task);
     if (task->kind == TASK_FREE && task->to.width)
         footprint_add(footprint,
                       (struct memory_access){task->to, operation, ROLE_FREES, true, false});

@@ -16,6 +16,42 @@ void footprint_add(struct footprint *footprint, struct memory_access access)
     footprint->items[footprint->count++] = access;
 }
 
+size_t footprint_add_touches(struct footprint *footprint, struct operation operation,
+                             const struct touch *touches)
+{
+    static const struct memory_access forms[ACCESSES] = {
+        [ACCESS_READ] = {.role = ROLE_READS, .exact = true},
+        [ACCESS_WRITE] = {.role = ROLE_WRITES, .exact = true},
+        [ACCESS_ATOMIC] = {.role = ROLE_UPDATES, .exact = true},
+        [ACCESS_EARLY_READ] = {.role = ROLE_READS, .exact = true, .early = true},
+        [ACCESS_NEAR_READ] = {.role = ROLE_READS},
+        [ACCESS_NEAR_WRITE] = {.role = ROLE_WRITES},
+    };
+    size_t count = 0;
+    for (const struct touch *touch = touches; touch; touch = touch->next, count++) {
+        if (touch->access == ACCESS_EARLY_WRITE) /* it may be an atomic, and has a plain line too */
+            continue;
+        struct memory_access access = forms[touch->access];
+        access.extent = touch->extent;
+        access.operation = operation;
+        footprint_add(footprint, access);
+    }
+    return count;
+}
+
+void footprint_add_transfer(struct footprint *footprint, struct operation operation,
+                            const struct task *task)
+{
+    /* A direct copy is done with pageable memory when its call returns. */
+    if (task->kind == TASK_COPY && (operation.node || task->from_space != SPACE_PAGEABLE))
+        footprint_add(footprint,
+                      (struct memory_access){task->from, operation, ROLE_READS, true, false});
+    if (task->kind == TASK_MEMSET ||
+        (task->kind == TASK_COPY && (operation.node || task->to_space != SPACE_PAGEABLE)))
+        footprint_add(footprint,
+                      (struct memory_access){task->to, operation, ROLE_WRITES, true, false});
+}
+
 static int by_address(const void *left, const void *right)
 {
     const struct extent *a = &((const struct memory_access *)left)->extent;
@@ -64,6 +100,13 @@ size_t footprint_first(struct footprint *footprint, uint64_t address)
     footprint_sort(footprint);
     return lower_bound(footprint->reach, sizeof *footprint->reach, sizeof *footprint->reach,
                        footprint->count, address + 1);
+}
+
+void footprint_empty(struct footprint *footprint)
+{
+    free(footprint->reach);
+    footprint->reach = NULL;
+    footprint->count = 0;
 }
 
 void footprint_free(struct footprint *footprint)

@@ -35,10 +35,22 @@ struct footprint {
 
 /* Normalises the extent, and drops an empty one. Nothing may be added after a sort. */
 void footprint_add(struct footprint *footprint, struct memory_access access);
+
+/* Adds these touches as the operation's own, and returns how many there are. */
+size_t footprint_add_touches(struct footprint *footprint, struct operation operation,
+                             const struct touch *touches);
+
+/* Adds what a copy or a memset touches. Any other task adds nothing. */
+void footprint_add_transfer(struct footprint *footprint, struct operation operation,
+                            const struct task *task);
+
 void footprint_sort(struct footprint *footprint);
 
 /* Sorts it, and returns the index of the first access that may reach `address` or lie beyond. */
 size_t footprint_first(struct footprint *footprint, uint64_t address);
+
+/* The first keeps its memory for the next use. */
+void footprint_empty(struct footprint *footprint);
 void footprint_free(struct footprint *footprint);
 
 #endif

@@ -108,6 +108,13 @@ struct tensor_fact {
     uint64_t address, size;
 };
 
+/* A `node` line. Unlike a version, there is one even if the task is the same as before. */
+struct node_setting {
+    uint32_t line;
+    uint32_t graph, node; /* the graph's index, and the node's number */
+    const struct task *task;
+};
+
 /* A `polled` line. */
 struct event_poll {
     uint32_t line, event;
@@ -135,6 +142,7 @@ struct fact {
 
 struct process {
     const char *name;
+    uint32_t format; /* of its recording */
     bool on_model;
     bool fenced;                   /* some kernel is */
     struct strings texts, devices; /* text 0 is "" */
@@ -150,6 +158,7 @@ struct process {
     LIST_OF(struct memory) memories;
     LIST_OF(struct fact) facts;
     LIST_OF(struct tensor_fact) tensor_facts;
+    LIST_OF(struct node_setting) node_settings;
     LIST_OF(struct event_poll) polls;
     LIST_OF(struct host_access) host_accesses;
 

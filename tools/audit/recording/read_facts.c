@@ -46,6 +46,7 @@ static void read_process(struct reading *reading)
     struct process *process = allocate(1, sizeof *process);
     process->on_model = TAKE_CHOICE(&reading->fields, "the backend", "gpu", "model");
     process->name = take_kept_text(reading);
+    process->format = reading->format;
     process->unfollowed = NEVER;
     APPEND(process->texts, "");
     APPEND(process->devices, "");

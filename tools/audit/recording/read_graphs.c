@@ -39,6 +39,8 @@ void read_node(struct reading *reading)
         return;
     if (number == graph->nodes.count)
         APPEND(graph->nodes, (struct node){0});
+    APPEND(reading->process->node_settings,
+           ((struct node_setting){reading->line, graph->index, number, version.task}));
     struct node *node = &graph->nodes.items[number];
     const struct task *old =
         node->versions.count ? node->versions.items[node->versions.count - 1].task : NULL;

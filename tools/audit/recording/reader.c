@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static void read_format(struct fields *fields, const char *word)
+static uint32_t read_format(struct fields *fields, const char *word)
 {
     if (!same(word + (strncmp(word, "\xef\xbb\xbf", 3) ? 0 : 3), RECORDING_MAGIC))
         refuse(fields, "this is not a recording, which starts with '%s'", RECORDING_MAGIC);
@@ -15,6 +15,7 @@ static void read_format(struct fields *fields, const char *word)
     if (format > RECORDING_FORMAT)
         refuse(fields, "format %" PRIu64 " needs a newer wrongrows; this one reads format %d",
                format, RECORDING_FORMAT);
+    return (uint32_t)format;
 }
 
 static void read_end(struct reading *reading, uint32_t before)
@@ -59,7 +60,7 @@ const char *recording_parse(FILE *in, const char *name, struct recording *record
         const char *word = take_word(fields, "the first word");
         const bool last = same(word, "end");
         if (!count)
-            read_format(fields, word);
+            reading.format = read_format(fields, word);
         else if (sealed)
             refuse(fields, "there is more after the 'end' line");
         else if (last)

@@ -13,7 +13,7 @@ struct growing_graph {
 
 struct reading {
     struct fields fields;
-    uint32_t line;
+    uint32_t format, line;
     struct recording *recording;
     struct slab slab;
     struct hash_table notes;
