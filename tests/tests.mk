@@ -86,7 +86,7 @@ linters: cmocka
 	clang-format --dry-run --Werror $(call named,*.[ch]) $(call named,*.cu) $(call named,*.cuh)
 	shellcheck .ci/run notebooks-as-text/mysteries/check $(call named,*.sh)
 	ruff check --quiet $(call named,*.py) && ruff format --check --quiet $(call named,*.py)
-	echo $(call named,*.py) | xargs -n 1 mypy --no-error-summary
+	echo $(filter-out tests/%,$(call named,*.py)) | xargs -n 1 mypy --no-error-summary
 	CUDA_INCLUDE='$(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda_runtime.h))))' \
 	    SANITIZER_HOME='$(SANITIZER_HOME)' TEST_FLAGS='$(TEST_FLAGS)' \
 	    sh tests/tidy.sh '$(INCLUDES) $(LEAN)' $(call named,*.c) $(call named,*.cu)

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Usage: twins.sh [--audit WRONGROWS] LOGS [BUG...] >FILE.md
 # Runs each repros/BUG/pytorch.py, buggy and fixed, on a GPU, and prints a Markdown table. With
-# --audit, the command WRONGROWS also audits each against a run with no graph. What every run
-# printed is kept in the folder LOGS. JOBS runs share the GPU at a time, each for LIMIT seconds
+# --audit, the command WRONGROWS also audits each, alone and with --eager, and PyTorch's own
+# stream sanitizer gets each too. What every run printed is kept in the folder LOGS. JOBS runs share the GPU at a time, each for LIMIT seconds
 # at most. Sharing changes a race's counts, so JOBS=1 gives the ones that a user would see.
 set -euo pipefail
 wrongrows=
@@ -41,8 +41,9 @@ measure() {
     log=$logs/$(IFS= && echo "$*")
     logged "$log.run" "${twin[@]}"
     [ -n "$wrongrows" ] || return 0
-    logged "$log.eager" "$wrongrows" audit --record "$log.recording" -- "${twin[@]}" --eager
-    logged "$log.audit" "$wrongrows" audit --against "$log.recording" -- "${twin[@]}"
+    logged "$log.sanitizer" env TORCH_CUDA_SANITIZER=1 "${twin[@]}"
+    logged "$log.compared" "$wrongrows" audit --record "$log.recording" --eager "${twin[*]} --eager" -- "${twin[@]}"
+    logged "$log.audit" "$wrongrows" audit --from "$log.recording"
     rm -f "$log.recording"
 }
 
@@ -53,12 +54,24 @@ trials() {
 }
 
 findings() {
-    if ! grep -qE '^wrongrows: [0-9]+ errors?,' "$1" || ! grep -q '^wrong in ' "$1"; then
+    if ! grep -qE '^wrongrows: [0-9]+ errors?,' "$1" || ! grep -q '^wrong in ' "${1%.*}.compared"; then
         echo "failed, $(tail -n 1 "$1")"
         return
     fi
     sed -nE 's/^wrongrows: error: ([a-z-]+):.*/\1/p; s/^wrongrows: possible: ([a-z-]+):.*/\1?/p' "$1" |
         sort -u | paste -sd ' ' | grep . || echo nothing
+}
+
+# sanitizer LOG: what became of the bug, in the words of docs/detectors.md.
+sanitizer() {
+    local alarm='CSAN detected a possible data race'
+    if grep -q "$alarm" "$1--fixed.sanitizer"; then
+        echo both
+    elif grep -q "$alarm" "$1.sanitizer"; then
+        echo reported
+    else
+        case $(trials "$1.sanitizer") in failed*) echo - ;; 0+0) echo vanished ;; *) echo missed ;; esac
+    fi
 }
 
 for case in "${cases[@]}"; do
@@ -73,11 +86,12 @@ wait
 echo "$(grep -h ', PyTorch ' "$logs"/*.run | sort -u), driver" \
     "$(nvidia-smi --query-gpu=driver_version --format=csv,noheader | sort -u), JOBS=${JOBS:-$(nproc)}."
 echo
-echo "| Twin | Buggy | Fixed |${wrongrows:+ Audit | Audit of the fix |}"
-echo "|---|---|---|${wrongrows:+---|---|}"
+echo "| Twin | Buggy | Fixed |${wrongrows:+ PyTorch sanitizer | Audit | With --eager | The fix, with --eager |}"
+echo "|---|---|---|${wrongrows:+---|---|---|---|}"
 for case in "${cases[@]}"; do
     log=$logs/${case// /}
     row="| $case | $(trials "$log.run") | $(trials "$log--fixed.run") |"
-    [ -z "$wrongrows" ] || row+=" $(findings "$log.audit") | $(findings "$log--fixed.audit") |"
+    [ -z "$wrongrows" ] ||
+        row+=" $(sanitizer "$log") | $(findings "$log.audit") | $(findings "$log.compared") | $(findings "$log--fixed.compared") |"
     echo "$row"
 done
