@@ -8,12 +8,6 @@
 /* What getopt_long returns for a word that is no option, and for the first rule's long form. */
 enum { NO_OPTION = 1, FIRST_RULE = 256 };
 
-void add_option_rules(struct option_rules *rules, const struct option_rule *more, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        APPEND(*rules, more[i]);
-}
-
 static const struct option_rule *rule_for(struct option_rules rules, int code)
 {
     for (size_t i = 0; i < rules.count; i++)

@@ -28,7 +28,7 @@ struct option_rule {
 };
 
 struct option_rules {
-    struct option_rule *items;
+    const struct option_rule *items;
     size_t count;
 };
 
@@ -38,9 +38,9 @@ struct arguments {
     struct strings passed; /* those after "--", whatever they look like */
 };
 
-#define RULES(array) ((struct option_rules){(array), LENGTH(array)})
-
-void add_option_rules(struct option_rules *rules, const struct option_rule *more, size_t count);
+/* clang-format off */
+#define RULES(array) {(array), LENGTH(array)}
+/* clang-format on */
 
 /*
  * Stores the options among argv[1...] where the rules say, or dies. With `options_first`, the first

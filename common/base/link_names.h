@@ -18,8 +18,7 @@ PREFIXED(add_once) PREFIXED(extend) PREFIXED(is_one_of) PREFIXED(words_not_in) P
 PREFIXED(markdown_escaped) PREFIXED(shell_quoted) PREFIXED(text_width) PREFIXED(wrap)
 PREFIXED(capture_begin) PREFIXED(capture_end)
 
-PREFIXED(read_arguments) PREFIXED(print_option_help) PREFIXED(add_option_rules)
-PREFIXED(default_trial_options) PREFIXED(add_trial_rules) PREFIXED(settle_trial_options)
+PREFIXED(read_arguments) PREFIXED(print_option_help) PREFIXED(settle_trial_options)
 PREFIXED(chosen_schedule) PREFIXED(variant_names) PREFIXED(status_names) PREFIXED(backend_names)
 PREFIXED(column_called)
 /* clang-format on */

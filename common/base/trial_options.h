@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "parse.h"
+#include "result.h"
 
 #include <stdint.h>
 
@@ -15,8 +16,10 @@ struct trial_options {
     bool explain, canary, differential, without_graph, twice;
 };
 
-/* Rows for a table of rules. Each macro takes the struct that holds the values. */
 /* clang-format off */
+#define DEFAULT_TRIALS {.direct = DEFAULT_DIRECT, .replays = DEFAULT_REPLAYS, .seed = NO_NUMBER}
+
+/* Rows for a table of rules. Each macro takes the struct that holds the values. */
 #define TRIAL_COUNT_RULES(to) \
     {"direct", "N", "trials that call the step's work directly (3)", .number = &(to).direct, \
      .max = MAX_TRIALS}, \
@@ -37,12 +40,12 @@ struct trial_options {
     {"differential", NULL, "compare each replay with a direct call", .flag = &(to).differential}, \
     {"dot", "DIR", "write each captured graph there as a DOT file", .text = &(to).dot, \
      .path = OUTPUT_FOLDER}
+#define ALL_TRIAL_RULES(to) \
+    TRIAL_COUNT_RULES(to), SET_RULE(to), SCHEDULE_RULES(to), INSTRUMENT_RULES(to), \
+    {"without-graph", NULL, "withhold graph launches: a step that relies on its graph must fail", \
+     .flag = &(to).without_graph}, \
+    {"twice", NULL, "call the step twice in each trial, with no wait between", .flag = &(to).twice}
 /* clang-format on */
-
-struct trial_options default_trial_options(void);
-
-/* Adds the rule of every member. */
-void add_trial_rules(struct option_rules *rules, struct trial_options *options);
 
 /* Dies if the options contradict each other, and fills in what one implies for another. */
 void settle_trial_options(struct trial_options *options);

@@ -2,19 +2,19 @@
 
 #include <stdlib.h>
 
-#include "base/parse.h"
 #include "bug.h"
 #include "describe.h"
 #include "platform.h"
 #include "settings.h"
 
-struct program_options options;
+struct program_options options = {.trials = DEFAULT_TRIALS};
 
 static void parse_options(int argc, char **argv)
 {
     long only_case = 0;
     bool help = false;
-    const struct option_rule own[] = {
+    const struct option_rule table[] = {
+        ALL_TRIAL_RULES(options.trials),
         {"case", "N", "run only the Nth case", .number = &only_case, .min = 1, .max = case_count()},
         {"device", "N", "the GPU to use (0)", .number = &options.device, .max = MAX_DEVICE},
         {"trace", "FILE", "save every checked row's outcome as CSV", .text = &options.trace},
@@ -25,9 +25,7 @@ static void parse_options(int argc, char **argv)
         {"count-devices", NULL, "print the number of GPUs", .flag = &options.count_devices},
         {"help", NULL, "show this help", .flag = &help, .letter = 'h'},
     };
-    struct option_rules rules = {0};
-    add_trial_rules(&rules, &options.trials);
-    add_option_rules(&rules, own, LENGTH(own));
+    const struct option_rules rules = RULES(table);
     const struct strings unexpected = read_arguments(argc, argv, rules, true, argv[0]).passed;
     if (help) {
         printf("%s (%s): %s\n\nUsage: %s [OPTION]...\n", bug.name, variant, bug.summary, argv[0]);
@@ -45,7 +43,6 @@ void read_options(int argc, char **argv)
 {
     const char *canary = getenv("WRONGROWS_CANARY");
     program_name = bug.name;
-    options.trials = default_trial_options();
     options.trials.canary = canary && same(canary, "1");
     parse_options(argc, argv);
     settle_trial_options(&options.trials);

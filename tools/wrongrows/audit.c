@@ -6,56 +6,49 @@
 
 #include <string.h>
 
-struct audit_options {
+static struct {
     struct subject_options subject;
     struct trace_options trace;
     const char *eager;                   /* a command for the shell, or NULL */
     const char *against, *ignore, *from; /* files to read, or NULL */
     const char *json, *draw, *record;    /* files to write, or NULL */
+} options = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
+
+static const struct option_rule rules[] = {
+    SCHEDULE_RULES(options.subject),
+    BACKEND_RULE(options.subject),
+    COMPILER_RULES(options.subject.compiler),
+    TRACE_RULES(options.trace),
+    {"eager", "'COMMAND'", "first run this, the same program with graphs off, and compare",
+     .text = &options.eager},
+    {"against", "FILE", "compare with a recording of such a run instead", .text = &options.against,
+     .path = INPUT_FILE},
+    {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
+     .path = INPUT_FILE},
+    {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json,
+     .path = OUTPUT_FILE},
+    {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
+     .text = &options.draw, .path = OUTPUT_FILE},
+    {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
+    FROM_RULE(options.from),
 };
 
-static struct audit_options read_options(int argc, char **argv)
+static void check_usage(void)
 {
-    struct audit_options options = {.subject.seed = NO_NUMBER, .trace = DEFAULT_TRACE};
-    struct option_rule rules[] = {
-        SCHEDULE_RULES(options.subject),
-        BACKEND_RULE(options.subject),
-        COMPILER_RULES(options.subject.compiler),
-        TRACE_RULES(options.trace),
-        {"eager", "'COMMAND'", "first run this, the same program with graphs off, and compare",
-         .text = &options.eager},
-        {"against", "FILE", "compare with a recording of such a run instead",
-         .text = &options.against, .path = INPUT_FILE},
-        {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
-         .path = INPUT_FILE},
-        {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json,
-         .path = OUTPUT_FILE},
-        {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
-         .text = &options.draw, .path = OUTPUT_FILE},
-        {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
-        FROM_RULE(options),
-    };
-    options.subject.command = command_parse(&audit_command, argc, argv, RULES(rules)).passed;
-    settle_subject_options(&options.subject);
-    return options;
-}
-
-static void check_usage(const struct audit_options *options)
-{
-    const struct subject_options *subject = &options->subject;
+    const struct subject_options *subject = &options.subject;
     const bool has_options_for_a_run =
-        options->record || options->eager || options->trace.launches ||
-        options->trace.skip != NO_NUMBER || subject->compiler.defines.count ||
+        options.record || options.eager || options.trace.launches ||
+        options.trace.skip != NO_NUMBER || subject->compiler.defines.count ||
         subject->compiler.include_folders.count || subject->backend != BACKEND_AUTO;
-    if (!options->from && !subject->command.count)
+    if (!options.from && !subject->command.count)
         die("usage: wrongrows audit [OPTION...] COMMAND [ARG...], or wrongrows audit --from FILE");
-    if (options->from && (subject->command.count || has_options_for_a_run))
+    if (options.from && (subject->command.count || has_options_for_a_run))
         die("--from runs nothing, so it takes no command, and only --against, --ignore, --json and "
             "--draw");
-    if (options->eager && options->against)
+    if (options.eager && options.against)
         die("--eager makes the recording that --against would read, so give only one of them");
-    if (options->draw)
-        draw_require_format(options->draw);
+    if (options.draw)
+        draw_require_format(options.draw);
 }
 
 static const struct recording *load(const char *path)
@@ -74,13 +67,12 @@ static void note_fault(struct strings *faults, const char *fault)
 }
 
 /* Half of a run would be compared as if work were missing from it, so a failure ends the audit. */
-static const struct recording *record_eager(const struct audit_options *options,
-                                            struct subject subject)
+static const struct recording *record_eager(struct subject subject)
 {
-    const char *shell[] = {"sh", "-c", options->eager};
+    const char *shell[] = {"sh", "-c", options.eager};
     subject.command = (struct strings){shell, LENGTH(shell)};
     const struct collector collector =
-        collector_to_audit(options->subject.backend, options->trace, true);
+        collector_to_audit(options.subject.backend, options.trace, true);
     const struct ending ending = subject_run(&subject, &collector);
     if (ending.status)
         die("the --eager command %s, so there is nothing to compare with", ending.how);
@@ -97,38 +89,37 @@ static const struct recording *record_eager(const struct audit_options *options,
 }
 
 /* A command that fails, or is interrupted as a server has to be, is still audited. */
-static const struct recording *record(const struct audit_options *options, struct subject subject,
-                                      struct strings *faults)
+static const struct recording *record(struct subject subject, struct strings *faults)
 {
-    const struct collector collector =
-        collector_to_audit(options->subject.backend, options->trace,
-                           options->record || options->against || options->eager);
+    const struct collector collector = collector_to_audit(
+        options.subject.backend, options.trace, options.record || options.against || options.eager);
     const struct ending ending = subject_run(&subject, &collector);
     if (ending.status)
         APPEND(*faults, text_of("the command %s", ending.how));
     struct recording *recording = allocate(1, sizeof *recording);
     const char *fault = collector_finish(&collector, recording);
-    if (options->record)
-        note_fault(faults, collector_save(&collector, options->record));
+    if (options.record)
+        note_fault(faults, collector_save(&collector, options.record));
     if (fault)
         die("%s", joined(join(*faults, "; "), "; ", fault));
     return recording;
 }
 
-static int audit(int argc, char **argv)
+static int audit(struct arguments arguments)
 {
-    const struct audit_options options = read_options(argc, argv);
-    check_usage(&options);
+    options.subject.command = arguments.passed;
+    settle_subject_options(&options.subject);
+    check_usage();
     const struct ignores ignores =
         options.ignore ? ignores_read(options.ignore) : (struct ignores){0};
     const struct recording *eager = options.against ? load(options.against) : NULL;
     const struct subject subject =
         options.from ? (struct subject){0} : subject_prepare(&options.subject, AUDIT_SCHEDULE);
     if (options.eager)
-        eager = record_eager(&options, subject);
+        eager = record_eager(subject);
     struct strings faults = {0};
     const struct recording *recording =
-        options.from ? load(options.from) : record(&options, subject, &faults);
+        options.from ? load(options.from) : record(subject, &faults);
     const struct report report = report_of(recording, eager, ignores);
 
     /* Saved first, so that a closed pipe cannot cost them. */
@@ -161,5 +152,6 @@ const struct command audit_command = {
         "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
         "  wrongrows audit --eager 'python serve.py --no-graphs' -- python serve.py\n"
         "  wrongrows audit --from saved.rec --json findings.json\n",
+    .rules = RULES(rules),
     .run = audit,
 };

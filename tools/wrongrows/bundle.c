@@ -6,38 +6,25 @@
 
 #include <unistd.h>
 
-struct bundle_options {
-    struct arguments arguments;
-    const char *output;
-    bool force;
-    struct run_options run;
-    long standalone;                  /* for a bug */
-    struct compiler_options compiler; /* this and the rest are for a command */
-    struct trace_options trace;
-    long finding, graph;
-};
+static struct run_options options = {.trials = DEFAULT_TRIALS};
+static long standalone; /* for a bug */
+/* For a command, but for the output folder and --force, which a bug takes too. */
+static struct extract_options extract = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
 
-static struct bundle_options read_options(int argc, char **argv)
-{
-    struct bundle_options options = {.run = default_run_options(), .trace = DEFAULT_TRACE};
-    struct option_rule rules[] = {
-        SET_RULE(options.run.trials),
-        MACHINE_RULES(options.run),
-        COMPILER_RULES(options.compiler),
-        TRACE_RULES(options.trace),
-        {"finding", "N", "which of the audit's findings, counted from 1",
-         .number = &options.finding, .min = 1, .max = INT32_MAX},
-        {"graph", "N", "which graph, counted from 1", .number = &options.graph, .min = 1,
-         .max = INT32_MAX},
-        {"standalone", "N", "which of the bug's standalone files, if it has several (1)",
-         .number = &options.standalone, .min = 1, .max = INT32_MAX},
-        {"output", "DIR", "the folder to write to", .text = &options.output, .letter = 'o'},
-        {"force", NULL, "overwrite files that exist", .flag = &options.force},
-    };
-    options.arguments = command_parse(&bundle_command, argc, argv, RULES(rules));
-    settle_run_options(&options.run, NULL);
-    return options;
-}
+static const struct option_rule rules[] = {
+    SET_RULE(options.trials),
+    MACHINE_RULES(options),
+    COMPILER_RULES(extract.subject.compiler),
+    TRACE_RULES(extract.trace),
+    {"finding", "N", "which of the audit's findings, counted from 1", .number = &extract.finding,
+     .min = 1, .max = INT32_MAX},
+    {"graph", "N", "which graph, counted from 1", .number = &extract.graph, .min = 1,
+     .max = INT32_MAX},
+    {"standalone", "N", "which of the bug's standalone files, if it has several (1)",
+     .number = &standalone, .min = 1, .max = INT32_MAX},
+    {"output", "DIR", "the folder to write to", .text = &extract.output, .letter = 'o'},
+    {"force", NULL, "overwrite files that exist", .flag = &extract.force},
+};
 
 static _Noreturn void refuse_broken(const struct entry *bug, const struct bundle *bundle,
                                     struct strings errors)
@@ -50,40 +37,40 @@ static _Noreturn void refuse_broken(const struct entry *bug, const struct bundle
             : "its standalone.cu does not compile");
 }
 
-static int bundle_bug(const char *name, struct bundle_options options)
+static int bundle_bug(const char *name)
 {
-    if (options.finding || options.graph || options.trace.launches ||
-        options.trace.skip != NO_NUMBER || options.compiler.defines.count ||
-        options.compiler.include_folders.count)
+    if (extract.finding || extract.graph || extract.trace.launches ||
+        extract.trace.skip != NO_NUMBER || extract.subject.compiler.defines.count ||
+        extract.subject.compiler.include_folders.count)
         die("--finding, --graph, --launches, --skip, -D and -I go with -- COMMAND, not with a bug");
-    options.run.trials.explain = true;
-    struct entry bug = catalogue_find(name, &options.run);
-    const struct bundle bundle = bundle_make(&bug, options.standalone);
+    options.trials.explain = true;
+    struct entry bug = catalogue_find(name, &options);
+    const struct bundle bundle = bundle_make(&bug, standalone);
 
-    const bool had_folder = file_exists(options.output);
-    bundle_require_folder(options.output, options.force);
+    const bool had_folder = file_exists(extract.output);
+    bundle_require_folder(extract.output, extract.force);
 
     const struct execution execution =
-        execute((struct bugs){&bug, 1}, RUN_BUGGY | RUN_FIXED, &options.run);
-    const struct bundle_run run = bundle_build_and_run(&bundle, execution.results, &options.run);
+        execute((struct bugs){&bug, 1}, RUN_BUGGY | RUN_FIXED, &options);
+    const struct bundle_run run = bundle_build_and_run(&bundle, execution.results, &options);
     if (run.errors.count) {
         if (!had_folder)
-            rmdir(options.output);
+            rmdir(extract.output);
         refuse_broken(&bug, &bundle, run.errors);
     }
-    bundle_require_folder(options.output, options.force); /* a file may have appeared meanwhile */
-    bundle_write(&bundle, bundle_report(&bug, &bundle, execution, &run), options.output);
+    bundle_require_folder(extract.output, extract.force); /* a file may have appeared meanwhile */
+    bundle_write(&bundle, bundle_report(&bug, &bundle, execution, &run), extract.output);
 
     struct page page = page_on(stdout, false);
     page_paragraph(&page, PLAIN, fallback_notice(execution.no_gpu));
     const char *written =
         bundle.sources.count
-            ? text_of("%s/repro.cu, its sources in %s/" SOURCES_FOLDER "/,", options.output,
-                      options.output)
-            : text_of("%s/repro.cu (%zu lines)", options.output, split(bundle.repro, '\n').count);
+            ? text_of("%s/repro.cu, its sources in %s/" SOURCES_FOLDER "/,", extract.output,
+                      extract.output)
+            : text_of("%s/repro.cu (%zu lines)", extract.output, split(bundle.repro, '\n').count);
     page_paragraph(&page, PLAIN,
                    text_of("Wrote %s and %s/report.md. %s To build and run it, in that folder:",
-                           written, options.output, bundle_run_summary(&run)));
+                           written, extract.output, bundle_run_summary(&run)));
     page_verbatim(&page, bundle.commands);
     for (size_t i = 0; i < execution.results.count; i++)
         if (is_error(&execution.results.items[i]))
@@ -93,38 +80,33 @@ static int bundle_bug(const char *name, struct bundle_options options)
     return EXIT_CLEAN;
 }
 
-static int bundle_user_command(struct strings command, const struct bundle_options *options)
+static int bundle_user_command(struct strings command)
 {
-    if (options->run.trials.settings.count || options->standalone)
+    if (options.trials.settings.count || standalone)
         die("--set and --standalone go with a bug, not with -- COMMAND");
-    if (options->run.device)
+    if (options.device)
         die("with a COMMAND, choose the GPU by CUDA_VISIBLE_DEVICES and not by --device");
-    const struct extract_options extract = {
-        .subject = {command, options->compiler, options->run.backend, .seed = NO_NUMBER},
-        .trace = options->trace,
-        .finding = options->finding,
-        .graph = options->graph,
-        .timeout = options->run.timeout,
-        .output = options->output,
-        .force = options->force};
+    extract.subject.command = command;
+    extract.subject.backend = options.backend;
+    extract.timeout = options.timeout;
     return extract_bundle(&extract);
 }
 
-static int bundle(int argc, char **argv)
+static int bundle(struct arguments arguments)
 {
-    const struct bundle_options options = read_options(argc, argv);
-    const struct strings bugs = options.arguments.own, command = options.arguments.passed;
+    settle_run_options(&options);
+    const struct strings bugs = arguments.own, command = arguments.passed;
     if (!bugs.count == !command.count)
         die("usage: wrongrows bundle BUG -o DIR, or wrongrows bundle -o DIR -- COMMAND [ARG...]; "
             "see `wrongrows bundle --help`");
-    if (!options.output)
+    if (!extract.output)
         die("bundle needs a folder to write to: -o DIR");
     if (bugs.count)
-        return bundle_bug(bugs.items[0], options);
+        return bundle_bug(bugs.items[0]);
     if (command.count == 1 &&
         file_exists(home_path(text_of("src/repros/%s/main.c", command.items[0]))))
-        return bundle_bug(command.items[0], options);
-    return bundle_user_command(command, &options);
+        return bundle_bug(command.items[0]);
+    return bundle_user_command(command);
 }
 
 const struct command bundle_command = {
@@ -150,5 +132,6 @@ const struct command bundle_command = {
         "  wrongrows bundle -o step --graph 1 --skip 10 -- python serve.py\n"
         "  wrongrows bundle frozen-scalar -o report\n"
         "  wrongrows bundle in-place-gather --set lengths=3,3,3,3 -o report --force\n",
+    .rules = RULES(rules),
     .run = bundle,
 };

@@ -32,18 +32,19 @@ static void require_outputs(struct option_rules rules, const char *program)
         file_require_writable(paths.items[i]);
 }
 
-struct arguments command_parse(const struct command *command, int argc, char **argv,
-                               struct option_rules rules)
+struct arguments command_parse(const struct command *command, int argc, char **argv)
 {
     const char *name = joined("wrongrows", " ", command->name);
     const char *usage = command->passing == PASSES_NOTHING
                             ? text_of("%s %s [OPTION...]", name, command->arguments)
                             : text_of("%s [OPTION...] %s", name, command->arguments);
     bool help = false;
-    struct option_rules all = {0};
-    add_option_rules(&all, rules.items, rules.count);
-    APPEND(all,
-           ((struct option_rule){"help", NULL, "show this help", .flag = &help, .letter = 'h'}));
+    const struct option_rules rules = command->rules;
+    struct option_rule *items = allocate(rules.count + 1, sizeof *items);
+    memcpy(items, rules.items, rules.count * sizeof *items);
+    items[rules.count] =
+        (struct option_rule){"help", NULL, "show this help", .flag = &help, .letter = 'h'};
+    const struct option_rules all = {items, rules.count + 1};
     struct arguments arguments =
         read_arguments(argc, argv, all, command->passing == PASSES_AFTER_OPTIONS, name);
     if (help) {
@@ -102,12 +103,12 @@ static enum backend backend_for_schedule(enum backend asked, const char *schedul
     return schedule ? BACKEND_MODEL : asked;
 }
 
-void settle_run_options(struct run_options *options, const char *required_driver)
+void settle_run_options(struct run_options *options)
 {
     settle_trial_options(&options->trials);
-    if (required_driver && options->backend == BACKEND_MODEL)
+    if (options->required_driver && options->backend == BACKEND_MODEL)
         die("--require-driver needs a GPU, but the CPU model was asked for");
-    if ((options->strict || required_driver) && options->backend == BACKEND_AUTO)
+    if ((options->strict || options->required_driver) && options->backend == BACKEND_AUTO)
         options->backend = BACKEND_GPU;
     options->backend = backend_for_schedule(options->backend, options->trials.schedule);
     if (options->device > 0 && options->backend == BACKEND_MODEL)

@@ -20,8 +20,9 @@ struct command {
     const char *name, *arguments, *summary;
     size_t min_arguments, max_arguments;
     enum passing passing;
-    const char *help;                  /* more to say, and examples */
-    int (*run)(int argc, char **argv); /* argv[0] is its name. Returns the exit code. */
+    const char *help; /* more to say, and examples */
+    struct option_rules rules;
+    int (*run)(struct arguments arguments); /* returns the exit code */
 };
 
 extern const struct command list_command, show_command, run_command, table_command, compare_command,
@@ -29,11 +30,10 @@ extern const struct command list_command, show_command, run_command, table_comma
     survey_command;
 
 /*
- * Stores the options where the rules say, or dies. It also dies if an output file cannot be
- * written, or if an output is another of the paths. With --help it prints the help, and exits.
+ * Stores the options among argv[1...] where the command's rules say, or dies. It also dies if an
+ * output file cannot be written, or is another of the paths. With --help it prints that, and exits.
  */
-struct arguments command_parse(const struct command *command, int argc, char **argv,
-                               struct option_rules rules);
+struct arguments command_parse(const struct command *command, int argc, char **argv);
 
 /* Rows that several commands have in their tables. base/trial_options.h has more. */
 /* clang-format off */
@@ -62,16 +62,16 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     {"label", "TEXT", "name this run in its results", .target = &(to).label, \
      .parse = parse_label, .may_be_empty = true}
 #define CSV_RULE(to) {"csv", "FILE", "save the results", .text = &(to).csv, .path = OUTPUT_FILE}
-#define FROM_RULE(to) \
-    {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(to).from, \
+#define FROM_RULE(variable) \
+    {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(variable), \
      .path = INPUT_FILE}
-#define ALL_RULE(to) {"all", NULL, "leave nothing out to fit the screen", .flag = &(to).all}
-#define DRIVER_RULE(to) \
+#define ALL_RULE(variable) {"all", NULL, "leave nothing out to fit the screen", .flag = &(variable)}
+#define DRIVER_RULE(variable) \
     {"require-driver", "VERSION[+]", "exit 1 for a GPU on another driver; + allows a newer one", \
-     .target = &(to).required_driver, .parse = parse_required_driver}
-#define FORMAT_RULE(to) {"format", "text|markdown", "how to print (text)", .index = &(to).format}
-#define ANY_FORMAT_RULE(to) \
-    {"format", "text|markdown|json|junit", "how to print (text)", .index = &(to).format}
+     .target = &(variable), .parse = parse_required_driver}
+#define FORMAT_RULE(variable) {"format", "text|markdown", "how to print (text)", .index = &(variable)}
+#define ANY_FORMAT_RULE(variable) \
+    {"format", "text|markdown|json|junit", "how to print (text)", .index = &(variable)}
 /* clang-format on */
 
 void parse_device(const char *value, void *device);
@@ -79,11 +79,8 @@ void parse_timeout(const char *value, void *seconds);
 void parse_label(const char *value, void *label);
 void parse_required_driver(const char *value, void *requirement);
 
-/*
- * These die if the options contradict each other, and fill in what one implies for another.
- * `required_driver` may be NULL.
- */
-void settle_run_options(struct run_options *options, const char *required_driver);
+/* These die if the options contradict each other, and fill in what one implies for another. */
+void settle_run_options(struct run_options *options);
 void settle_subject_options(struct subject_options *options);
 
 #endif

@@ -3,27 +3,18 @@
 #include "wrongrows/reports/driver.h"
 #include "wrongrows/results/results_reader.h"
 
-struct compare_options {
-    struct strings arguments;
-    enum format format;
-    const char *required_driver;
-    bool all;
+static enum format format;
+static const char *required_driver;
+static bool all;
+
+static const struct option_rule rules[] = {
+    ANY_FORMAT_RULE(format),
+    ALL_RULE(all),
+    DRIVER_RULE(required_driver),
 };
 
-static struct compare_options read_options(int argc, char **argv)
-{
-    struct compare_options options = {0};
-    struct option_rule rules[] = {
-        ANY_FORMAT_RULE(options),
-        ALL_RULE(options),
-        DRIVER_RULE(options),
-    };
-    options.arguments = command_parse(&compare_command, argc, argv, RULES(rules)).own;
-    return options;
-}
-
 struct fleet {
-    const struct compare_options *options;
+    bool one_file;                   /* is compared with the baseline */
     const struct exporter *exporter; /* or NULL */
     struct runs baseline;
     struct digest digest;
@@ -35,18 +26,18 @@ struct fleet {
 static const char *read_runs(const struct fleet *fleet, const char *path, struct runs *runs)
 {
     const struct salvaged reading = results_read(path);
-    struct runs all = {0};
-    const char *excess = gather_runs(reading.results, &all), *fault = reading.fault;
+    struct runs found = {0};
+    const char *excess = gather_runs(reading.results, &found), *fault = reading.fault;
     if (excess)
         return fault ? fault : excess;
-    for (size_t r = 0; r < all.count; r++) {
-        if (baseline_for(fleet->baseline, &all.items[r]))
-            APPEND(*runs, all.items[r]);
+    for (size_t r = 0; r < found.count; r++) {
+        if (baseline_for(fleet->baseline, &found.items[r]))
+            APPEND(*runs, found.items[r]);
         else if (!fault)
             fault = text_of("%s was run on a GPU and %s on the CPU model, which says nothing about "
                             "hardware",
-                            on_model(all.items[r].first) ? "the baseline" : "this",
-                            on_model(all.items[r].first) ? "this" : "the baseline");
+                            on_model(found.items[r].first) ? "the baseline" : "this",
+                            on_model(found.items[r].first) ? "this" : "the baseline");
     }
     return fault;
 }
@@ -73,7 +64,7 @@ static void compare_gpu(struct fleet *fleet, const struct run *run, const struct
     const void *before = arena_mark();
     const struct run *old = baseline_for(fleet->baseline, run);
     struct fleet_comparison comparison = compare_runs(old, run, fleet->exporter != NULL);
-    const char *mismatch = driver_mismatch(run->first->driver, fleet->options->required_driver);
+    const char *mismatch = driver_mismatch(run->first->driver, required_driver);
     if (mismatch)
         APPEND(comparison.changes, ((struct change){WRONG_DRIVER, "", mismatch, 0, 0}));
     if (alone)
@@ -97,8 +88,7 @@ static void compare_node(struct fleet *fleet, struct runs runs, const struct gpu
         if (ids[r].node != node)
             continue;
         APPEND(own, runs.items[r]);
-        compare_gpu(fleet, &runs.items[r], &ids[r],
-                    runs.count == 1 && fleet->options->arguments.count == 2);
+        compare_gpu(fleet, &runs.items[r], &ids[r], runs.count == 1 && fleet->one_file);
     }
     fleet->digest.nodes++;
     const char *lost = lost_gpus(fleet->baseline, own);
@@ -135,12 +125,11 @@ static struct runs load_baseline(const char *path)
     return runs;
 }
 
-static int compare(int argc, char **argv)
+static int compare(struct arguments arguments)
 {
-    const struct compare_options options = read_options(argc, argv);
-    const struct strings paths = options.arguments;
-    struct fleet fleet = {.options = &options,
-                          .exporter = exporter_for(options.format),
+    const struct strings paths = arguments.own;
+    struct fleet fleet = {.one_file = paths.count == 2,
+                          .exporter = exporter_for(format),
                           .baseline = load_baseline(paths.items[0])};
     if (fleet.exporter)
         fleet.exporter->begin("compare");
@@ -149,11 +138,11 @@ static int compare(int argc, char **argv)
     digest_close(&fleet.digest);
 
     const int status = fleet.digest.worse.count ? EXIT_WRONG : EXIT_CLEAN;
-    struct page page = page_for(options.format);
+    struct page page = page_for(format);
     if (fleet.exporter)
         fleet.exporter->end(fleet.digest.problems, fleet.faulty_files ? EXIT_ERROR : status);
     if (fleet.digest.gpus || paths.count > 2)
-        digest_print(&page, &fleet.digest, paths.items[0], options.all);
+        digest_print(&page, &fleet.digest, paths.items[0], all);
     if (fleet.faulty_files > 1)
         die("%ld files were not compared; the first is %s", fleet.faulty_files, fleet.first_fault);
     if (fleet.faulty_files)
@@ -177,5 +166,6 @@ const struct command compare_command = {
         "  wrongrows compare old-driver.csv new-driver.csv\n"
         "  wrongrows compare baseline.csv nodes/*.csv --require-driver 580.178.04\n"
         "  wrongrows compare baseline.csv nodes/*.csv --format junit >fleet.xml\n",
+    .rules = RULES(rules),
     .run = compare,
 };

@@ -2,20 +2,16 @@
 #include "system/page.h"
 #include "wrongrows/run/catalogue.h"
 
-struct list_options {
-    struct strings arguments;
-    enum format format;
+static enum format format;
+
+static const struct option_rule rules[] = {
+    FORMAT_RULE(format),
 };
 
-static int list(int argc, char **argv)
+static int list(struct arguments arguments)
 {
-    struct list_options options = {0};
-    struct option_rule rules[] = {
-        FORMAT_RULE(options),
-    };
-    options.arguments = command_parse(&list_command, argc, argv, RULES(rules)).own;
-    const struct run_options plain = default_run_options();
-    const struct bugs bugs = catalogue_choose(options.arguments, &plain);
+    const struct run_options plain = {.trials = DEFAULT_TRIALS};
+    const struct bugs bugs = catalogue_choose(arguments.own, &plain);
     struct grid grid = grid_with("Bug|Signature|Summary");
     int status = EXIT_CLEAN;
     for (size_t i = 0; i < bugs.count; i++) {
@@ -30,7 +26,7 @@ static int list(int argc, char **argv)
         if (bug->fault && !why_left_out(program_path(BACKEND_MODEL, VARIANT_BUGGY, bug->name)))
             status = EXIT_ERROR;
     }
-    struct page page = page_for(options.format);
+    struct page page = page_for(format);
     page_grid(&page, &grid);
     page_paragraph(&page, PLAIN,
                    "Signature: how many direct calls/replays go wrong. A * marks a race, where "
@@ -47,5 +43,6 @@ const struct command list_command = {
             "\n"
             "  wrongrows list\n"
             "  wrongrows list incident --format markdown\n",
+    .rules = RULES(rules),
     .run = list,
 };

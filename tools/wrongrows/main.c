@@ -49,7 +49,7 @@ static int dispatch(int argc, char **argv)
     struct strings names = {0};
     for (const struct command *const *command = commands; *command; command++) {
         if (same((*command)->name, argv[0]))
-            return (*command)->run(argc, argv);
+            return (*command)->run(command_parse(*command, argc, argv));
         APPEND(names, (*command)->name);
     }
     die("no command is named \"%s\". The commands are: %s", argv[0], join(names, ", "));

@@ -2,28 +2,22 @@
 #include "system/build.h"
 #include "system/spawn.h"
 
-struct model_options {
-    struct arguments arguments;
-    struct compiler_options compiler;
-    const char *schedule;
-    long seed;
+static struct compiler_options compiler;
+static struct trial_options trials = DEFAULT_TRIALS;
+
+static const struct option_rule rules[] = {
+    SCHEDULE_RULES(trials),
+    COMPILER_RULES(compiler),
 };
 
-static int model(int argc, char **argv)
+static int model(struct arguments arguments)
 {
-    struct model_options options = {.seed = NO_NUMBER};
-    struct option_rule rules[] = {
-        SCHEDULE_RULES(options),
-        COMPILER_RULES(options.compiler),
-    };
-    options.arguments = command_parse(&model_command, argc, argv, RULES(rules));
-    options.schedule = chosen_schedule(options.schedule, options.seed);
-
+    settle_trial_options(&trials);
     struct strings command = {0};
-    APPEND(command, build_or_die(options.arguments.own, options.compiler, NULL));
-    extend(&command, options.arguments.passed);
+    APPEND(command, build_or_die(arguments.own, compiler, NULL));
+    extend(&command, arguments.passed);
     const struct ending ending =
-        run_in_foreground(command, schedule_environment(options.schedule, options.seed));
+        run_in_foreground(command, schedule_environment(trials.schedule, trials.seed));
     if (ending.signal && ending.signal == ending.interruption)
         raise(ending.signal);
     if (ending.signal && ending.signal != SIGPIPE)
@@ -46,5 +40,6 @@ const struct command model_command = {
             "  wrongrows model fork.cu\n"
             "  wrongrows model fork.cu -DFIXED --schedule replays\n"
             "  wrongrows model main.c kernels.cu -I include --seed 7 -- --steps 100\n",
+    .rules = RULES(rules),
     .run = model,
 };

@@ -1,46 +1,35 @@
-#include "audit/launch/subject.h"
 #include "audit/reorder/chains.h"
-#include "base/result.h"
 #include "command.h"
 
 #include <unistd.h>
 
-struct reorder_options {
-    struct subject_options subject;
-    long order; /* 0 for all of them */
+static struct subject_options options = {.seed = NO_NUMBER};
+static long only_order; /* 0 for all of them */
+
+static const struct option_rule rules[] = {
+    SCHEDULE_RULES(options),
+    BACKEND_RULE(options),
+    COMPILER_RULES(options.compiler),
+    {"order", "N", "run only this order, counted from 1", .number = &only_order, .min = 1,
+     .max = INT32_MAX},
 };
 
-static struct reorder_options read_options(int argc, char **argv)
-{
-    struct reorder_options options = {.subject.seed = NO_NUMBER};
-    struct option_rule rules[] = {
-        SCHEDULE_RULES(options.subject),
-        BACKEND_RULE(options.subject),
-        COMPILER_RULES(options.subject.compiler),
-        {"order", "N", "run only this order, counted from 1", .number = &options.order, .min = 1,
-         .max = INT32_MAX},
-    };
-    options.subject.command = command_parse(&reorder_command, argc, argv, RULES(rules)).passed;
-    settle_subject_options(&options.subject);
-    return options;
-}
-
-static const char *repeat_command(const struct subject_options *options, long order)
+static const char *repeat_command(long order)
 {
     const char *line = text_of("wrongrows reorder --order %ld", order);
-    if (options->schedule)
-        line = text_of("%s --schedule %s", line, options->schedule);
-    else if (options->backend != BACKEND_AUTO)
-        line = text_of("%s --backend %s", line, backend_names[options->backend]);
-    if (options->seed != NO_NUMBER)
-        line = text_of("%s --seed %ld", line, options->seed);
-    for (size_t i = 0; i < options->compiler.defines.count; i++)
-        line = text_of("%s -D%s", line, shell_quoted(options->compiler.defines.items[i]));
-    for (size_t i = 0; i < options->compiler.include_folders.count; i++)
-        line = text_of("%s -I%s", line, shell_quoted(options->compiler.include_folders.items[i]));
+    if (options.schedule)
+        line = text_of("%s --schedule %s", line, options.schedule);
+    else if (options.backend != BACKEND_AUTO)
+        line = text_of("%s --backend %s", line, backend_names[options.backend]);
+    if (options.seed != NO_NUMBER)
+        line = text_of("%s --seed %ld", line, options.seed);
+    for (size_t i = 0; i < options.compiler.defines.count; i++)
+        line = text_of("%s -D%s", line, shell_quoted(options.compiler.defines.items[i]));
+    for (size_t i = 0; i < options.compiler.include_folders.count; i++)
+        line = text_of("%s -I%s", line, shell_quoted(options.compiler.include_folders.items[i]));
     line = joined(line, " ", "--");
-    for (size_t i = 0; i < options->command.count; i++)
-        line = joined(line, " ", shell_quoted(options->command.items[i]));
+    for (size_t i = 0; i < options.command.count; i++)
+        line = joined(line, " ", shell_quoted(options.command.items[i]));
     return line;
 }
 
@@ -68,18 +57,19 @@ static void require_evidence(const struct chains *chains, struct ending ending)
         die("the collector lost data, so some graphs may have kept their order");
 }
 
-static int reorder(int argc, char **argv)
+static int reorder(struct arguments arguments)
 {
-    const struct reorder_options options = read_options(argc, argv);
-    if (!options.subject.command.count)
+    options.command = arguments.passed;
+    settle_subject_options(&options);
+    if (!options.command.count)
         die("usage: wrongrows reorder [OPTION...] COMMAND [ARG...]");
     /* Under `late`, a failure could be that of direct work. */
-    const struct subject subject = subject_prepare(&options.subject, "replays");
+    const struct subject subject = subject_prepare(&options, "replays");
     const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
     struct strings told = {0};
-    long order = options.order ? options.order : 1, orders = 1;
+    long order = only_order ? only_order : 1, orders = 1;
     for (;; order++) {
-        const struct collector collector = collector_to_reorder(options.subject.backend, order);
+        const struct collector collector = collector_to_reorder(options.backend, order);
         const struct ending ending = subject_run(&subject, &collector);
         if (ending.interruption)
             raise(ending.interruption);
@@ -94,10 +84,10 @@ static int reorder(int argc, char **argv)
         if (ending.status) {
             complain(text_of("the command %s under order %ld, which CUDA allows. To see it again:"
                              "\n  %s",
-                             ending.how, order, repeat_command(&options.subject, order)));
+                             ending.how, order, repeat_command(order)));
             return EXIT_WRONG;
         }
-        if (options.order || order >= orders)
+        if (only_order || order >= orders)
             break;
         lseek(STDIN_FILENO, input_start, SEEK_SET); /* a file can be read again; a pipe cannot */
     }
@@ -105,7 +95,7 @@ static int reorder(int argc, char **argv)
         complain("the command passed. No graph has branches, so there is no other order to try");
     else
         complain(text_of("the command passed under %s%s",
-                         options.order ? text_of("order %ld", order) : "every order",
+                         only_order ? text_of("order %ld", order) : "every order",
                          told.count ? ", but for the graphs that were left alone" : ""));
     return EXIT_CLEAN;
 }
@@ -123,5 +113,6 @@ const struct command reorder_command = {
         "\n"
         "  wrongrows reorder -- pytest tests/test_decode.py\n"
         "  wrongrows reorder --order 2 fork.cu\n",
+    .rules = RULES(rules),
     .run = reorder,
 };

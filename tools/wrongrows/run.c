@@ -7,95 +7,79 @@
 #include "wrongrows/run/audited.h"
 #include "wrongrows/run/execute.h"
 
-struct run_command_options {
-    struct strings arguments;
-    struct run_options run;
-    bool audit, reorder;
-    struct trace_options trace;
-    const char *csv, *required_driver;
-    enum format format;
+static struct run_options options = {.trials = DEFAULT_TRIALS};
+static struct trace_options trace = {.skip = NO_NUMBER};
+static bool audit, reorder;
+static enum format format;
+
+static const struct option_rule rules[] = {
+    ANY_FORMAT_RULE(format),
+    TRIAL_COUNT_RULES(options.trials),
+    SET_RULE(options.trials),
+    SCHEDULE_RULES(options.trials),
+    INSTRUMENT_RULES(options.trials),
+    MACHINE_RULES(options),
+    STRICT_RULE(options),
+    {"audit", NULL, "also audit each program, against its own direct calls", .flag = &audit},
+    {"reorder", NULL, "run each graph as one chain, in every order, and keep the worst",
+     .flag = &reorder},
+    TRACE_RULES(trace),
+    LABEL_RULE(options),
+    CSV_RULE(options),
+    DRIVER_RULE(options.required_driver),
 };
 
-static struct run_command_options read_options(int argc, char **argv)
+static void check_collector_options(void)
 {
-    struct run_command_options options = {.run = default_run_options(), .trace = DEFAULT_TRACE};
-    struct option_rule rules[] = {
-        ANY_FORMAT_RULE(options),
-        TRIAL_COUNT_RULES(options.run.trials),
-        SET_RULE(options.run.trials),
-        SCHEDULE_RULES(options.run.trials),
-        INSTRUMENT_RULES(options.run.trials),
-        MACHINE_RULES(options.run),
-        STRICT_RULE(options.run),
-        {"audit", NULL, "also audit each program, against its own direct calls",
-         .flag = &options.audit},
-        {"reorder", NULL, "run each graph as one chain, in every order, and keep the worst",
-         .flag = &options.reorder},
-        TRACE_RULES(options.trace),
-        LABEL_RULE(options.run),
-        CSV_RULE(options),
-        DRIVER_RULE(options),
-    };
-    options.arguments = command_parse(&run_command, argc, argv, RULES(rules)).own;
-    settle_run_options(&options.run, options.required_driver);
-    return options;
-}
-
-static void check_collector_options(const struct run_command_options *options)
-{
-    if (!options->audit && (options->trace.launches || options->trace.skip != NO_NUMBER))
+    if (!audit && (trace.launches || trace.skip != NO_NUMBER))
         die("--launches and --skip belong to --audit");
-    if (!options->audit && !options->reorder)
+    if (!audit && !reorder)
         return;
-    const char *option = options->audit ? "--audit" : "--reorder";
-    if (options->run.trials.replays == 0)
+    const char *option = audit ? "--audit" : "--reorder";
+    if (options.trials.replays == 0)
         die("%s works on graphs, so it needs replays", option);
     const bool on_gpu =
-        options->run.backend == BACKEND_GPU ||
-        (options->run.backend == BACKEND_AUTO && gpu_is_present() && file_exists(home_path("gpu")));
+        options.backend == BACKEND_GPU ||
+        (options.backend == BACKEND_AUTO && gpu_is_present() && file_exists(home_path("gpu")));
     if (on_gpu && why_no_gpu_collector())
         die("%s on a GPU: %s. Or add --backend model", option, why_no_gpu_collector());
 }
 
-static void print_tables(struct page *page, struct runs runs, struct strings orders,
-                         const struct run_command_options *options)
+static void print_tables(struct page *page, struct runs runs, struct strings orders)
 {
     struct grouping grouping = {0};
     grouping_add(&grouping, runs, "");
     table_by_gpu(page, grouping_columns(&grouping));
-    if (options->run.trials.settings.count)
-        page_item(page, text_of("Settings changed: %s.", join(options->run.trials.settings, " ")));
+    if (options.trials.settings.count)
+        page_item(page, text_of("Settings changed: %s.", join(options.trials.settings, " ")));
     page_items(page, orders);
     report_details(page, runs);
 }
 
-static int run(int argc, char **argv)
+static int run(struct arguments arguments)
 {
-    const struct run_command_options options = read_options(argc, argv);
-    check_collector_options(&options);
+    settle_run_options(&options);
+    check_collector_options();
     struct strings orders = {0};
-    const struct bugs bugs = catalogue_choose(options.arguments, &options.run);
-    const struct execution execution = options.reorder
-                                           ? execute_reordered(bugs, &options.run, &orders)
-                                           : execute(bugs, RUN_BUGGY | RUN_FIXED, &options.run);
+    const struct bugs bugs = catalogue_choose(arguments.own, &options);
+    const struct execution execution = reorder ? execute_reordered(bugs, &options, &orders)
+                                               : execute(bugs, RUN_BUGGY | RUN_FIXED, &options);
     /* Saved first, so that a closed pipe cannot cost the measurement. */
     const char *unsaved = results_save(execution.results, options.csv);
     const struct audits audits =
-        options.audit ? audit_results(bugs, execution.results, &options.run, options.trace, true)
-                      : (struct audits){0};
+        audit ? audit_results(bugs, execution.results, &options, trace, true) : (struct audits){0};
 
     const struct runs runs = runs_of(execution.results);
-    struct page page = page_for(options.format);
+    struct page page = page_for(format);
     page_paragraph(&page, PLAIN, fallback_notice(execution.no_gpu));
-    if (!exporter_for(options.format))
-        print_tables(&page, runs, orders, &options);
+    if (!exporter_for(format))
+        print_tables(&page, runs, orders);
     const int audit_status = audit_overview(&page, audits, runs, bugs.count == 1);
     report_summary(&page, runs);
     const struct conclusion conclusion = {.command = "run",
-                                          .also_fails = options.run.strict ? INCONCLUSIVE : FAILED,
-                                          .format = options.format,
-                                          .label = options.run.label,
+                                          .format = format,
                                           .required_driver = options.required_driver,
+                                          .also_fails = options.strict ? INCONCLUSIVE : FAILED,
                                           .unsaved = unsaved,
                                           .audit_status = audit_status};
     return conclude_runs(&page, runs, conclusion);
@@ -115,5 +99,6 @@ const struct command run_command = {
         "  wrongrows run incident --direct 33 --replays 0\n"
         "  wrongrows run side-stream-pool-alias --audit\n"
         "  wrongrows run --strict --replays 10000 --csv new-driver.csv\n",
+    .rules = RULES(rules),
     .run = run,
 };

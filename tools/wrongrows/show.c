@@ -4,22 +4,12 @@
 #include "wrongrows/bundle/source.h"
 #include "wrongrows/run/catalogue.h"
 
-struct show_options {
-    const char *bug;
-    bool fix, pytorch;
-};
+static bool with_fix, twin_only;
 
-static struct show_options read_options(int argc, char **argv)
-{
-    struct show_options options = {0};
-    struct option_rule rules[] = {
-        {"fix", NULL, "add the fix, as a diff", .flag = &options.fix},
-        {"pytorch", NULL, "print the bug's PyTorch twin, and nothing else",
-         .flag = &options.pytorch},
-    };
-    options.bug = command_parse(&show_command, argc, argv, RULES(rules)).own.items[0];
-    return options;
-}
+static const struct option_rule rules[] = {
+    {"fix", NULL, "add the fix, as a diff", .flag = &with_fix},
+    {"pytorch", NULL, "print the bug's PyTorch twin, and nothing else", .flag = &twin_only},
+};
 
 static void print_comment(struct strings lines)
 {
@@ -92,17 +82,16 @@ static int show_twin(const struct entry *bug)
     return EXIT_CLEAN;
 }
 
-static int show(int argc, char **argv)
+static int show(struct arguments arguments)
 {
-    const struct show_options options = read_options(argc, argv);
-    if (options.pytorch && options.fix)
+    if (twin_only && with_fix)
         die("--pytorch prints a file that holds its own fix, so it does not go with --fix");
-    const struct run_options plain = default_run_options();
-    const struct entry bug = catalogue_find(options.bug, &plain);
-    if (options.pytorch)
+    const struct run_options plain = {.trials = DEFAULT_TRIALS};
+    const struct entry bug = catalogue_find(arguments.own.items[0], &plain);
+    if (twin_only)
         return show_twin(&bug);
     const struct strings comment = step_comment(bug.name);
-    const char *fix = options.fix && bug.has_fix ? fix_as_diff(&bug) : "";
+    const char *fix = with_fix && bug.has_fix ? fix_as_diff(&bug) : "";
     struct page page = page_on(stdout, false);
     page_paragraph(&page, HEADING, joined(bug.name, ": ", bug.summary));
     print_comment(comment);
@@ -123,5 +112,6 @@ const struct command show_command = {
             "\n"
             "  wrongrows show in-place-gather --fix\n"
             "  wrongrows show frozen-scalar --pytorch >twin.py\n",
+    .rules = RULES(rules),
     .run = show,
 };

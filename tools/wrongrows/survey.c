@@ -2,24 +2,14 @@
 #include "wrongrows/reports/export.h"
 #include "wrongrows/run/execute.h"
 
-struct survey_options {
-    struct run_options run;
-    const char *csv, *required_driver;
-    enum format format;
-};
+static struct run_options options = {.trials = DEFAULT_TRIALS};
+static enum format format;
 
-static struct survey_options read_options(int argc, char **argv)
-{
-    struct survey_options options = {.run = default_run_options()};
-    struct option_rule rules[] = {
-        ANY_FORMAT_RULE(options),   SCHEDULE_RULES(options.run.trials),
-        MACHINE_RULES(options.run), LABEL_RULE(options.run),
-        CSV_RULE(options),          DRIVER_RULE(options),
-    };
-    command_parse(&survey_command, argc, argv, RULES(rules));
-    settle_run_options(&options.run, options.required_driver);
-    return options;
-}
+static const struct option_rule rules[] = {
+    ANY_FORMAT_RULE(format), SCHEDULE_RULES(options.trials),
+    MACHINE_RULES(options),  LABEL_RULE(options),
+    CSV_RULE(options),       DRIVER_RULE(options.required_driver),
+};
 
 static struct cell verdict_on(const struct result *promise)
 {
@@ -80,18 +70,19 @@ static const char *heading_of(const struct result *first)
                    *first->driver ? first->driver : "unknown");
 }
 
-static int survey(int argc, char **argv)
+static int survey(struct arguments arguments)
 {
-    const struct survey_options options = read_options(argc, argv);
-    struct entry program = describe_entry(&(struct entry){.name = SURVEY}, &options.run);
+    (void)arguments;
+    settle_run_options(&options);
+    struct entry program = describe_entry(&(struct entry){.name = SURVEY}, &options);
     if (program.fault)
         die("cannot survey: %s", program.fault);
     const struct bugs bugs = {&program, 1};
     struct execution execution = {0};
-    if (options.run.backend == BACKEND_MODEL)
-        execution.results = execute_on_model(bugs, RUN_BUGGY, &options.run);
+    if (options.backend == BACKEND_MODEL)
+        execution.results = execute_on_model(bugs, RUN_BUGGY, &options);
     else
-        execution = execute_on_gpu(bugs, RUN_BUGGY, &options.run);
+        execution = execute_on_gpu(bugs, RUN_BUGGY, &options);
     if (execution.no_gpu)
         die("survey tests a GPU's driver: %s. To see how it works, add --backend model",
             execution.no_gpu);
@@ -99,17 +90,16 @@ static int survey(int argc, char **argv)
     const char *unsaved = results_save(execution.results, options.csv);
 
     const struct runs runs = runs_of(execution.results);
-    struct page page = page_for(options.format);
-    for (size_t i = 0; i < runs.count && !exporter_for(options.format); i++) {
+    struct page page = page_for(format);
+    for (size_t i = 0; i < runs.count && !exporter_for(format); i++) {
         page_paragraph(&page, HEADING, heading_of(runs.items[i].first));
         print_promises(&page, &runs.items[i]);
         print_findings(&page, &runs.items[i]);
     }
     const struct conclusion conclusion = {.command = "survey",
-                                          .also_fails = AFFECTED,
-                                          .format = options.format,
-                                          .label = options.run.label,
+                                          .format = format,
                                           .required_driver = options.required_driver,
+                                          .also_fails = AFFECTED,
                                           .unsaved = unsaved};
     return conclude_runs(&page, runs, conclusion);
 }
@@ -126,5 +116,6 @@ const struct command survey_command = {
         "\n"
         "  wrongrows survey\n"
         "  wrongrows survey --device all --csv new-driver.csv\n",
+    .rules = RULES(rules),
     .run = survey,
 };

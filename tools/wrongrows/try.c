@@ -15,32 +15,20 @@
 #include <string.h>
 #include <unistd.h>
 
-struct try_options {
-    struct strings arguments;
-    struct run_options run;
-    const char *csv;
-    enum format format;
-};
+static struct run_options asked = {.trials = DEFAULT_TRIALS};
+static enum format format;
 
-static struct try_options read_options(int argc, char **argv)
-{
-    struct try_options options = {.run = default_run_options()};
-    struct option_rule rules[] = {
-        TRIAL_COUNT_RULES(options.run.trials),
-        SET_RULE(options.run.trials),
-        INSTRUMENT_RULES(options.run.trials),
-        MACHINE_RULES(options.run),
-        STRICT_RULE(options.run),
-        {"attempt", "ID", "which of the attempts that were built (the latest)",
-         .text = &options.run.attempt},
-        LABEL_RULE(options.run),
-        CSV_RULE(options),
-        FORMAT_RULE(options),
-    };
-    options.arguments = command_parse(&try_command, argc, argv, RULES(rules)).own;
-    settle_run_options(&options.run, NULL);
-    return options;
-}
+static const struct option_rule rules[] = {
+    TRIAL_COUNT_RULES(asked.trials),
+    SET_RULE(asked.trials),
+    INSTRUMENT_RULES(asked.trials),
+    MACHINE_RULES(asked),
+    STRICT_RULE(asked),
+    {"attempt", "ID", "which of the attempts that were built (the latest)", .text = &asked.attempt},
+    LABEL_RULE(asked),
+    CSV_RULE(asked),
+    FORMAT_RULE(format),
+};
 
 /* Many short runs meet more orders than a few long ones, and keep the gather to seconds. */
 enum { SEEDS = 20, SHORT_DIRECT = 3, SHORT_REPLAYS = 6 };
@@ -48,7 +36,6 @@ enum { SEEDS = 20, SHORT_DIRECT = 3, SHORT_REPLAYS = 6 };
 /* What is known of the attempt. It has passed if there is neither a failure nor a doubt. */
 struct attempt {
     struct entry bug;
-    const struct run_options *options;
     struct results results;
     const char *no_gpu; /* why the GPU was wanted and not used, or NULL */
     bool gpu_ran, model_ran;
@@ -242,10 +229,10 @@ static void try_under_audit(struct attempt *attempt, struct run_options options)
 static void try_recheck(struct attempt *attempt, struct run_options options, const char *recheck)
 {
     struct strings words = split(text_of("%s %s", attempt->bug.name, recheck), ' ');
-    struct option_rules rules = {0};
+    const struct option_rule table[] = {ALL_TRIAL_RULES(options.trials)};
     options.trials.settings = (struct strings){0};
-    add_trial_rules(&rules, &options.trials);
-    read_arguments((int)words.count, (char **)words.items, rules, true, attempt->bug.name);
+    read_arguments((int)words.count, (char **)words.items, (struct option_rules)RULES(table), true,
+                   attempt->bug.name);
     settle_trial_options(&options.trials);
     try_again(attempt, catalogue_find(attempt->bug.name, &options), &options);
     /* Both calls have the same inputs, so only the audit can see one overtake the other. */
@@ -273,7 +260,7 @@ static void audit_back_to_back(struct attempt *attempt, struct run_options optio
 /* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */
 static void try_further(struct attempt *attempt)
 {
-    struct run_options options = *attempt->options;
+    struct run_options options = asked;
     options.trials.dot = NULL;
     options.backend = attempt->model_ran ? BACKEND_MODEL : BACKEND_GPU;
     try_without_graph(attempt, briefly(options));
@@ -289,18 +276,18 @@ static void try_further(struct attempt *attempt)
 
 static bool has_attempt(const struct attempt *attempt, enum backend backend)
 {
-    const struct job job = {&attempt->bug, attempt->options, backend, .variant = VARIANT_ATTEMPT};
+    const struct job job = {&attempt->bug, &asked, backend, .variant = VARIANT_ATTEMPT};
     return file_exists(job_program(&job)) || why_left_out(job_program(&job));
 }
 
 static void try_on_gpu(struct attempt *attempt)
 {
     const struct execution gpu =
-        execute_on_gpu((struct bugs){&attempt->bug, 1}, RUN_BUGGY | RUN_ATTEMPT, attempt->options);
+        execute_on_gpu((struct bugs){&attempt->bug, 1}, RUN_BUGGY | RUN_ATTEMPT, &asked);
     results_extend(&attempt->results, gpu.results);
     attempt->no_gpu = gpu.no_gpu;
     attempt->gpu_ran = gpu.results.count > 0;
-    judge(attempt, gpu.results, &attempt->bug, attempt->options);
+    judge(attempt, gpu.results, &attempt->bug, &asked);
 }
 
 static void try_on_model(struct attempt *attempt)
@@ -309,23 +296,23 @@ static void try_on_model(struct attempt *attempt)
         attempt->doubt = "it could not be built for the CPU model";
         return;
     }
-    const struct results results = execute_on_model((struct bugs){&attempt->bug, 1},
-                                                    RUN_BUGGY | RUN_ATTEMPT, attempt->options);
+    const struct results results =
+        execute_on_model((struct bugs){&attempt->bug, 1}, RUN_BUGGY | RUN_ATTEMPT, &asked);
     results_extend(&attempt->results, results);
     attempt->needs_gpu = !any_result(results, is_buggy_run);
     attempt->model_ran = any_result(results, is_attempt_run);
-    judge(attempt, results, &attempt->bug, attempt->options);
+    judge(attempt, results, &attempt->bug, &asked);
     if (attempt->needs_gpu && !attempt->gpu_ran)
         attempt->doubt = "this bug needs a GPU, and none was tried";
 }
 
 /* Dies if no attempt is built, or if none can run. */
-static struct attempt judge_attempt(struct entry bug, const struct run_options *options)
+static struct attempt judge_attempt(struct entry bug)
 {
-    struct attempt attempt = {.bug = bug, .options = options};
+    struct attempt attempt = {.bug = bug};
     if (!has_attempt(&attempt, BACKEND_GPU) && !has_attempt(&attempt, BACKEND_MODEL))
         die("no attempt is built; run `make try BUG=%s STEP=your_step.cu`", bug.name);
-    if (options->backend != BACKEND_MODEL)
+    if (asked.backend != BACKEND_MODEL)
         try_on_gpu(&attempt);
     try_on_model(&attempt);
     if (!attempt.results.count)
@@ -389,19 +376,19 @@ static const char *latest_attempt(const char *bug)
     return dot ? dot + 1 : NULL;
 }
 
-static int try(int argc, char **argv)
+static int try(struct arguments arguments)
 {
-    struct try_options options = read_options(argc, argv);
-    if (options.run.trials.replays == 0)
+    settle_run_options(&asked);
+    if (asked.trials.replays == 0)
         die("try needs replays: a fix that is never replayed is not tested");
-    const struct entry bug = catalogue_find(options.arguments.items[0], &options.run);
-    if (!options.run.attempt)
-        options.run.attempt = latest_attempt(bug.name);
-    const struct attempt attempt = judge_attempt(bug, &options.run);
-    const char *unsaved = results_save(attempt.results, options.csv);
+    const struct entry bug = catalogue_find(arguments.own.items[0], &asked);
+    if (!asked.attempt)
+        asked.attempt = latest_attempt(bug.name);
+    const struct attempt attempt = judge_attempt(bug);
+    const char *unsaved = results_save(attempt.results, asked.csv);
 
     const struct runs runs = runs_of(attempt.results);
-    struct page page = page_for(options.format);
+    struct page page = page_for(format);
     page_paragraph(&page, PLAIN, fallback_notice(attempt.no_gpu));
     table_by_gpu(&page, runs);
     report_details(&page, runs);
@@ -426,5 +413,6 @@ const struct command try_command = {
         "\n"
         "  make try BUG=in-place-gather STEP=my_step.cu\n"
         "  make try BUG=in-place-gather STEP=my_step.cu ARGS='--label second --csv second.csv'\n",
+    .rules = RULES(rules),
     .run = try,
 };

@@ -56,7 +56,8 @@ static struct problems problems_of(struct page *page, struct runs runs,
                                    struct conclusion conclusion)
 {
     struct problems problems = {0};
-    const char *where = conclusion.label && *conclusion.label ? conclusion.label : "wrongrows";
+    const char *label = runs.count ? runs.items[0].first->label : "";
+    const char *where = *label ? label : "wrongrows";
     const char *mismatch = NULL;
     for (size_t r = 0; r < runs.count && !mismatch; r++)
         mismatch = driver_mismatch(runs.items[r].first->driver, conclusion.required_driver);

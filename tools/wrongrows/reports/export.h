@@ -63,9 +63,9 @@ enum grade lenient_grade(enum verdict verdict);
 struct conclusion {
     const char *command;
     enum format format;
-    const char *label, *required_driver; /* or NULL */
-    enum verdict also_fails;             /* exits with 1, as FAILED does */
-    const char *unsaved;                 /* why --csv was not written, or NULL */
+    const char *required_driver; /* or NULL */
+    enum verdict also_fails;     /* exits with 1, as FAILED does */
+    const char *unsaved;         /* why --csv was not written, or NULL */
     int audit_status;
 };
 

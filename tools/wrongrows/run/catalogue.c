@@ -40,8 +40,7 @@ static struct strings known_names(void)
 static struct bugs describe_all(struct strings names, const struct run_options *options)
 {
     /* With default options, since another bug's objection to the real ones must not count. */
-    struct run_options plain = default_run_options();
-    plain.timeout = options->timeout;
+    const struct run_options plain = {DEFAULT_TRIALS, .timeout = options->timeout};
     struct bugs bugs = {0};
     for (size_t i = 0; i < names.count; i++) {
         const struct entry unknown = {.name = names.items[i]};

@@ -8,11 +8,6 @@
 
 static const enum backend backends[] = {BACKEND_MODEL, BACKEND_GPU};
 
-struct run_options default_run_options(void)
-{
-    return (struct run_options){.trials = default_trial_options()};
-}
-
 const char *program_path(enum backend backend, enum variant variant, const char *bug)
 {
     if (same(bug, SURVEY) && variant == VARIANT_BUGGY)

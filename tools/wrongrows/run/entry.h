@@ -2,7 +2,6 @@
 #ifndef WRONGROWS_ENTRY_H
 #define WRONGROWS_ENTRY_H
 
-#include "base/result.h"
 #include "base/trial_options.h"
 #include "survey/name.h"
 
@@ -18,11 +17,11 @@ struct run_options {
     long device;
     double timeout; /* in seconds; 0 if not given */
     bool strict;
-    const char *label;   /* for the results, or NULL */
-    const char *attempt; /* the ID of the attempt to run, or NULL */
+    const char *label;           /* for the results, or NULL */
+    const char *csv;             /* where to save them, or NULL */
+    const char *required_driver; /* or NULL */
+    const char *attempt;         /* the ID of the attempt to run, or NULL */
 };
-
-struct run_options default_run_options(void);
 
 struct entry_setting {
     const char *name, *value, *allowed, *help;
