@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,machine_code model scenes source_lines python_frames torch_allocator) \
+    $(addprefix audit/collect/test_,host_side machine_code model scenes source_lines python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit model reorder survey))
 # It also leaves out these, which start the command too often to be quick.
@@ -225,7 +225,7 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 
 # ---- tests/audit/collect
 
-$(addprefix $(BUILD)/tests/audit/collect/test_,collect tracing): $(call objects,host,$(wildcard tools/audit/collect/*.c))
+$(addprefix $(BUILD)/tests/audit/collect/test_,collect guards tracing): $(call objects,host,$(wildcard tools/audit/collect/*.c))
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
 $(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \

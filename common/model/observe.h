@@ -28,6 +28,8 @@ struct model_observer {
     /* The host is about to wait or poll; it has found a stream, an event or (NULL) all complete. */
     void (*looking)(void);
     void (*complete)(const struct object *object);
+    /* Between those two, if it only polls. */
+    void (*polling)(void);
 
     /* Around each operation that takes time. One kernel may run inside another. */
     void (*starts)(const struct work *work);

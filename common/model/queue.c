@@ -186,6 +186,7 @@ void model_wait_all(void)
 
 cudaError_t model_poll(ticket id)
 {
+    MODEL_TELL(polling, ());
     if (model_finished(id))
         return cudaSuccess;
     return find(id)->polls++ < POLLS_BEFORE_PROGRESS ? cudaErrorNotReady : model_wait(id);

@@ -12,7 +12,7 @@ enum finding_kind {
     FINDING_EARLY_LOAD,  /* the kernel that loads early, then its producer */
     FINDING_EARLY_STORE, /* likewise */
     FINDING_ESCAPED,     /* the work that ran at once, then any node that shares bytes with it */
-    FINDING_HOST,        /* the copy */
+    FINDING_HOST,        /* the copy, then the host if its access was caught */
     FINDING_DEAD,        /* the node, then the release */
     FINDING_FROZEN,      /* needs a second recording, so analyse() gives none */
     FINDING_KINDS

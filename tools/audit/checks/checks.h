@@ -173,9 +173,11 @@ void list_findings(const struct finding_table *findings, struct analysis *analys
 
 /*
  * Why the host may have known at `line` that the operation was complete, in a way that the
- * recording does not show; or NULL.
+ * recording does not show; or NULL. Until a `host` line, the collector would have seen a poll of a
+ * flag that a copy writes: `copies_were_watched`.
  */
-const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line);
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line,
+                        bool copies_were_watched);
 
 /* Whether two kernels may be ordering their own accesses, with fences and flags. */
 bool may_signal(struct audit *audit, struct operation a, struct operation b);

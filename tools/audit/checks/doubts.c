@@ -1,17 +1,21 @@
 /* Order that a recording cannot show, which makes a finding of several kinds only possible. */
 #include "checks.h"
 
-const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line)
+const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line,
+                        bool copies_were_watched)
 {
     const struct process *process = audit->process;
     if (process->unfollowed < line)
         return "the program orders work in a way that the audit does not follow";
     const size_t end = writes_before(audit, line);
     for (size_t i = writes_before(audit, process->submissions.items[operation.op]->line);
-         i < end && spend_budget(audit, 1); i++)
-        if (audit->host_writes.items[i].flag &&
-            before_or_same(audit, operation, audit->host_writes.items[i].operation))
+         i < end && spend_budget(audit, 1); i++) {
+        const struct host_write *write = &audit->host_writes.items[i];
+        const bool was_watched =
+            copies_were_watched && task_of(process, write->operation)->kind == TASK_COPY;
+        if (write->flag && !was_watched && before_or_same(audit, operation, write->operation))
             return "the host may have polled a flag that the device then wrote to pinned memory";
+    }
     return NULL;
 }
 

@@ -1,4 +1,4 @@
-/* `host`: the host changed a copy's source, and did not wait for the copy. */
+/* `host`: the host changed a copy's source or used its target, and did not wait for the copy. */
 #include "checks.h"
 
 #include <stdlib.h>
@@ -50,8 +50,19 @@ static enum changer who_changed(struct audit *audit, const struct pending *pendi
     return count ? OTHER_WORK : changer;
 }
 
-static void check_copy(struct audit *audit, const struct pending *pending,
-                       struct operation operation)
+static void add_host(struct finding *finding, const struct host_access *access)
+{
+    finding->participants[finding->participant_count++] =
+        (struct participant){.role = access->kind == HOST_WRITES ? ROLE_WRITES : ROLE_READS,
+                             .kind = TASK_HOST,
+                             .name = "host",
+                             .location = finding->process->texts.items[access->location],
+                             .callers = callers_of(finding->process, access->location)};
+}
+
+/* `write` is the host's first write to the source, if that was caught. It may change nothing. */
+static void check_source(struct audit *audit, const struct pending *pending,
+                         struct operation operation, const struct host_access *write)
 {
     const uint32_t changed = observed_of(audit->process, operation)->changed;
     const struct task *task = task_of(audit->process, operation);
@@ -63,8 +74,10 @@ static void check_copy(struct audit *audit, const struct pending *pending,
     const struct occurrence occurrence = {FINDING_HOST, operation, 0, false};
     if (changer == OTHER_WORK || finding_is_settled(audit, occurrence))
         return;
-    const char *doubt = changer == THE_HOST ? hidden_wait(audit, operation, changed)
-                                            : "work that was not traced may have made the change";
+    const char *doubt =
+        changer == THE_HOST
+            ? hidden_wait(audit, operation, write ? write->line : changed, write != NULL)
+            : "work that was not traced may have made the change";
     struct finding *finding = record_finding(audit, occurrence, doubt);
     if (doubt && changer == THE_HOST)
         keep_possible(audit, occurrence);
@@ -73,19 +86,55 @@ static void check_copy(struct audit *audit, const struct pending *pending,
     finding->bytes = source.width * source.rows;
     finding->address = source.address;
     finding_add_participant(finding, operation, ROLE_READS);
+    if (write)
+        add_host(finding, write);
+}
+
+static void check_target(struct audit *audit, const struct host_access *access)
+{
+    const struct extent target = extent_normal(task_of(audit->process, access->copy)->to);
+    const uint64_t site =
+        audit_key_with(audit->text_keys[access->location], access->kind == HOST_WRITES);
+    const struct occurrence occurrence = {FINDING_HOST, access->copy, site, false};
+    if (polled_complete(audit->process, access->copy, access->line) ||
+        finding_is_settled(audit, occurrence))
+        return;
+    const char *doubt = access->kind == HOST_READS_OR_POLLS
+                            ? "the host may be polling these bytes until the copy changes them"
+                            : hidden_wait(audit, access->copy, access->line, true);
+    struct finding *finding = record_finding(audit, occurrence, doubt);
+    if (doubt)
+        keep_possible(audit, occurrence);
+    if (!finding)
+        return;
+    finding->bytes = target.width * target.rows;
+    finding->address = target.address;
+    finding_add_participant(finding, access->copy, ROLE_WRITES);
+    add_host(finding, access);
 }
 
 void check_host(struct audit *audit)
 {
+    struct hash_table source_writes = {0}; /* by copy */
+    for (size_t i = 0; i < audit->process->host_accesses.count && spend_budget(audit, 1); i++) {
+        const struct host_access *access = &audit->process->host_accesses.items[i];
+        const uint64_t key = operation_key(access->copy);
+        if (task_of(audit->process, access->copy)->to_space == SPACE_PINNED)
+            check_target(audit, access);
+        else if (access->kind == HOST_WRITES && !table_get(&source_writes, key))
+            table_put(&source_writes, key, access);
+    }
     struct pending *pending = list_pending(audit);
     for (uint32_t op = 1; op < audit->process->submissions.count && spend_budget(audit, 1); op++) {
         if (!audit->process->submissions.items[op]->observed)
             continue;
         const struct graph *graph = audit->process->submissions.items[op]->graph;
         const struct nodes nodes = graph ? audit->transfers[graph->index] : nodes_of(audit, op);
-        for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++)
-            if (observed_of(audit->process, (struct operation){op, nodes.items[i]})->changed)
-                check_copy(audit, pending, (struct operation){op, nodes.items[i]});
+        for (size_t i = 0; i < nodes.count && spend_budget(audit, 1); i++) {
+            const struct operation copy = {op, nodes.items[i]};
+            if (observed_of(audit->process, copy)->changed)
+                check_source(audit, pending, copy, table_get(&source_writes, operation_key(copy)));
+        }
     }
     free(pending);
 }

@@ -127,7 +127,7 @@ static const char *hidden_order(const struct unordered *unordered, struct operat
                                 struct operation b)
 {
     struct audit *audit = unordered->audit;
-    const char *wait = hidden_wait(audit, a, audit->process->submissions.items[b.op]->line);
+    const char *wait = hidden_wait(audit, a, audit->process->submissions.items[b.op]->line, false);
     if (wait || !signalled_between(unordered, a, b))
         return wait;
     return "a signal through memory may order them, as a kernel with a fence can wait for one";

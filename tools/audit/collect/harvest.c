@@ -1,6 +1,7 @@
 #include "harvest.h"
 
 #include "containers.h"
+#include "guards.h"
 #include "recorder.h"
 #include "tracing.h"
 
@@ -85,6 +86,8 @@ void audit_touch(const struct traced_kernel *kernel, enum access access, struct 
     audit_line("touch %u %u %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64, kernel->op,
                kernel->node, words[access], extent.address, extent.width, extent.rows,
                extent.pitch);
+    if (access == ACCESS_WRITE || access == ACCESS_ATOMIC || access == ACCESS_NEAR_WRITE)
+        audit_lift_if_written(kernel->op, extent.address);
 }
 
 static void end_line(struct footprint *footprint, enum access access)

@@ -5,6 +5,7 @@
 #include "transfers.h"
 
 #include "containers.h"
+#include "guards.h"
 #include "pending.h"
 #include "recorder.h"
 
@@ -55,6 +56,7 @@ static bool is_readable(struct extent bytes)
 static uint64_t whole_hash(struct extent bytes)
 {
     uint64_t hash = 0;
+    audit_before_reading(bytes.address, span(bytes));
     for (uint64_t row = 0; row < bytes.rows; row++)
         hash = audit_hash_bytes(host_pointer(bytes.address + row * bytes.pitch), bytes.width, hash);
     return hash;
@@ -66,6 +68,7 @@ static uint64_t sampled_hash(struct extent bytes)
     if (size <= (uint64_t)SAMPLES * SAMPLE_BYTES)
         return whole_hash(bytes);
     uint64_t hash = 0;
+    audit_before_reading(bytes.address, span(bytes));
     for (uint64_t i = 0; i < SAMPLES; i++) {
         const uint64_t at = (size - SAMPLE_BYTES) * i / (SAMPLES - 1);
         const uint64_t column = at % bytes.width, left = bytes.width - column;

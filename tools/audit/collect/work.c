@@ -1,6 +1,7 @@
 #include "work.h"
 
 #include "containers.h"
+#include "guards.h"
 #include "pending.h"
 #include "recorder.h"
 #include "tracing.h"
@@ -101,14 +102,16 @@ void audit_wait(uint32_t event, uint32_t stream)
 void audit_waited(enum waited_for what, uint32_t number)
 {
     static const char *const words[] = {WAIT_WORDS};
-    audit_line("waited %s %u", words[what], number);
     audit_pending_waited(what, number);
+    audit_lift_complete(); /* what it has caught came before the wait */
+    audit_line("waited %s %u", words[what], number);
 }
 
 void audit_polled(uint32_t event)
 {
-    audit_line("polled %u", event);
     audit_pending_polled(event);
+    audit_lift_complete();
+    audit_line("polled %u", event);
 }
 
 static void append_bytes(struct task *task, const unsigned char *bytes, size_t size)

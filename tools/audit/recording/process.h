@@ -124,7 +124,7 @@ struct event_poll {
 struct host_access {
     struct operation copy;
     uint32_t line, location;
-    bool writes;
+    enum { HOST_READS, HOST_WRITES, HOST_READS_OR_POLLS } kind;
 };
 
 enum fact_kind { FACT_SUBMISSION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMORY, FACT_FREED };

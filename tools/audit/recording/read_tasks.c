@@ -229,7 +229,7 @@ void read_host(struct reading *reading)
 {
     struct host_access access = {.copy = take_observed(reading, TASK_COPY)->operation,
                                  .line = reading->line};
-    access.writes = TAKE_CHOICE(&reading->fields, "the access", "read", "write");
+    access.kind = TAKE_CHOICE(&reading->fields, "the access", "read", "write", "read-or-poll");
     access.location = take_location(reading);
     APPEND(reading->process->host_accesses, access);
 }

@@ -76,6 +76,16 @@ static bool is_runtime(struct call call)
            strstr(name, "__device_stub") || same(name, "model_chevrons");
 }
 
+/* What a stack starts with if the program touched memory through memcpy() or the like. */
+static bool is_standard_library(const char *path, struct call call)
+{
+    static const char *const prefixes[] = {"libc.", "libc-", "libstdc++", "libasan"};
+    for (size_t i = 0; i < LENGTH(prefixes); i++)
+        if (begins(base_name(path), prefixes[i]))
+            return true;
+    return begins(call.line, "/usr/include/") || begins(call.function, "__tsan_"); /* the model's */
+}
+
 /* nvcc gives each kernel a host function of its name, which only calls the stub. */
 static bool is_kernel_of(struct call call, struct call stub)
 {
@@ -157,13 +167,15 @@ static const char *location_of(struct objects *objects, struct strings stack)
 {
     const char *location = NULL;
     struct call inner = {"", ""};
+    bool at_start = true;
     for (size_t i = 0; i < stack.count; i++) {
         const char *path;
         const struct frame *frame = find_frame(objects, stack.items[i], &path);
         for (size_t c = 0; c < (frame->calls.count ? frame->calls.count : 1); c++) {
             const struct call call =
                 frame->calls.count ? frame->calls.items[c] : (struct call){"??", "??"};
-            if (is_cuda_library(path) || is_runtime(call) || is_kernel_of(call, inner))
+            at_start = at_start && is_standard_library(path, call);
+            if (at_start || is_cuda_library(path) || is_runtime(call) || is_kernel_of(call, inner))
                 location = NULL;
             else if (!location)
                 location = described(call, path, frame->offset);

@@ -154,7 +154,8 @@ bool is_ignored(struct ignores ignores, const struct finding *finding)
     for (const struct ignore *rule = ignores.items; rule < ignores.items + ignores.count; rule++)
         if ((rule->kind == FINDING_KINDS || rule->kind == finding->kind) &&
             ((fits(rule, 0, first) && fits(rule, 1, last)) ||
-             (fits(rule, 0, last) && fits(rule, 1, first))))
+             (fits(rule, 0, last) && fits(rule, 1, first)) ||
+             (finding->kind == FINDING_HOST && fits(rule, 0, first) && fits(rule, 1, first))))
             return true;
     return false;
 }

@@ -41,6 +41,8 @@ const char *participant_origin(const struct participant *participant)
 {
     if (!*participant->location)
         return "";
+    if (participant->kind == TASK_HOST && !participant->operation.op)
+        return text_of("at %s", short_location(participant->location));
     return text_of("%s at %s", participant->operation.node ? "captured" : "called",
                    short_location(participant->location));
 }
@@ -91,6 +93,9 @@ static const char *message_for(const struct finding *finding)
     case FINDING_ESCAPED:
         return text_of("%s ran at once during a capture, and is not in the graph", noun_for(first));
     case FINDING_HOST:
+        if (first->role == ROLE_WRITES)
+            return text_of("the host %s this copy's target without waiting for the copy",
+                           second->role == ROLE_READS ? "read" : "wrote");
         return "the host overwrote this copy's source without waiting for the copy";
     default:
         return text_of("a replay touches %s that the program has freed", bytes);
@@ -114,7 +119,7 @@ static const char *bug_like(const struct finding *finding)
     case FINDING_ESCAPED:
         return "uncaptured-stream";
     case FINDING_HOST:
-        return "pinned-staging-reuse";
+        return first->role == ROLE_READS ? "pinned-staging-reuse" : NULL;
     default:
         return NULL;
     }

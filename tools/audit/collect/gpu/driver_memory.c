@@ -1,5 +1,7 @@
 #include "driver_memory.h"
 
+#include "audit/collect/guards.h"
+#include "audit/collect/host_memory.h"
 #include "audit/collect/transfers.h"
 #include "handlers.h"
 #include "streams.h"
@@ -21,6 +23,9 @@ static _Thread_local struct {
     uint32_t op, stream;
     bool blocks;
 } issued;
+
+/* The size that this thread's call asked for, if it allocates pinned memory. */
+static _Thread_local size_t pinned_request;
 
 static enum space host_space(uint64_t address)
 {
@@ -67,6 +72,8 @@ static void forget_allocation(uint64_t address)
     struct driver_allocation *allocation = &list->items[position - 1];
     if (allocation->on_host)
         audit_forget_sources(address, allocation->size);
+    audit_lift_within(address, allocation->size);
+    audit_remove_host_memory(address);
     *allocation = list->items[--list->count];
     audit_put(&list->positions, allocation->address, position);
     audit_put(&list->positions, address, 0);
@@ -80,8 +87,27 @@ void before_host_allocation(void)
 {
     size_t *size = &((cuMemHostAlloc_params *)call.parameters)->bytesize;
     const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    pinned_request = *size;
     if (*size < SIZE_MAX - page)
         *size = (*size + page - 1) / page * page;
+}
+
+void before_unregister(void)
+{
+    const uint64_t address = KEY(*(void *const *)call.parameters);
+    const uint64_t position = audit_table_get(&pinned.positions, address);
+    if (position)
+        audit_lift_within(address, pinned.items[position - 1].size);
+}
+
+static void add_pinned(uint64_t address, uint64_t size)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+    const bool was_requested = call.name && strstr(call.name, "Alloc") && strstr(call.name, "Host");
+    if (was_requested && address % page == 0 && size - pinned_request < page)
+        audit_add_host_memory(address, pinned_request, HOST_OWN_PAGES);
+    else
+        audit_add_host_memory(address, size, HOST_REGISTERED);
 }
 
 void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memory)
@@ -99,6 +125,10 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
                    memory->address, memory->size, call.location);
         keep_allocation((struct driver_allocation){memory->address, memory->size, on_host,
                                                    memory->flags & SANITIZER_MEMORY_FLAG_MODULE});
+        if (managed)
+            audit_add_host_memory(memory->address, memory->size, HOST_MANAGED);
+        else if (on_host)
+            add_pinned(memory->address, memory->size);
     } else if (!made && is_allocated(memory->address)) {
         forget_allocation(memory->address);
         audit_line("freed %" PRIx64 " %u", memory->address, call.location);
@@ -121,6 +151,8 @@ static void issue(struct task task, uint32_t stream, bool blocks)
     issued.blocks = blocks;
     issued.op = audit_op(stream, this_thread(), &task, true);
     audit_copy_issued(issued.op, 0, stream, &task);
+    if (task.kind != TASK_COPY || task.from_space != SPACE_DEVICE) /* the CPU may do the work */
+        audit_lift_if_signal(issued.op, 0, &task);
     release_sources_behind_host(stream);
     if (blocks)
         audit_check_sources();
@@ -143,6 +175,8 @@ void on_copy(const Sanitizer_MemcpyData *copy)
         .from_space = upload || host_to_host ? host_space(copy->srcAddress) : SPACE_DEVICE};
     if (!copy->isAsync && call.name && strstr(call.name, "Peer")) /* it waits for both GPUs */
         note_unfollowed_order();
+    if (host_to_host)
+        audit_lift_up_to(UINT32_MAX);
     const bool staged = upload && task.from_space == SPACE_PAGEABLE;
     if (staged && !copy->isAsync) { /* it waits for the stream, but not for itself */
         audit_check_sources();
@@ -150,9 +184,13 @@ void on_copy(const Sanitizer_MemcpyData *copy)
     }
     const bool plain = copy->depth <= 1 && copy->srcAddress && copy->dstAddress &&
                        copy->direction != SANITIZER_MEMCPY_DIRECTION_UNKNOWN;
-    issue(plain ? task : opaque_task("a copy of an array or a volume"), stream,
-          host_to_host || task.to_space == SPACE_PAGEABLE ||
-              (!copy->isAsync && (download || (upload && !staged))));
+    const bool blocks = host_to_host || task.to_space == SPACE_PAGEABLE ||
+                        (!copy->isAsync && (download || (upload && !staged)));
+    issue(plain ? task : opaque_task("a copy of an array or a volume"), stream, blocks);
+    if (plain && !blocks && call.name) {
+        audit_before_copy(&task);
+        audit_arm_guards();
+    }
 }
 
 void on_memset(const Sanitizer_MemsetData *memset)
@@ -171,6 +209,11 @@ void after_copy(void)
         host_waited_for(issued.stream);
     if (issued.op && audit_wants_result(&issued.task) && (issued.blocks || call_finishes()))
         audit_copy_finished(issued.op, 0, &issued.task);
+    if (issued.op && !issued.blocks) {
+        if (!may_be_behind_host())
+            audit_guard_copy(issued.op, 0, issued.stream, &issued.task, call_finishes);
+        audit_lift_if_signal(issued.op, 0, &issued.task);
+    }
     if (issued.op && issued.blocks)
         harvest_ended_launches();
     issued.op = 0;
@@ -208,6 +251,7 @@ static enum space space_of(uint64_t address)
 void after_unread_batch(void)
 {
     audit_once("unseen what %s copies", call.name);
+    audit_lift_up_to(UINT32_MAX);
 }
 
 #if CUDA_VERSION >= 13000

@@ -42,6 +42,7 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
 void on_copy(const Sanitizer_MemcpyData *copy);
 void on_memset(const Sanitizer_MemsetData *memset);
 void before_host_allocation(void);
+void before_unregister(void);
 void after_copy(void);
 void after_batch(void);
 void after_unread_batch(void);

@@ -1,6 +1,7 @@
 /* Launches of graphs. */
 #include "handlers.h"
 
+#include "audit/collect/guards.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
 #include "driver_memory.h"
@@ -25,6 +26,9 @@ void before_replay(void)
     call.launches_graph = true;
 
     current = (struct replay){.graph = graph};
+    for (uint32_t i = 0; graph && i < graph->node_count; i++)
+        if (!graph->nodes[i].disabled)
+            audit_before_copy(&graph->nodes[i].task);
     current.tracing = graph &&
                       audit_trace_graph(graph->number, graph->launches++, stream_of_call()) &&
                       begin_trace(true);
@@ -62,6 +66,7 @@ static uint32_t record_launch(void)
     if (!graph) {
         struct task task = opaque_task("a graph that could not be read");
         task.location = call.location;
+        audit_lift_up_to(UINT32_MAX);
         return audit_op(stream, this_thread(), &task, true);
     }
     const uint32_t op =
@@ -91,6 +96,18 @@ static void record_results(uint32_t op)
     }
 }
 
+static void guard_copies(uint32_t op)
+{
+    const struct executable *graph = current.graph;
+    const uint32_t stream = stream_of_call();
+    for (uint32_t i = 0; i < graph->node_count && !may_be_behind_host(); i++)
+        if (!graph->nodes[i].disabled)
+            audit_guard_copy(op, i + 1, stream, &graph->nodes[i].task, call_finishes);
+    for (uint32_t i = 0; i < graph->node_count && audit_has_guards(); i++)
+        if (!graph->nodes[i].disabled)
+            audit_lift_if_signal(op, i + 1, &graph->nodes[i].task);
+}
+
 uint32_t after_replay(void)
 {
     const uint32_t op = call.succeeded ? record_launch() : 0;
@@ -102,8 +119,10 @@ uint32_t after_replay(void)
                          &current.graph->nodes[current.kernels[i].node - 1].implied);
     if (current.tracing)
         end_trace();
-    if (op && current.graph)
+    if (op && current.graph) {
         record_results(op);
+        guard_copies(op);
+    }
 
     free(current.kernels);
     audit_table_free(&current.dependents);

@@ -1,6 +1,7 @@
 #include "streams.h"
 
 #include "audit/collect/frameworks/torch_allocator.h"
+#include "audit/collect/guards.h"
 #include "audit/collect/pending.h"
 #include "audit/collect/transfers.h"
 #include "handlers.h"
@@ -154,6 +155,7 @@ void on_synchronised(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *w
 /* A query has succeeded only if its answer is "done". */
 void after_stream_query(void)
 {
+    audit_host_queries();
     host_waited_for(stream_of_call());
 }
 
@@ -162,6 +164,8 @@ void after_event_query(void)
     unlock();
     const bool by_allocator = torch_is_polling();
     lock();
+    if (!by_allocator)
+        audit_host_queries();
     waited_for_event(((const cuEventQuery_params *)call.parameters)->hEvent, by_allocator);
 }
 
@@ -170,6 +174,11 @@ void host_function_issued(uint32_t op, uint32_t stream)
 {
     audit_waited(WAITED_OP, op);
     audit_put(&behind_host, stream, true);
+}
+
+bool may_be_behind_host(void)
+{
+    return behind_host.count > 0;
 }
 
 void release_sources_behind_host(uint32_t stream)
@@ -189,4 +198,5 @@ void after_host_function(void)
 void note_unfollowed_order(void)
 {
     audit_once("unfollowed the order that comes of %s", call.name);
+    audit_stop_guarding();
 }

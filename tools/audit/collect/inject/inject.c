@@ -3,6 +3,7 @@
 #include "audit/collect/gpu/handlers.h"
 #include "audit/collect/gpu/streams.h"
 #include "audit/collect/gpu/tracer.h"
+#include "audit/collect/guards.h"
 #include "audit/collect/locations.h"
 #include "audit/collect/transfers.h"
 #include "audit/extract/gpu/save_launch.h"
@@ -11,6 +12,7 @@
 #include <errno.h>
 
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum location_rule { NO_LOCATION, LOCATED };
@@ -72,6 +74,7 @@ audited[] = {
     {"cuMemMap", NO_STREAM, LOCATED, NULL, NULL, false},
     {"cuMemUnmap", NO_STREAM, LOCATED, NULL, NULL, false},
     {"cuMemFree", NO_STREAM, LOCATED, before_free, NULL, false},
+    {"cuMemHostUnregister", NO_STREAM, NO_LOCATION, before_unregister, NULL, false},
     {"cuMemFreeHost", NO_STREAM, LOCATED, before_free, NULL, false},
 
     {"cuStreamCreate*", NO_STREAM, NO_LOCATION, NULL, after_stream_create, false},
@@ -153,6 +156,7 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
     call = (struct call){data->functionName, data->functionParams, .context = data->context};
     calls_begun++;
     lock();
+    audit_record_host_accesses();
     if (api->location == LOCATED)
         call.location = audit_caller();
     if (api->stream != NO_STREAM) {
@@ -161,6 +165,7 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
     }
     if (api->before && !call.captured)
         api->before();
+    audit_arm_guards();
     audit_flush();
     unlock();
 }
@@ -173,6 +178,9 @@ static void leave(const struct api *api, const Sanitizer_CallbackData *data)
         after_captured_work();
     else if (!call.captured && api->after && (call.succeeded || api->after_failure))
         api->after();
+    if (!call.succeeded && api->location == LOCATED) /* a flag's copy was not issued after all */
+        audit_lift_up_to(0);
+    audit_arm_guards();
     audit_flush();
     unlock();
     call = (struct call){0};
@@ -276,6 +284,16 @@ static void after_fork(void)
     forked = true;
 }
 
+static void at_exit(void)
+{
+    if (forked || in_collector)
+        return;
+    lock();
+    audit_stop_guarding();
+    audit_flush();
+    unlock();
+}
+
 static void subscribe(void)
 {
     static const Sanitizer_CallbackDomain domains[] = {
@@ -293,6 +311,7 @@ static void subscribe(void)
         audit_once("unseen the lines of Python, because %s", python_refusal);
     audit_location_hooks = (struct location_hooks){python_frames, unlock, lock};
     pthread_atfork(NULL, NULL, after_fork);
+    atexit(at_exit);
     if (!MUST(sanitizerSubscribe(&subscriber, callback, NULL))) {
         audit_once("lost the audit cannot run beside a profiler, a debugger or compute-sanitizer");
         return;

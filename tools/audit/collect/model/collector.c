@@ -1,9 +1,12 @@
 /* Starts the collector, and records the host's calls. */
 #include "observer.h"
 
+#include "audit/collect/guards.h"
+#include "audit/collect/host_memory.h"
 #include "audit/collect/locations.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
+#include "model/block.h"
 #include "model/observe.h"
 
 #include <inttypes.h>
@@ -29,11 +32,18 @@ static void allocated(const void *base, size_t size, enum memory_kind kind)
                : kind == MEMORY_MANAGED ? "managed"
                                         : "device",
                (uintptr_t)base, size, audit_caller());
+    if (kind == MEMORY_MANAGED)
+        audit_add_host_memory((uintptr_t)base, size, HOST_MANAGED);
+    else if (kind == MEMORY_PINNED)
+        audit_add_host_memory((uintptr_t)base, size,
+                              model_block_at(base)->registered ? HOST_REGISTERED : HOST_OWN_PAGES);
 }
 
 static void freed(const void *base, size_t size)
 {
     audit_forget_sources((uintptr_t)base, size);
+    audit_lift_within((uintptr_t)base, size);
+    audit_remove_host_memory((uintptr_t)base);
     audit_line("freed %" PRIxPTR " %u", (uintptr_t)base, audit_caller());
 }
 
@@ -43,10 +53,23 @@ static void node_set(cudaGraphNode_t node)
         node->work.notes.location = location_of(&node->work);
 }
 
+/* The model's device runs only inside the program's calls. */
+static bool holds_still(void)
+{
+    return true;
+}
+
+void collector_guard(uint32_t operation, uint32_t node, uint32_t stream, const struct task *task)
+{
+    audit_before_copy(task);
+    audit_guard_copy(operation, node, stream, task, holds_still);
+}
+
 static void issue(cudaStream_t stream, struct work *work)
 {
     const uint32_t number = collector_stream(stream);
 
+    audit_record_host_accesses();
     work->notes.location = location_of(work);
 
     const struct task task = collector_task(work);
@@ -58,6 +81,8 @@ static void issue(cudaStream_t stream, struct work *work)
         work->notes.flags = NOTE_TRACED | (work->programmatic ? NOTE_DEPENDENT : 0);
     work->notes.operation = audit_op(number, THREAD, &task, traced);
     audit_copy_issued(work->notes.operation, 0, number, &task);
+    collector_guard(work->notes.operation, 0, number, &task);
+    audit_lift_if_signal(work->notes.operation, 0, &task);
 }
 
 static void record(cudaStream_t stream, cudaEvent_t event)
@@ -83,12 +108,14 @@ static void complete(const struct object *object)
 
 static void starts(const struct work *work)
 {
+    audit_open_guards();
     if (work->kind == WORK_KERNEL)
         collector_kernel_starts(work);
     if (work->kind != WORK_HOST)
         return;
     audit_check_sources();
     /* The program may learn from the function that its stream has come this far. */
+    audit_lift_up_to(work->notes.operation);
     if (!work->notes.node)
         audit_waited(WAITED_OP, work->notes.operation);
 }
@@ -114,12 +141,16 @@ static void returning(void)
 {
     launch_location = 0;
     collector_harvest();
+    audit_record_host_accesses();
+    if (!model_in_host_function)
+        audit_arm_guards();
     audit_flush();
 }
 
 static void finish(void)
 {
     collector_last_harvest();
+    audit_stop_guarding();
     audit_flush();
 }
 
@@ -137,6 +168,7 @@ __attribute__((constructor(101))) static void start(void)
                                                    .record = record,
                                                    .follow = follow,
                                                    .looking = audit_check_sources,
+                                                   .polling = audit_host_queries,
                                                    .complete = complete,
                                                    .starts = starts,
                                                    .ends = ends,

@@ -2,6 +2,7 @@
 #include "observer.h"
 
 #include "audit/collect/containers.h"
+#include "audit/collect/guards.h"
 #include "audit/collect/locations.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
@@ -120,10 +121,25 @@ static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, 
         work->notes.operation = operation;
         work->notes.flags |=
             (traced ? NOTE_TRACED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
-        if (work->kind == WORK_COPY && (traced || audit_settings.values)) {
+        if (work->kind == WORK_COPY) {
             const struct task task = collector_task(work);
 
-            audit_copy_issued(operation, work->notes.node, stream, &task);
+            if (traced || audit_settings.values)
+                audit_copy_issued(operation, work->notes.node, stream, &task);
+            collector_guard(operation, work->notes.node, stream, &task);
+        }
+    }
+}
+
+static void find_signals(cudaGraph_t graph, uint32_t operation)
+{
+    FOR_EACH_NODE (node, graph->nodes) {
+        if (node->work.kind == WORK_CHILD) {
+            find_signals(node->work.child, operation);
+        } else if (audit_has_guards()) {
+            const struct task task = collector_task(&node->work);
+
+            audit_lift_if_signal(operation, node->work.notes.node, &task);
         }
     }
 }
@@ -133,6 +149,7 @@ void collector_launch(cudaStream_t stream, cudaGraphExec_t exec)
     const uint32_t number = (uint32_t)audit_table_get(&numbers, exec->object.serial);
     const uint64_t earlier = audit_table_get(&launches, exec->object.serial);
 
+    audit_record_host_accesses();
     audit_put(&launches, exec->object.serial, earlier + 1);
     write_nodes(number, exec->graph, 0);
 
@@ -141,4 +158,5 @@ void collector_launch(cudaStream_t stream, cudaGraphExec_t exec)
         audit_launch(collector_stream(stream), THREAD, audit_caller(), number, traced);
 
     note_launch(exec->graph, operation, collector_stream(stream), traced);
+    find_signals(exec->graph, operation);
 }

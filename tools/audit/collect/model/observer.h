@@ -20,6 +20,11 @@ enum {
     NOTE_DISABLED = 4   /* the recording has the node as disabled */
 };
 
+/* collector.c */
+
+/* Guards the pinned memory of a task that has not run yet, if it is a copy. */
+void collector_guard(uint32_t operation, uint32_t node, uint32_t stream, const struct task *task);
+
 /* tasks.c */
 
 /* The recording's numbers for these. A stream is defined when it is first asked for. */

@@ -1,0 +1,110 @@
+/* The `host` check, with the programs in scenes/host_side.cu, on the CPU model and on a GPU. */
+#include "cmocka_prelude.h"
+
+#include "base/text.h"
+#include "findings.h"
+#include "shell.h"
+
+#include <string.h>
+
+#define ON_MODEL(schedule) "env WRONGROWS_SCHEDULE=" schedule " \"$BUILD\"/tests/model-scenes"
+#define ON_GPU "\"$BUILD\"/tests/scenes"
+
+static const char *const model_programs[] = {ON_MODEL("late"), ON_MODEL("in-order"),
+                                             ON_MODEL("replays"), ON_MODEL("random")};
+
+static struct ran audit(const char *options, const char *program, const char *scene)
+{
+    return shell("rm -f \"$SCRATCH/report.json\"; \"$BUILD\"/wrongrows audit %s " SAVE_REPORT
+                 "-- %s %s",
+                 options, program, scene);
+}
+
+static void assert_silent(const char *options, const char *program, const char *scene)
+{
+    const struct ran ran = audit(options, program, scene);
+    assert_status(ran, 0);
+    assert_null(strstr(ran.err, "exited with"));
+    assert_string_equal(reported_findings(), "");
+}
+
+/* The host's line in each of these has the scene's name as a comment. */
+static void assert_mistakes_named(const char *options, const char *program)
+{
+    const struct strings scenes = split("early-read early-word early-memcpy early-write "
+                                        "early-replay early-thread early-refill own-handler",
+                                        ' ');
+    for (size_t i = 0; i < scenes.count; i++) {
+        const char *scene = scenes.items[i];
+        const char *found =
+            shell("grep -nF '/* %s */' tests/audit/collect/scenes/host_side.cu", scene).out;
+        const char *line = text_of("host_side.cu:%.*s;", (int)strcspn(found, ":"), found);
+        assert_status(audit(options, program, scene), 1);
+        assert_reported("error host", "copy at ", line);
+        assert_int_equal(reported_number("errors"), 1);
+        assert_silent(options, program, text_of("%s fixed", scene));
+    }
+}
+
+static void assert_correct_programs_silent(const char *program)
+{
+    const struct strings scenes =
+        split("read-by-host-function two-halves registered round-trip forked", ' ');
+    for (size_t i = 0; i < scenes.count; i++)
+        assert_silent("", program, scenes.items[i]);
+}
+
+static void assert_polling_silent(const char *program)
+{
+    assert_silent("", program, "polled-flag");
+    assert_silent("", program, "kernel-flag");
+}
+
+static void the_hosts_line_is_named_under_every_schedule(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LENGTH(model_programs); i++)
+        assert_mistakes_named("", model_programs[i]);
+}
+
+static void correct_programs_run_unchanged_under_every_schedule(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LENGTH(model_programs); i++)
+        assert_correct_programs_silent(model_programs[i]);
+}
+
+/* Under the other schedules, the model's device does not run while the host spins. */
+static void polling_a_flag_is_silent(void **state)
+{
+    (void)state;
+    assert_polling_silent(ON_MODEL("in-order"));
+}
+
+static void recording_values_changes_no_verdict(void **state)
+{
+    (void)state;
+    assert_mistakes_named("--record \"$SCRATCH/values.rec\"", ON_MODEL("in-order"));
+}
+
+static void a_gpu_gives_the_same_verdicts(void **state)
+{
+    (void)state;
+    if (shell("test -e \"$BUILD\"/audit/*.so && " ON_GPU " threads").status != 0)
+        skip();
+    assert_mistakes_named("", ON_GPU);
+    assert_correct_programs_silent(ON_GPU);
+    assert_polling_silent(ON_GPU);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_hosts_line_is_named_under_every_schedule),
+        cmocka_unit_test(correct_programs_run_unchanged_under_every_schedule),
+        cmocka_unit_test(polling_a_flag_is_silent),
+        cmocka_unit_test(recording_values_changes_no_verdict),
+        GPU_TEST(SHARED_GPU, a_gpu_gives_the_same_verdicts, NULL, NULL),
+    };
+    return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
+}

@@ -1,0 +1,596 @@
+/*
+ * A source's pages are made read-only, and a target's unreadable. After a fault on a target, the
+ * instruction runs alone with the pages readable. If it faults again it is a write.
+ *
+ * A read of a small target may be a poll. Whether a loop goes round must not depend on timing, so
+ * the first reads are shown the bytes from before the copy, as a slower device would show them.
+ *
+ *   while (!*flag) {}    one instruction reads again and again, until it sees the change: a poll
+ *   total += *result;    it reads once: too soon
+ *   a[i] /= *result;     in a loop, it goes on after the change: that cannot be told
+ */
+#include "guards.h"
+
+#include "containers.h"
+#include "faults.h"
+#include "host_memory.h"
+#include "locations.h"
+#include "pending.h"
+#include "recorder.h"
+#include "work.h"
+
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    MAX_GUARDS = 64,
+    FIRST_COPIES = 64, /* of each source location are guarded, */
+    THEN_ONE_IN = 61,  /* and then these; a prime, so that a cycle of buffers is covered */
+    FLAG_BYTES = 64,
+    POLL_READS = 3,    /* of one address by one instruction */
+    FLAG_READS = 80,   /* in all */
+    STEPS_A_CALL = 256 /* over other bytes of its pages; then a guard is open until the next call */
+};
+
+enum verdict { UNTOUCHED, READ, WRITTEN, READ_OR_POLLED, POLLED };
+
+struct flag {
+    unsigned char before[FLAG_BYTES], after[FLAG_BYTES];
+    bool holds_still, shows_before;
+    uint64_t reads[FLAG_READS]; /* a key for each: its thread, instruction and address */
+    size_t read_count;
+};
+
+/* A slot is free once it is neither active nor has a verdict to record. */
+static struct guard {
+    bool active, armed, is_target, is_flag;
+    uint32_t op, node, stream; /* 0 while its copy is being issued */
+    uint32_t steps;
+    uint64_t address, size;
+    struct pages pages;
+    enum verdict verdict;
+    struct call_stack stack; /* of the first access */
+    struct flag flag;
+} guards[MAX_GUARDS];
+
+static struct guard *slots_end = guards; /* the slots from here on are free */
+
+static struct guard *next_active(struct guard *slot)
+{
+    while (slot < slots_end && !slot->active)
+        slot++;
+    return slot;
+}
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define FOR_EACH_GUARD(name)                                                                       \
+    for (struct guard *name = next_active(guards); name < slots_end; name = next_active(name + 1))
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static bool stopped;
+static uint64_t openings; /* how often pages have been opened */
+
+/* The instruction that is running alone. */
+static struct step {
+    struct guard *target; /* that it may be reading */
+    uint64_t read;        /* its key */
+} step;
+
+/* The signal handlers cannot take the collector's lock, so all of the above has this one. */
+static atomic_flag busy = ATOMIC_FLAG_INIT;
+
+static void acquire(void)
+{
+    while (atomic_flag_test_and_set(&busy))
+        sched_yield();
+}
+
+static void release(void)
+{
+    atomic_flag_clear(&busy);
+}
+
+static void *pointer_to(uint64_t address)
+{
+    return (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static bool protect(const struct guard *guard, int protection)
+{
+    return mprotect(pointer_to(guard->pages.low), guard->pages.high - guard->pages.low,
+                    protection) == 0;
+}
+
+static bool is_on(const struct guard *guard, uint64_t address, uint64_t size)
+{
+    return guard->pages.low < address + size && address < guard->pages.high;
+}
+
+/* Guards that share its pages are opened with it. */
+static void open_guard(struct guard *guard)
+{
+    if (!guard->armed)
+        return;
+    guard->armed = false;
+    openings++;
+    protect(guard, PROT_READ | PROT_WRITE);
+    if (guard->flag.shows_before)
+        memcpy(pointer_to(guard->address), guard->flag.after, guard->size);
+    guard->flag.shows_before = false;
+    FOR_EACH_GUARD (other)
+        if (is_on(other, guard->pages.low, guard->pages.high - guard->pages.low))
+            open_guard(other);
+}
+
+static void lift(struct guard *guard)
+{
+    open_guard(guard);
+    guard->active = false;
+    if (step.target == guard)
+        step.target = NULL;
+}
+
+static void lift_up_to(uint32_t op, const struct guard *except)
+{
+    FOR_EACH_GUARD (guard)
+        if (guard->op <= op && guard != except)
+            lift(guard);
+}
+
+static bool wants_arming(const struct guard *guard)
+{
+    return !guard->armed && guard->steps < STEPS_A_CALL;
+}
+
+/* Targets come last, since theirs is the stronger protection. */
+static void arm(void)
+{
+    FOR_EACH_GUARD (guard)
+        if (wants_arming(guard))
+            FOR_EACH_GUARD (other)
+                if (is_on(other, guard->pages.low, guard->pages.high - guard->pages.low))
+                    open_guard(other);
+    for (int targets = 0; targets < 2; targets++) {
+        FOR_EACH_GUARD (guard) {
+            if (!wants_arming(guard) || guard->is_target != targets)
+                continue;
+            guard->armed = true;
+            if (!protect(guard, targets ? PROT_NONE : PROT_READ))
+                lift_up_to(UINT32_MAX, NULL);
+        }
+    }
+}
+
+/* ---- In the signal handlers */
+
+/* A native stack starts at the instruction, and holds addresses that are one past a call. */
+static void read_stack(struct call_stack *stack, void *instruction)
+{
+    audit_read_stack(stack);
+    if (stack->python_count)
+        return;
+    size_t first = 0;
+    while (first < stack->native_count && stack->native[first] != instruction)
+        first++;
+    stack->native_count = first < stack->native_count ? stack->native_count - first : 1;
+    if (stack->native_count > 1)
+        memmove(stack->native, stack->native + first, stack->native_count * sizeof *stack->native);
+    stack->native[0] = (char *)instruction + 1;
+}
+
+static size_t times_read(const struct flag *flag, uint64_t read)
+{
+    size_t times = 0;
+    for (size_t i = 0; i < flag->read_count; i++)
+        times += flag->reads[i] == read;
+    return times;
+}
+
+static void begin_read(struct guard *guard, uint64_t address, void *instruction)
+{
+    struct flag *flag = &guard->flag;
+    const uint64_t reader = audit_key_with((uintptr_t)pthread_self(), (uintptr_t)instruction);
+    step = (struct step){guard, audit_key_with(reader, address)};
+    if (guard->verdict == UNTOUCHED)
+        read_stack(&guard->stack, instruction);
+    open_guard(guard);
+    if (guard->is_flag && flag->holds_still && guard->verdict != POLLED &&
+        times_read(flag, step.read) < POLL_READS) {
+        memcpy(flag->after, pointer_to(guard->address), guard->size);
+        memcpy(pointer_to(guard->address), flag->before, guard->size);
+        flag->shows_before = true;
+    }
+    guard->armed = true;
+    protect(guard, PROT_READ);
+}
+
+static void end_read(struct guard *guard)
+{
+    struct flag *flag = &guard->flag;
+    const bool showed_before = flag->shows_before;
+    open_guard(guard);
+    if (!showed_before) /* the host may have seen that the device has come this far */
+        lift_up_to(guard->op, guard);
+    if (!guard->is_flag || !flag->holds_still) {
+        guard->verdict = guard->is_flag ? READ_OR_POLLED : READ;
+        lift(guard);
+        return;
+    }
+    flag->reads[flag->read_count++] = step.read;
+    const size_t times = times_read(flag, step.read);
+    const bool has_changed = memcmp(flag->before, pointer_to(guard->address), guard->size) != 0;
+    const bool ignores_change = times > (size_t)2 * POLL_READS;
+    if (times > POLL_READS)
+        guard->verdict = ignores_change ? READ_OR_POLLED : POLLED;
+    else if (guard->verdict != POLLED && (times > 1 || !showed_before))
+        guard->verdict = READ_OR_POLLED;
+    else if (guard->verdict == UNTOUCHED)
+        guard->verdict = READ;
+    if (ignores_change || (guard->verdict == POLLED && !has_changed))
+        lift(guard);
+    if (flag->read_count == FLAG_READS)
+        lift_up_to(guard->op, NULL);
+}
+
+static void catch_write(uint64_t address, void *instruction)
+{
+    FOR_EACH_GUARD (guard) {
+        if (address - guard->address >= guard->size)
+            continue;
+        if (guard->verdict == UNTOUCHED)
+            read_stack(&guard->stack, instruction);
+        if (guard->verdict == UNTOUCHED)
+            guard->verdict = WRITTEN;
+        lift(guard);
+    }
+}
+
+/* Another thread may have opened the page since the fault, so the access gets a second try. */
+static enum fault_answer retry_once(uint64_t address)
+{
+    static uint64_t last;
+    const uint64_t attempt = audit_key_with(address, openings);
+    const bool tried = attempt == last;
+    last = attempt;
+    return tried ? FAULT_FOREIGN : FAULT_RETRY;
+}
+
+static enum fault_answer answer_fault(uint64_t address, void *instruction)
+{
+    struct guard *on_page = NULL, *target = NULL;
+    FOR_EACH_GUARD (guard) {
+        if (!guard->armed || !is_on(guard, address, 1))
+            continue;
+        on_page = guard;
+        if (guard->is_target && address - guard->address < guard->size)
+            target = guard;
+    }
+    if (!on_page)
+        return retry_once(address);
+    if (target && !target->op) { /* another thread is watching for the copy */
+        lift_up_to(UINT32_MAX, NULL);
+        return FAULT_RETRY;
+    }
+    if (target && !step.target) {
+        begin_read(target, address, instruction);
+        return FAULT_STEP;
+    }
+    /* A source can be read, unless a target shares its page. One instruction can touch two. */
+    bool is_write = !target || target == step.target;
+    FOR_EACH_GUARD (guard)
+        is_write &= !guard->is_target || guard == step.target || !is_on(guard, address, 1);
+    on_page->steps++;
+    open_guard(on_page);
+    if (is_write)
+        catch_write(address, instruction);
+    return FAULT_STEP;
+}
+
+static enum fault_answer faulted(uint64_t address, void *instruction)
+{
+    acquire();
+    const enum fault_answer answer = answer_fault(address, instruction);
+    release();
+    return answer;
+}
+
+static void stepped(void)
+{
+    acquire();
+    if (step.target)
+        end_read(step.target);
+    step.target = NULL;
+    arm();
+    release();
+}
+
+/* ---- In the program's calls */
+
+static void after_fork(void)
+{
+    lift_up_to(UINT32_MAX, NULL);
+    stopped = true;
+    release();
+}
+
+static bool can_catch(void)
+{
+    static const struct fault_handlers handlers = {faulted, stepped};
+    static bool started;
+    if (!started) {
+        struct call_stack stack;
+        audit_read_stack(&stack); /* its first use may load a library */
+        pthread_atfork(acquire, release, after_fork);
+    }
+    started = true;
+    return audit_catch_faults(&handlers);
+}
+
+static bool is_download(const struct task *task)
+{
+    return task->kind == TASK_COPY && task->from_space == SPACE_DEVICE &&
+           task->to_space == SPACE_PINNED && task->to.width && task->to.rows;
+}
+
+static bool is_upload(const struct task *task)
+{
+    return task->kind == TASK_COPY && task->from_space == SPACE_PINNED &&
+           task->to_space == SPACE_DEVICE && task->to.width && task->to.rows;
+}
+
+static bool may_be_flag(const struct task *task)
+{
+    return is_download(task) && task->to.width * task->to.rows <= FLAG_BYTES;
+}
+
+static bool is_due(uint32_t location)
+{
+    static struct hash_table copies;
+    const uint64_t earlier = audit_table_get(&copies, location);
+    audit_put(&copies, location, earlier + 1);
+    return earlier < FIRST_COPIES || earlier % THEN_ONE_IN == 0;
+}
+
+static bool is_free(const struct guard *slot)
+{
+    return !slot->active && slot->verdict == UNTOUCHED;
+}
+
+/* Returns NULL if there is no room. */
+static struct guard *add_guard(struct extent bytes, struct pages pages, bool is_target)
+{
+    struct guard *slot = guards;
+    while (slot < slots_end && !is_free(slot))
+        slot++;
+    if (slot == guards + MAX_GUARDS)
+        return NULL;
+    slots_end += slot == slots_end;
+    *slot = (struct guard){.active = true,
+                           .is_target = is_target,
+                           .address = bytes.address,
+                           .size = bytes.width * bytes.rows,
+                           .pages = pages};
+    return slot;
+}
+
+/* Another thread may be polling a flag already, so its guard comes before its copy. */
+void audit_before_copy(const struct task *task)
+{
+    if (stopped || !audit_recording() || !is_download(task))
+        return;
+    const struct pages pages = audit_pages_of_copy(task->to, true);
+    const bool is_flag = may_be_flag(task);
+    acquire();
+    FOR_EACH_GUARD (guard) {
+        if (guard->is_target && guard->address == task->to.address)
+            lift(guard);
+        else if (is_flag && is_on(guard, task->to.address, FLAG_BYTES))
+            open_guard(guard);
+    }
+    const bool protects_others = next_active(guards) < slots_end;
+    struct guard *guard = is_flag && pages.high && (protects_others || is_due(task->location))
+                              ? add_guard(task->to, pages, true)
+                              : NULL;
+    if (guard) {
+        guard->is_flag = true;
+        memcpy(guard->flag.before, pointer_to(guard->address), guard->size);
+    } else if (is_flag) {
+        lift_up_to(UINT32_MAX, NULL);
+    }
+    release();
+}
+
+/* The guard that audit_before_copy() has set, if nothing has lifted it since. */
+static struct guard *unclaimed_guard(uint64_t address)
+{
+    FOR_EACH_GUARD (guard)
+        if (!guard->op && guard->address == address)
+            return guard;
+    return NULL;
+}
+
+void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct task *task,
+                      bool (*holds_still)(void))
+{
+    const bool is_target = is_download(task), is_flag = may_be_flag(task);
+    if (stopped || !audit_recording() || !(is_target || is_upload(task)))
+        return;
+    const struct extent bytes = is_target ? task->to : task->from;
+    const struct pages pages = audit_pages_of_copy(bytes, is_target);
+    if (!pages.high || audit_may_be_complete(stream, op) || !(is_flag || is_due(task->location)))
+        return;
+    acquire();
+    const bool must_hold_still = is_flag && unclaimed_guard(bytes.address);
+    release();
+    const bool is_still = must_hold_still && holds_still();
+    acquire();
+    struct guard *guard =
+        is_flag ? unclaimed_guard(bytes.address) : add_guard(bytes, pages, is_target);
+    if (guard) {
+        guard->op = op;
+        guard->node = node;
+        guard->stream = stream;
+        guard->flag.holds_still = is_still;
+    }
+    release();
+}
+
+static bool is_guarded(uint32_t op, uint32_t node)
+{
+    bool found = false;
+    acquire();
+    FOR_EACH_GUARD (guard)
+        found |= guard->op == op && guard->node == node;
+    release();
+    return found;
+}
+
+static bool is_signal(uint32_t op, uint32_t node, const struct task *task)
+{
+    if (task->kind == TASK_KERNEL)
+        return audit_is_given_host_memory(task);
+    if (is_download(task))
+        return may_be_flag(task) && !is_guarded(op, node);
+    if (task->kind == TASK_COPY || task->kind == TASK_MEMSET)
+        return audit_is_host_memory(task->to.address);
+    return task->kind == TASK_OPAQUE;
+}
+
+bool audit_has_guards(void)
+{
+    return slots_end > guards;
+}
+
+void audit_lift_if_signal(uint32_t op, uint32_t node, const struct task *task)
+{
+    if (audit_has_guards() && is_signal(op, node, task))
+        audit_lift_up_to(op);
+}
+
+void audit_lift_if_written(uint32_t op, uint64_t address)
+{
+    if (audit_has_guards() && audit_is_host_memory(address))
+        audit_lift_up_to(op);
+}
+
+void audit_lift_complete(void)
+{
+    acquire();
+    FOR_EACH_GUARD (guard)
+        if (guard->op && audit_may_be_complete(guard->stream, guard->op))
+            lift(guard);
+    release();
+    audit_record_host_accesses();
+}
+
+/* A flag that has only been read so far may yet have turned out to be polled. */
+static void doubt_reads(uint32_t op)
+{
+    FOR_EACH_GUARD (guard)
+        if (guard->op <= op && guard->verdict == READ)
+            guard->verdict = READ_OR_POLLED;
+}
+
+void audit_lift_up_to(uint32_t op)
+{
+    acquire();
+    doubt_reads(op);
+    lift_up_to(op, NULL);
+    release();
+}
+
+void audit_host_queries(void)
+{
+    acquire();
+    doubt_reads(UINT32_MAX);
+    release();
+}
+
+void audit_lift_within(uint64_t address, uint64_t size)
+{
+    acquire();
+    FOR_EACH_GUARD (guard)
+        if (is_on(guard, address, size))
+            lift(guard);
+    release();
+}
+
+void audit_stop_guarding(void)
+{
+    stopped = true;
+    audit_lift_within(0, UINT64_MAX);
+    audit_record_host_accesses();
+}
+
+void audit_before_reading(uint64_t address, uint64_t size)
+{
+    acquire();
+    FOR_EACH_GUARD (guard)
+        if (guard->is_target && is_on(guard, address, size))
+            open_guard(guard);
+    release();
+}
+
+void audit_open_guards(void)
+{
+    acquire();
+    FOR_EACH_GUARD (guard)
+        open_guard(guard);
+    release();
+}
+
+void audit_arm_guards(void)
+{
+    if (!audit_has_guards())
+        return;
+    if (!audit_recording() || !can_catch()) {
+        audit_lift_up_to(UINT32_MAX);
+        return;
+    }
+    acquire();
+    FOR_EACH_GUARD (guard)
+        guard->steps = 0;
+    if (!step.target)
+        arm();
+    release();
+}
+
+/* Takes out a guard whose verdict is final, if there is one. */
+static bool take_verdict(struct guard *taken)
+{
+    bool found = false;
+    acquire();
+    for (struct guard *guard = guards; guard < slots_end; guard++) {
+        if (found || guard->verdict == UNTOUCHED || (guard->active && guard->verdict != POLLED))
+            continue;
+        lift(guard);
+        *taken = *guard;
+        guard->verdict = UNTOUCHED;
+        found = true;
+    }
+    while (slots_end > guards && is_free(slots_end - 1))
+        slots_end--;
+    release();
+    return found;
+}
+
+void audit_record_host_accesses(void)
+{
+    static const char *const words[] = {
+        [READ] = "read", [WRITTEN] = "write", [READ_OR_POLLED] = "read-or-poll"};
+    uint32_t polled[MAX_GUARDS];
+    size_t polled_count = 0;
+    struct guard guard;
+    while (audit_has_guards() && polled_count < MAX_GUARDS && take_verdict(&guard)) {
+        if (guard.verdict == POLLED)
+            polled[polled_count++] = guard.op;
+        else
+            audit_line("host %u %u %s %u", guard.op, guard.node, words[guard.verdict],
+                       audit_location(&guard.stack));
+    }
+    for (size_t i = 0; i < polled_count; i++)
+        audit_waited(WAITED_OP, polled[i]);
+}

@@ -1,0 +1,90 @@
+#include "host_memory.h"
+
+#include "containers.h"
+#include "locations.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static struct allocation {
+    uint64_t address, size;
+    enum host_memory kind;
+    bool by_python; /* whose frameworks round a pinned size up to a power of two */
+    bool divided;   /* a copy has started in its middle */
+} * allocations;
+static size_t count;
+
+static struct allocation *allocation_at(uint64_t address)
+{
+    for (size_t i = count; i-- > 0;)
+        if (address - allocations[i].address < allocations[i].size)
+            return &allocations[i];
+    return NULL;
+}
+
+void audit_add_host_memory(uint64_t address, uint64_t size, enum host_memory kind)
+{
+    struct python_frame frame;
+    const bool by_python = audit_location_hooks.python_frames(&frame, 1) > 0;
+    if (AUDIT_ROOM(allocations, count))
+        allocations[count++] = (struct allocation){address, size, kind, by_python, false};
+}
+
+void audit_remove_host_memory(uint64_t address)
+{
+    struct allocation *allocation = allocation_at(address);
+    if (allocation)
+        *allocation = allocations[--count];
+}
+
+bool audit_is_host_memory(uint64_t address)
+{
+    return allocation_at(address) != NULL;
+}
+
+bool audit_is_given_host_memory(const struct task *kernel)
+{
+    enum { WORD_DIGITS = 16 };
+    for (const char *at = kernel->arguments; at && *at; at += *at == ',') {
+        const char *end = at + strcspn(at, ",");
+        for (; end - at >= WORD_DIGITS; at += WORD_DIGITS) {
+            char digits[WORD_DIGITS + 1] = "";
+            memcpy(digits, at, WORD_DIGITS);
+            const uint64_t word = __builtin_bswap64(strtoull(digits, NULL, 16));
+            if (allocation_at(word))
+                return true;
+        }
+        at = end;
+    }
+    return false;
+}
+
+static bool fills(const struct allocation *allocation, uint64_t size)
+{
+    const bool is_power_of_two = !(allocation->size & (allocation->size - 1));
+    const bool was_rounded_up =
+        allocation->by_python && is_power_of_two && size > allocation->size / 2;
+    return size == allocation->size || (was_rounded_up && !allocation->divided);
+}
+
+struct pages audit_pages_of_copy(struct extent bytes, bool is_target)
+{
+    const uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), size = bytes.width * bytes.rows;
+    const uint64_t start = bytes.address, end = start + size;
+    struct allocation *allocation = allocation_at(start);
+    if (!allocation)
+        return (struct pages){0};
+    allocation->divided |= start != allocation->address;
+    const bool has_gaps = bytes.rows > 1 && bytes.pitch != bytes.width;
+    /* A registered source may be read-only, and must stay so. */
+    const bool is_writable =
+        allocation->kind == HOST_OWN_PAGES || (allocation->kind == HOST_REGISTERED && is_target);
+    if (has_gaps || !is_writable || end > allocation->address + allocation->size)
+        return (struct pages){0};
+    if (allocation->kind == HOST_OWN_PAGES && start == allocation->address &&
+        fills(allocation, size))
+        return (struct pages){start / page * page, (end + page - 1) / page * page};
+    const struct pages inside = {(start + page - 1) / page * page, end / page * page};
+    return inside.low < inside.high ? inside : (struct pages){0};
+}
