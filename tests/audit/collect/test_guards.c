@@ -72,7 +72,7 @@ static uint32_t download(volatile int *to, size_t size, bool (*holds_still)(void
     audit_open_guards();
     *to = 1;
     audit_guard_copy(op, 0, stream, &task, holds_still);
-    audit_lift_if_signal(op, 0, &task);
+    audit_lift_if_signal(op, 0, stream, &task);
     audit_arm_guards();
     return op;
 }

@@ -464,12 +464,6 @@ bool audit_has_guards(void)
     return slots_end > guards;
 }
 
-void audit_lift_if_signal(uint32_t op, uint32_t node, const struct task *task)
-{
-    if (audit_has_guards() && is_signal(op, node, task))
-        audit_lift_up_to(op);
-}
-
 void audit_lift_if_written(uint32_t op, uint64_t address)
 {
     if (audit_has_guards() && audit_is_host_memory(address))
@@ -499,6 +493,31 @@ void audit_lift_up_to(uint32_t op)
     acquire();
     doubt_reads(op);
     lift_up_to(op, NULL);
+    release();
+}
+
+static void mark_unordered(void *is_unordered, const struct pending_work *work)
+{
+    FOR_EACH_GUARD (guard)
+        ((bool *)is_unordered)[guard - guards] |= guard->op == work->op;
+}
+
+void audit_lift_if_signal(uint32_t op, uint32_t node, uint32_t stream, const struct task *task)
+{
+    if (task->kind == TASK_WAIT) /* it puts its graph behind work that the clocks do not show */
+        audit_lift_up_to(op);
+    if (!audit_has_guards() || !is_signal(op, node, task))
+        return;
+    bool is_unordered[MAX_GUARDS] = {false};
+    acquire();
+    audit_each_unordered(stream, mark_unordered, is_unordered);
+    FOR_EACH_GUARD (guard) {
+        if (is_unordered[guard - guards])
+            continue;
+        if (guard->verdict == READ)
+            guard->verdict = READ_OR_POLLED;
+        lift(guard);
+    }
     release();
 }
 

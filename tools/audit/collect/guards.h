@@ -20,10 +20,10 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
                       bool (*holds_still)(void));
 
 /*
- * Call for every task, after audit_guard_copy() for all of its submission. Lifts the guards if the
- * host could learn of progress from what this task writes, without being seen to look.
+ * Call for every task, after audit_guard_copy() for all of its submission. If the host could learn
+ * of progress from what it writes, unseen, this lifts the guards of the copies that come before it.
  */
-void audit_lift_if_signal(uint32_t op, uint32_t node, const struct task *task);
+void audit_lift_if_signal(uint32_t op, uint32_t node, uint32_t stream, const struct task *task);
 
 /* The same for an address that a traced kernel has written. */
 void audit_lift_if_written(uint32_t op, uint64_t address);

@@ -56,12 +56,18 @@ static void give_to_system(const void *bytes)
 
 /* ---- Mistakes */
 
+static __global__ void ignore(const int *)
+{
+}
+
+/* The wait is for another stream, whose kernel cannot tell the host of the copy. */
 static void early_read(void)
 {
     int *ones = new_ones(), *tokens = new_pinned(BYTES);
     for (int step = 0; step < STEPS; step++) {
         download(tokens, ones, BYTES);
         add(ones, ones, first);
+        ignore<<<1, 1, 0, second>>>(tokens);
         CHECK(cudaStreamSynchronize(fixed ? first : second));
         sink = tokens[7]; /* early-read */
     }

@@ -152,7 +152,7 @@ static void issue(struct task task, uint32_t stream, bool blocks)
     issued.op = audit_op(stream, this_thread(), &task, true);
     audit_copy_issued(issued.op, 0, stream, &task);
     if (task.kind != TASK_COPY || task.from_space != SPACE_DEVICE) /* the CPU may do the work */
-        audit_lift_if_signal(issued.op, 0, &task);
+        audit_lift_if_signal(issued.op, 0, stream, &task);
     release_sources_behind_host(stream);
     if (blocks)
         audit_check_sources();
@@ -212,7 +212,7 @@ void after_copy(void)
     if (issued.op && !issued.blocks) {
         if (!may_be_behind_host())
             audit_guard_copy(issued.op, 0, issued.stream, &issued.task, call_finishes);
-        audit_lift_if_signal(issued.op, 0, &issued.task);
+        audit_lift_if_signal(issued.op, 0, issued.stream, &issued.task);
     }
     if (issued.op && issued.blocks)
         harvest_ended_launches();

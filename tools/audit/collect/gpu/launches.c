@@ -77,7 +77,7 @@ void after_launch(void)
         struct implied_accesses implied = {0};
         read_arguments(current.called, task, current.kernel.traced ? &implied : NULL);
         const uint32_t op = audit_op(current.stream, this_thread(), task, current.kernel.traced);
-        audit_lift_if_signal(op, 0, task);
+        audit_lift_if_signal(op, 0, current.stream, task);
         attribute_kernel(&current.kernel, op, &implied);
         free(implied.items);
         free((char *)task->arguments);

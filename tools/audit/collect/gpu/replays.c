@@ -105,7 +105,7 @@ static void guard_copies(uint32_t op)
             audit_guard_copy(op, i + 1, stream, &graph->nodes[i].task, call_finishes);
     for (uint32_t i = 0; i < graph->node_count && audit_has_guards(); i++)
         if (!graph->nodes[i].disabled)
-            audit_lift_if_signal(op, i + 1, &graph->nodes[i].task);
+            audit_lift_if_signal(op, i + 1, stream, &graph->nodes[i].task);
 }
 
 uint32_t after_replay(void)

@@ -82,7 +82,7 @@ static void issue(cudaStream_t stream, struct work *work)
     work->notes.operation = audit_op(number, THREAD, &task, traced);
     audit_copy_issued(work->notes.operation, 0, number, &task);
     collector_guard(work->notes.operation, 0, number, &task);
-    audit_lift_if_signal(work->notes.operation, 0, &task);
+    audit_lift_if_signal(work->notes.operation, 0, number, &task);
 }
 
 static void record(cudaStream_t stream, cudaEvent_t event)

@@ -131,15 +131,15 @@ static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, 
     }
 }
 
-static void find_signals(cudaGraph_t graph, uint32_t operation)
+static void find_signals(cudaGraph_t graph, uint32_t operation, uint32_t stream)
 {
     FOR_EACH_NODE (node, graph->nodes) {
         if (node->work.kind == WORK_CHILD) {
-            find_signals(node->work.child, operation);
+            find_signals(node->work.child, operation, stream);
         } else if (audit_has_guards()) {
             const struct task task = collector_task(&node->work);
 
-            audit_lift_if_signal(operation, node->work.notes.node, &task);
+            audit_lift_if_signal(operation, node->work.notes.node, stream, &task);
         }
     }
 }
@@ -158,5 +158,5 @@ void collector_launch(cudaStream_t stream, cudaGraphExec_t exec)
         audit_launch(collector_stream(stream), THREAD, audit_caller(), number, traced);
 
     note_launch(exec->graph, operation, collector_stream(stream), traced);
-    find_signals(exec->graph, operation);
+    find_signals(exec->graph, operation, collector_stream(stream));
 }
