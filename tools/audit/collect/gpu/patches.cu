@@ -35,20 +35,51 @@ static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t
     return SANITIZER_PATCH_SUCCESS;
 }
 
-PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags, const void *)
+/* The same for the bytes from `address` on whose bits are set in `mask`, of which there are 32. */
+static __device__ __forceinline__ SanitizerPatchResult note_masked(void *data, uint64_t pc,
+                                                                   enum access access,
+                                                                   uint64_t address, uint64_t mask)
 {
-    const bool reads = flags & SANITIZER_MEMORY_DEVICE_FLAG_READ;
-    const bool writes = flags & SANITIZER_MEMORY_DEVICE_FLAG_WRITE;
-    if (flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || !(reads || writes))
-        return SANITIZER_PATCH_SUCCESS;
-    const enum access change = reads ? ACCESS_ATOMIC : ACCESS_WRITE;
-    return note(data, pc, writes ? change : ACCESS_READ, (uint64_t)address, size);
+    while (mask) {
+        const int first = __ffsll((long long)mask) - 1;
+        const int length = __ffsll((long long)~(mask >> first)) - 1;
+        note(data, pc, access, address + first, length);
+        mask = mask >> (first + length) << (first + length);
+    }
+    return SANITIZER_PATCH_SUCCESS;
 }
 
+/* The API has this flag from 13.4 on, for an atomic whose result is not returned. */
+enum { WRITE_ONLY_ATOMIC = 1 << 8 };
+
+/* For a read, `detail` may point to a mask of the bytes that are used: a wide load can skip some.
+ */
+PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags,
+                const void *detail)
+{
+    const bool reads = flags & (SANITIZER_MEMORY_DEVICE_FLAG_READ | +WRITE_ONLY_ATOMIC);
+    const bool writes = flags & (SANITIZER_MEMORY_DEVICE_FLAG_WRITE | +WRITE_ONLY_ATOMIC);
+    if (!data || !address || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || !(reads || writes))
+        return SANITIZER_PATCH_SUCCESS;
+    const enum access change = reads ? ACCESS_ATOMIC : ACCESS_WRITE;
+    const uint64_t all = (UINT64_C(1) << min(size, 32U)) - 1;
+    const uint64_t used = !writes && detail ? all & *static_cast<const uint32_t *>(detail) : all;
+    return note_masked(data, pc, writes ? change : ACCESS_READ, (uint64_t)address,
+                       used ? used : all);
+}
+
+#if PASSES_ZERO_FILL
+/* The last `zeroed` bytes are filled in, and not read. */
+PATCH on_async_load(void *data, uint64_t pc, void *from, uint32_t, uint32_t size, uint32_t zeroed)
+{
+    return note(data, pc, ACCESS_READ, (uint64_t)from, size - min(zeroed, size));
+}
+#else
 PATCH on_async_load(void *data, uint64_t pc, void *from, uint32_t, uint32_t size)
 {
     return note(data, pc, ACCESS_READ, (uint64_t)from, size);
 }
+#endif
 
 /* Bulk copies count in units of 16 bytes. The upper half of that argument may hold a mask. */
 PATCH on_bulk_load(void *data, uint64_t pc, uint64_t from, uint32_t, uint32_t, uint32_t units,
@@ -57,10 +88,22 @@ PATCH on_bulk_load(void *data, uint64_t pc, uint64_t from, uint32_t, uint32_t, u
     return note(data, pc, ACCESS_READ, from, 16 * (units & 0xffff));
 }
 
+#if PASSES_STORE_MASK
+/* The mask says which bytes of each unit are stored. */
+PATCH on_bulk_store(void *data, uint64_t pc, uint64_t to, uint32_t, uint32_t units, uint32_t masked)
+{
+    if (!masked)
+        return note(data, pc, ACCESS_WRITE, to, 16 * (units & 0xffff));
+    for (uint64_t i = 0; i < (units & 0xffff); i++)
+        note_masked(data, pc, ACCESS_WRITE, to + 16 * i, units >> 16);
+    return SANITIZER_PATCH_SUCCESS;
+}
+#else
 PATCH on_bulk_store(void *data, uint64_t pc, uint64_t to, uint32_t, uint32_t units)
 {
     return note(data, pc, ACCESS_WRITE, to, 16 * (units & 0xffff));
 }
+#endif
 
 PATCH on_bulk_reduction(void *data, uint64_t pc, uint64_t to, uint32_t, uint32_t units)
 {
