@@ -35,25 +35,38 @@ endif
 
 ifneq ($(and $(SANITIZER_HOME),$(NEW_ENOUGH)),)
 COLLECTOR := $(BUILD)/audit/libwrongrows-audit.so
-GPU_KIT += $(COLLECTOR)
+GPU_KIT += $(COLLECTOR) $(BUILD)/audit/count-callbacks
 COLLECTOR_OBJECTS := $(call objects,gpu,$(COLLECTOR_SHARED) \
     $(wildcard $(addprefix tools/audit/,*/gpu/*.c collect/frameworks/*.c collect/inject/*.c)))
 PATCHES := $(OBJ)/gpu/tools/audit/collect/gpu/patches.fatbin
 
+# What this release of the API can do. sanitizer_release.c refuses a library that differs in it.
+sanitizer_has = $(shell grep -cm1 $1 $(SANITIZER_HOME)/include/sanitizer_patching.h)
+SANITIZER_LIBRARY := $(firstword $(wildcard $(addprefix $(SANITIZER_HOME),/libsanitizer-public.so /lib/libsanitizer-public.so)))
+SANITIZER_FLAGS := -isystem $(SANITIZER_HOME)/include -DTRACES_MAP_LOADS=$(call sanitizer_has,_TMA_LOAD) \
+    -DTRACES_BULK_COPIES=$(call sanitizer_has,_BULK_REDUCTION_) -DPASSES_STORE_MASK=$(call sanitizer_has,hasCpMask) \
+    -DPASSES_ZERO_FILL=$(call sanitizer_has,zFillSize) \
+    -DBUILT_SANITIZER_BYTES=$(if $(SANITIZER_LIBRARY),$(shell wc -c <$(SANITIZER_LIBRARY)),0)
+
 $(PATCHES): tools/audit/collect/gpu/patches.cu tools/audit/collect/shadow.h tools/audit/recording/recording.h $(OBJ)/gpu.flags
-	mkdir -p $(@D); $(gpu_cu) -isystem $(SANITIZER_HOME)/include --fatbin --compile-as-tools-patch $< -o $@
+	mkdir -p $(@D); $(gpu_cu) $(SANITIZER_FLAGS) --fatbin --compile-as-tools-patch $< -o $@
 $(OBJ)/gpu/tools/audit/collect/gpu/modules.o: $(PATCHES)
-$(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize -isystem $(SANITIZER_HOME)/include \
-    -Wa,-I$(dir $(PATCHES)) -DTRACES_MAP_LOADS=$(shell grep -cm1 _TMA_LOAD $(SANITIZER_HOME)/include/sanitizer_patching.h)
+$(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize $(SANITIZER_FLAGS) -Wa,-I$(dir $(PATCHES))
 
-$(OBJ)/sanitizer.flags: export TEXT = $(SANITIZER_HOME) $(shell cksum <$(SANITIZER_HOME)/include/sanitizer_callbacks.h)
-$(COLLECTOR_OBJECTS) $(PATCHES): $(OBJ)/sanitizer.flags
+PROBE_OBJECT := $(OBJ)/gpu/tools/audit/collect/probe/count_callbacks.o
+$(PROBE_OBJECT): EXTRA = $(SANITIZER_FLAGS)
+$(BUILD)/audit/count-callbacks: $(PROBE_OBJECT)
+	mkdir -p $(@D); $(CC) $(CFLAGS) $(LDFLAGS) $^ -ldl -o $@
 
-# The run path is where it looks for the Sanitizer API, after LD_LIBRARY_PATH.
-$(COLLECTOR): $(COLLECTOR_OBJECTS)
+$(OBJ)/sanitizer.flags: export TEXT = $(SANITIZER_FLAGS) $(shell cksum <$(SANITIZER_HOME)/include/sanitizer_callbacks.h)
+$(COLLECTOR_OBJECTS) $(PATCHES) $(PROBE_OBJECT): $(OBJ)/sanitizer.flags
+
+# The run path is where it looks for the Sanitizer API, besides LD_LIBRARY_PATH.
+$(COLLECTOR): $(COLLECTOR_OBJECTS) | $(BUILD)/audit/count-callbacks
 	$(announce)
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -ldl -lpthread -o $@ \
-	    -Wl,--enable-new-dtags,-rpath,$(abspath $(SANITIZER_HOME)):$(abspath $(SANITIZER_HOME))/lib:/usr/local/cuda/compute-sanitizer
+	    -Wl,--enable-new-dtags,-rpath,$(abspath $(SANITIZER_HOME)):$(abspath $(SANITIZER_HOME))/lib \
+	    -Wl,-rpath,/usr/local/cuda/compute-sanitizer:/usr/lib/nvidia-cuda-toolkit/compute-sanitizer
 endif
 
 # ---- The survey

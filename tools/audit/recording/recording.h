@@ -89,7 +89,7 @@ struct task {
 static inline bool is_collective(const char *kernel)
 {
     return strstr(kernel, "ncclDevKernel") || strstr(kernel, "ncclKernel") ||
-           strstr(kernel, "nvshmem");
+           strstr(kernel, "ncclSymkDevKernel") || strstr(kernel, "nvshmem");
 }
 
 #endif

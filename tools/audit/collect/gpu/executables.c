@@ -215,7 +215,7 @@ static void update_nodes(CUgraphExec exec, size_t first, size_t end, CUgraph sou
 
 void after_update(void)
 {
-    const cuGraphExecUpdate_v2_params *update = call.parameters;
+    const cuGraphExecUpdate_params *update = call.parameters; /* the newer form starts alike */
     if (find_graph(update->hGraphExec))
         update_nodes(update->hGraphExec, 0, find_graph(update->hGraphExec)->node_count,
                      update->hGraph);

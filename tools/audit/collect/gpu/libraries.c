@@ -1,6 +1,7 @@
 #include "libraries.h"
 
 #include "audit/collect/recorder.h"
+#include "sanitizer_release.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -22,16 +23,12 @@ static bool find(void *from, const char *name, void *function)
 
 bool load_libraries(void)
 {
-    /* The library's run path leads to the Sanitizer API that it was built with. */
     void *driver = dlopen("libcuda.so.1", RTLD_NOW);
-    void *sanitizer = driver ? dlopen("libsanitizer-public.so", RTLD_NOW) : NULL;
-    if (!sanitizer) {
-        audit_once("lost %s. Install NVIDIA's Sanitizer API (the toolkit's compute-sanitizer, or "
-                   "the Python package nvidia-cuda-sanitizer-api), and put its folder in "
-                   "LD_LIBRARY_PATH",
-                   dlerror());
+    if (!driver)
+        audit_once("lost %s", dlerror());
+    void *sanitizer = driver ? open_sanitizer() : NULL;
+    if (!sanitizer)
         return false;
-    }
 #define FROM_DRIVER(name) find(driver, #name, &library.name) &&
 #define FROM_SANITIZER(name) find(sanitizer, #name, &library.name) &&
     return DRIVER_FUNCTIONS(FROM_DRIVER) SANITIZER_FUNCTIONS(FROM_SANITIZER) true;

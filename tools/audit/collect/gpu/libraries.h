@@ -30,7 +30,7 @@
     X(sanitizerAddPatches) X(sanitizerEnableDomain) X(sanitizerGetFunctionPcAndSize)               \
     X(sanitizerGetResultString) X(sanitizerGetStreamHandle) X(sanitizerMemcpyHostToDeviceAsync)    \
     X(sanitizerPatchInstructions) X(sanitizerPatchModule) X(sanitizerSetLaunchCallbackData)        \
-    X(sanitizerSubscribe)
+    X(sanitizerSubscribe) X(sanitizerGetCallbackState)
 /* clang-format on */
 
 #define LIBRARY_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */

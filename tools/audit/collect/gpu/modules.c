@@ -92,7 +92,7 @@ static bool patch(const Sanitizer_ResourceModuleData *loaded)
     } patches[] = {
         {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "on_access"},
         {SANITIZER_INSTRUCTION_MEMCPY_ASYNC, "on_async_load"},
-#if CUDA_VERSION >= 13000
+#if TRACES_BULK_COPIES
         {SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, "on_bulk_load"},
         {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "on_bulk_store"},
         {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "on_bulk_reduction"},

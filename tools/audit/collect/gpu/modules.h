@@ -5,11 +5,6 @@
 #include "call.h"
 #include "machine_code.h"
 
-/* Whether the Sanitizer API reports loads through tensor maps, as it does from 13.3 on. */
-#ifndef TRACES_MAP_LOADS
-#define TRACES_MAP_LOADS 0
-#endif
-
 /* Such as 90, for sm_90. */
 int architecture_of(CUcontext context);
 

@@ -1,6 +1,8 @@
 /* The library's entry point, and which of the driver's callbacks goes where. */
+#include "audit/collect/gpu/callback_count.h"
 #include "audit/collect/gpu/captures.h"
 #include "audit/collect/gpu/handlers.h"
+#include "audit/collect/gpu/sanitizer_release.h"
 #include "audit/collect/gpu/streams.h"
 #include "audit/collect/gpu/tracer.h"
 #include "audit/collect/guards.h"
@@ -316,6 +318,8 @@ static void subscribe(void)
         audit_once("lost the audit cannot run beside a profiler, a debugger or compute-sanitizer");
         return;
     }
+    if (!confirm_release(count_callbacks(library.sanitizerGetCallbackState, subscriber)))
+        return;
     for (size_t i = 0; i < (audit_settings.order ? 2 : sizeof domains / sizeof *domains); i++)
         MUST(sanitizerEnableDomain(1, subscriber, domains[i]));
 }
