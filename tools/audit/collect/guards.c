@@ -49,9 +49,9 @@ static struct guard {
     bool active, armed, is_target, is_flag;
     uint32_t op, node, stream; /* 0 while its copy is being issued */
     uint32_t steps;
+    enum verdict verdict;
     uint64_t address, size;
     struct pages pages;
-    enum verdict verdict;
     struct call_stack stack; /* of the first access */
     struct flag flag;
 } guards[MAX_GUARDS];

@@ -190,7 +190,7 @@ static void read_by_host_function(void)
 
 static void two_halves(void)
 {
-    int *ones = new_ones(), *halves = new_pinned(2 * BYTES);
+    int *ones = new_ones(), *halves = new_pinned(sizeof(int[2][COUNT]));
     download(halves, ones, BYTES);
     give_to_system(halves + COUNT);
     halves[COUNT] = 2;
