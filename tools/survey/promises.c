@@ -10,6 +10,8 @@
 #define SET_KERNEL "cudaGraphExecKernelNodeSetParams: any field may change, for later launches only"
 #define SET_COPY                                                                                   \
     "cudaGraphExecMemcpyNodeSetParams1D: the node works as if it had been instantiated so"
+#define OTHER_MEMORY                                                                               \
+    "cudaGraphExecMemcpyNodeSetParams1D: a change of an operand's mapping is refused"
 #define SET_MEMSET                                                                                 \
     "cudaGraphExecMemsetNodeSetParams: the node works as if it had been instantiated so"
 #define SET_CHILD                                                                                  \
@@ -57,7 +59,8 @@ const struct promise promises[] = {
         .b = {A_COPY, .from_pinned = true, .from = 4096, .bytes = 131072}},
     {"copy: download's target", SET_COPY,
         .a = {A_COPY, .to_pinned = true}, .b = {A_COPY, .to_pinned = true, .to = 4096}},
-    {"copy: device or pinned source", SET_COPY, .a = {A_COPY}, .b = {A_COPY, .from_pinned = true}},
+    {"copy: device or pinned source", OTHER_MEMORY,
+        .a = {A_COPY}, .b = {A_COPY, .from_pinned = true}},
 
     {"memset: value", SET_MEMSET, .a = {A_MEMSET}, .b = {A_MEMSET, .value = 33}},
     {"memset: target", SET_MEMSET,
