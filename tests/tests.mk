@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,host_side machine_code model scenes source_lines python_frames torch_allocator) \
+    $(addprefix audit/collect/test_,host_side machine_code model mocked_gpu scenes source_lines python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit model reorder survey))
 # It also leaves out these, which start the command too often to be quick.
@@ -229,7 +229,7 @@ $(addprefix $(BUILD)/tests/audit/collect/test_,collect guards tracing): $(call o
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
 $(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \
-    $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,machine_code constants cubin registers))
+    $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,machine_code constants cubin registers signs))
 $(BUILD)/tests/audit/collect/test_tensor_map: $(call objects,host,tools/audit/collect/gpu/tensor_map.c)
 
 # The scenes run on the CPU model too.
@@ -249,6 +249,24 @@ $(BUILD)/tests/machine-code/separate/sm_90.cubin: tests/audit/collect/machine-co
 	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -rdc=true $(NVCCFLAGS) $< -o $@
 $(BUILD)/tests/machine-code/linked/sm_90.cubin: $(BUILD)/tests/machine-code/separate/sm_90.cubin
 	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -dlink $< -o $@
+
+# The collector with no run path, and mocks of all that is round it. One mock is of another release.
+MOCKED := $(BUILD)/tests/mocked
+GPU_HELPERS += $(addprefix $(MOCKED)/,program libwrongrows-audit.so driver/libcuda.so.1 \
+    fitting/libsanitizer-public.so other/libsanitizer-public.so)
+MOCKS := tests/audit/collect/mock
+MOCK_INPUTS := $(MOCKS)/mock.h tools/audit/collect/gpu/libraries.h $(OBJ)/sanitizer.flags
+mock_cc = mkdir -p $(@D); $(filter-out $(OPENMP),$(gpu_cc)) $(SANITIZER_FLAGS) $(filter %.c,$^) -o $@
+$(MOCKED)/libwrongrows-audit.so: $(COLLECTOR_OBJECTS) $(BUILD)/audit/count-callbacks
+	mkdir -p $(@D); cp $(BUILD)/audit/count-callbacks $(@D)
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(COLLECTOR_OBJECTS) -ldl -lpthread -o $@
+$(MOCKED)/driver/libcuda.so.1: $(MOCKS)/libcuda.c $(MOCKS)/defaults.c $(MOCK_INPUTS)
+	$(mock_cc) -shared -fPIC
+$(MOCKED)/%/libsanitizer-public.so: $(MOCKS)/libsanitizer.c $(MOCKS)/defaults.c $(MOCK_INPUTS)
+	$(mock_cc) -shared -fPIC -Wl,-soname,$(@F) -DMORE_CALLBACKS=$(if $(filter other,$*),300,0)
+$(MOCKED)/program: $(MOCKS)/program.c $(MOCK_INPUTS)
+	$(mock_cc) -ldl
+
 $(BUILD)/tests/scenes: $(wildcard tests/audit/collect/scenes/*) $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) -g $(filter %.cu,$^) -o $@
 endif

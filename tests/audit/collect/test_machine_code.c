@@ -171,21 +171,69 @@ static void a_map_that_cannot_be_followed_is_not_guessed(void **state)
     }
 }
 
-static void fences_and_polls_are_found_on_every_gpu(void **state)
+static void fences_polls_and_features_are_found_on_every_gpu(void **state)
 {
     (void)state;
     static const struct {
         const char *kernel;
         bool fenced, polls;
-    } kernels[] = {{"plain", false, false},  {"adds", false, false}, {"fences", true, false},
-                   {"signals", true, false}, {"spins", true, true},  {"locks", false, true}};
-    const struct strings paths = cubins();
+        unsigned uses;
+        int oldest_sm;
+    } kernels[] = {
+        {"plain", .fenced = false},
+        {"adds", .fenced = false},
+        {"fences", .fenced = true},
+        {"signals", .fenced = true},
+        {"spins", .fenced = true, .polls = true},
+        {"locks", .polls = true},
+        {"fences_its_block", .fenced = false},
+        {"loads_past_the_cache", .fenced = false},
+        {"loads_past_the_cache_in_a_loop", .polls = true},
+        {"stores_past_the_cache", .fenced = false},
+        {"acquires", .fenced = true},
+        {"spins_relaxed", .fenced = true, .polls = true},
+        {"raises_relaxed", .fenced = true},
+        {"spins_on_a_device", .fenced = true, .polls = true},
+        {"spins_on_a_float", .polls = true},
+        {"fences_in_a_function", .fenced = true},
+        {"spins_round_a_function", .fenced = true, .polls = true},
+        {"spins_in_a_function", .fenced = true, .polls = true},
+        {"reads_a_texture", .uses = USES_TEXTURES},
+        {"writes_a_surface_in_a_function", .uses = USES_TEXTURES},
+        {"fences_a_proxy", .oldest_sm = 90},
+        {"meets_its_cluster", .fenced = true, .oldest_sm = 90},
+        {"meets_its_cluster_relaxed", .oldest_sm = 90},
+        {"spins_on_many_gpus", true, true, USES_MULTICAST, 90},
+        {"stores_in_bulk", .uses = USES_BULK_COPIES, .oldest_sm = 90},
+        {"copies_within_its_cluster", .oldest_sm = 90},
+        {"spins_on_32_bytes", .fenced = true, .polls = true, .oldest_sm = 100},
+        {"signals_with_32_bytes", .fenced = true, .oldest_sm = 100},
+    };
+    const struct strings paths = cubins_of_every_kind();
     for (size_t p = 0; p < paths.count; p++) {
         for (size_t k = 0; k < LENGTH(kernels); k++) {
+            if (sm_of(paths.items[p]) < kernels[k].oldest_sm)
+                continue;
             const struct traits traits = traits_in(paths.items[p], kernels[k].kernel);
             if (traits.fenced != kernels[k].fenced || traits.polls != kernels[k].polls ||
-                traits.tensor_maps)
-                fail_msg("%s in %s", kernels[k].kernel, paths.items[p]);
+                traits.uses != kernels[k].uses || traits.tensor_maps)
+                fail_msg("%s in %s: fenced %d, polls %d, uses %u", kernels[k].kernel,
+                         paths.items[p], traits.fenced, traits.polls, traits.uses);
+        }
+    }
+}
+
+static void a_call_through_a_pointer_or_a_launch_may_wait(void **state)
+{
+    (void)state;
+    const struct strings paths = cubins_of_every_kind();
+    for (size_t p = 0; p < paths.count; p++) {
+        const char *path = paths.items[p];
+        assert_true(traits_in(path, "spins_through_a_pointer").fenced);
+        assert_true(traits_in(path, "spins_through_a_pointer").polls);
+        if (strstr(path, "/separate/") || strstr(path, "/linked/")) {
+            assert_true(traits_in(path, "launches_a_kernel").uses & USES_CHILD_KERNELS);
+            assert_true(traits_in(path, "launches_a_kernel").polls);
         }
     }
 }
@@ -285,7 +333,8 @@ static void damaged_code_symbols_and_relocations_do_no_harm(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(fences_and_polls_are_found_on_every_gpu),
+        cmocka_unit_test(fences_polls_and_features_are_found_on_every_gpu),
+        cmocka_unit_test(a_call_through_a_pointer_or_a_launch_may_wait),
         cmocka_unit_test(constants_are_found_by_the_byte_or_whole_if_indexed),
         cmocka_unit_test(each_map_is_found_with_its_direction),
         cmocka_unit_test(a_map_that_cannot_be_followed_is_not_guessed),

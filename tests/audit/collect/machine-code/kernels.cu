@@ -45,6 +45,187 @@ __global__ void locks(int *lock)
         continue;
 }
 
+__global__ void fences_its_block(int *data)
+{
+    data[0] = 1;
+    __threadfence_block();
+    data[1] = __ldca(&data[2]);
+}
+
+__global__ void loads_past_the_cache(int *to, const int *from)
+{
+    to[threadIdx.x] = __ldcg(&from[threadIdx.x]);
+}
+
+__global__ void loads_past_the_cache_in_a_loop(int *to, const int *from, int count)
+{
+    for (int i = threadIdx.x; i < count; i += 32)
+        to[i] = __ldcg(&from[i]);
+}
+
+__global__ void stores_past_the_cache(int *to, const int *from)
+{
+    __stcg(&to[threadIdx.x], from[threadIdx.x]);
+}
+
+#define LOAD(how, to, from) asm volatile(how ".u32 %0, [%1];" : "=r"(to) : "l"(from) : "memory")
+
+__global__ void acquires(int *flag)
+{
+    LOAD("ld.acquire.gpu", flag[1], flag);
+}
+
+__global__ void spins_relaxed(int *flag)
+{
+    for (int set = 0; !set;)
+        LOAD("ld.relaxed.gpu", set, flag);
+}
+
+__global__ void raises_relaxed(int *highest, int value)
+{
+    int seen;
+    LOAD("ld.relaxed.gpu", seen, highest);
+    if (seen < value)
+        atomicMax(highest, value);
+}
+
+__global__ void spins_on_a_device(int *flag)
+{
+    for (int set = 0; !set;)
+        LOAD("ld.mmio.relaxed.sys.global", set, flag);
+}
+
+__global__ void spins_on_a_float(float *total)
+{
+    while (atomicAdd(total, 1.0F) < 0)
+        continue;
+}
+
+static __device__ __noinline__ void fence(void)
+{
+    __threadfence();
+}
+
+__global__ void fences_in_a_function(int *data)
+{
+    data[0] = 1;
+    fence();
+    data[1] = 1;
+}
+
+__device__ __noinline__ int peek(volatile int *flag)
+{
+    return *flag;
+}
+
+__global__ void spins_round_a_function(int *flag)
+{
+    while (!peek(flag))
+        continue;
+}
+
+static __device__ __noinline__ void spin(volatile int *flag)
+{
+    while (!*flag)
+        continue;
+}
+
+__global__ void spins_in_a_function(int *flag)
+{
+    spin(flag);
+}
+
+__device__ void (*chosen)(volatile int *) = spin;
+
+__global__ void spins_through_a_pointer(int *flag)
+{
+    chosen(flag);
+}
+
+__global__ void reads_a_texture(float *to, cudaTextureObject_t texture)
+{
+    *to = tex1Dfetch<float>(texture, 3);
+}
+
+static __device__ __noinline__ void paint(cudaSurfaceObject_t surface)
+{
+    surf1Dwrite(1, surface, 0);
+}
+
+__global__ void writes_a_surface_in_a_function(cudaSurfaceObject_t surface)
+{
+    paint(surface);
+}
+
+#ifdef __CUDACC_RDC__
+__global__ void launches_a_kernel(int *data)
+{
+    fences<<<1, 1>>>(data);
+}
+#endif
+
+#if __CUDA_ARCH__ >= 900
+__global__ void fences_a_proxy(void)
+{
+    asm volatile("fence.proxy.async;");
+}
+
+__global__ void meets_its_cluster(void)
+{
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;");
+}
+
+__global__ void meets_its_cluster_relaxed(void)
+{
+    asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;");
+}
+
+__global__ void spins_on_many_gpus(int *flag)
+{
+    for (int set = 0; !set;)
+        LOAD("multimem.ld_reduce.relaxed.sys.global.add", set, flag);
+}
+
+__global__ void stores_in_bulk(int *to, int from)
+{
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], 16;" ::"l"(to),
+                 "r"(from));
+}
+
+__global__ void copies_within_its_cluster(int at)
+{
+    asm volatile("cp.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes"
+                 " [%0], [%0], 16, [%0];" ::"r"(at));
+}
+#endif
+
+#if __CUDA_ARCH__ >= 1000
+#if CUDA_VERSION >= 12090
+__global__ void spins_on_32_bytes(long *flags)
+{
+    for (long a = 0, b = 0, c = 0, d = 0; !(a & b & c & d);)
+        asm volatile("ld.volatile.global.v4.u64 {%0, %1, %2, %3}, [%4];"
+                     : "=l"(a), "=l"(b), "=l"(c), "=l"(d)
+                     : "l"(flags));
+}
+
+__global__ void signals_with_32_bytes(long *flags)
+{
+    asm volatile("st.volatile.global.v4.u64 [%0], {%0, %0, %0, %0};" ::"l"(flags));
+}
+#else /* this nvcc has no such accesses */
+__global__ void spins_on_32_bytes(int *flag)
+{
+    spin(flag);
+}
+
+__global__ void signals_with_32_bytes(volatile int *flag)
+{
+    *flag = 1;
+}
+#endif
+#endif
+
 __global__ void loads_two_constants(float *data)
 {
     *data = *data * scales[3] + table[5];

@@ -17,6 +17,7 @@ extern _Thread_local struct call {
     CUstream stream; /* if it takes one */
     uint32_t location;
     bool captured; /* its work goes into a graph */
+    bool unknown;  /* it may issue work, of a kind that the collector cannot read */
     bool succeeded;
     bool launches_graph;
 } call;

@@ -8,6 +8,7 @@
 #include "tracer.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -193,12 +194,29 @@ void on_copy(const Sanitizer_MemcpyData *copy)
     }
 }
 
+/*
+ * The Sanitizer API does not say whether its width is in bytes or in elements. The call's own
+ * parameters are in elements, of as many bits as its name says. All forms of a shape start alike.
+ */
+static struct extent memset_extent(const Sanitizer_MemsetData *memset)
+{
+    static const char flat_name[] = "cuMemsetD", rows_name[] = "cuMemsetD2D";
+    if (!call.name || strncmp(call.name, flat_name, strlen(flat_name)) != 0)
+        return extent_of(memset->address, memset->width, memset->height, memset->pitch);
+    const bool has_rows = strncmp(call.name, rows_name, strlen(rows_name)) == 0;
+    const uint64_t element =
+        strtoul(call.name + strlen(has_rows ? rows_name : flat_name), NULL, 10) / 8;
+    const cuMemsetD8_v2_params *flat = call.parameters;
+    const cuMemsetD2D8_v2_params *rows = call.parameters;
+    return has_rows
+               ? extent_of(rows->dstDevice, rows->Width * element, rows->Height, rows->dstPitch)
+               : extent_of(flat->dstDevice, flat->N * element, 1, 0);
+}
+
 void on_memset(const Sanitizer_MemsetData *memset)
 {
     const struct task task = {
-        .kind = TASK_MEMSET,
-        .to = extent_of(memset->address, memset->width, memset->height, memset->pitch),
-        .value = memset->value};
+        .kind = TASK_MEMSET, .to = memset_extent(memset), .value = memset->value};
     issue(task, stream_number(memset->context, memset->hStream),
           !memset->isAsync && host_space(memset->address) == SPACE_PINNED);
 }

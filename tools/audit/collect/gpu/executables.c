@@ -58,6 +58,26 @@ static bool add_child(struct executable *graph, CUgraph child)
     return true;
 }
 
+/* `positions` has each node's place in its own graph. 0 if the node has no choice of order. */
+static uint64_t dependency_order(CUgraphNode node, const struct hash_table *positions)
+{
+    size_t count = 0;
+    if (TRY(cuGraphNodeGetDependencies_v2(node, NULL, NULL, &count)) != 0 || count < 2)
+        return 0;
+    CUgraphNode *earlier = audit_resize(NULL, count * sizeof(CUgraphNode));
+    CUgraphEdgeData *kinds = audit_resize(NULL, count * sizeof *kinds);
+    const bool read =
+        earlier && kinds && TRY(cuGraphNodeGetDependencies_v2(node, earlier, kinds, &count)) == 0;
+    uint64_t hash = 0;
+    for (size_t i = 0; read && i < count; i++) {
+        const uint64_t position = audit_table_get(positions, KEY(earlier[i]));
+        hash = audit_hash_bytes(&position, sizeof position, hash);
+    }
+    free(kinds);
+    free(earlier);
+    return hash;
+}
+
 /* A child graph is a copy, whose nodes have no source location but its own. */
 static bool add_graph(struct executable *graph, CUgraph source, uint32_t location)
 {
@@ -65,10 +85,14 @@ static bool add_graph(struct executable *graph, CUgraph source, uint32_t locatio
     bool read = read_shape(source, &shape);
     size_t *index = audit_resize(NULL, shape.node_count * sizeof *index);
     read &= index != NULL;
+    struct hash_table positions = {0};
+    for (size_t i = 0; read && i < shape.node_count; i++)
+        audit_put(&positions, KEY(shape.nodes[i]), i);
     for (size_t i = 0; read && i < shape.node_count; i++) {
         CUgraph child;
         struct graph_node node = read_node(shape.nodes[i], &child);
         node.task.location = node.task.location ? node.task.location : location;
+        node.dependency_order = dependency_order(shape.nodes[i], &positions);
         index[i] = graph->node_count;
         read = add_node(graph, node) && (!child || add_child(graph, child));
     }
@@ -76,6 +100,7 @@ static bool add_graph(struct executable *graph, CUgraph source, uint32_t locatio
         const size_t from = index[shape.edges[i].from], to = index[shape.edges[i].to];
         add_edge(graph, graph->nodes[from].last, to, shape.edges[i].programmatic);
     }
+    audit_table_free(&positions);
     free(index);
     free_shape(&shape);
     return read;
@@ -186,22 +211,28 @@ static void replace_work(struct graph_node *node, struct graph_node fresh)
 {
     fresh.handle = node->handle;
     fresh.last = node->last;
+    fresh.dependency_order = node->dependency_order;
     fresh.disabled = node->disabled;
     free_node(node);
     *node = fresh;
 }
 
 /*
- * Gives those nodes the tasks of another graph's. The driver pairs them by their edges, so if they
- * were added in another order, the graph is followed no further.
+ * Gives those nodes the tasks of another graph's. The driver pairs nodes by the order of their
+ * dependencies. That is the order of the nodes only if both graphs were built in the same way, so
+ * otherwise the graph is traced no further.
  */
 static void update_nodes(CUgraphExec exec, size_t first, size_t end, CUgraph source)
 {
     struct executable *graph = find_graph(exec), fresh = {0};
-    const bool alike =
-        add_graph(&fresh, source, first ? graph->nodes[first - 1].task.location : 0) &&
-        fresh.node_count == end - first &&
-        hash_of_edges(&fresh, 0, end - first) == hash_of_edges(graph, first, end);
+    bool alike = add_graph(&fresh, source, first ? graph->nodes[first - 1].task.location : 0) &&
+                 fresh.node_count == end - first &&
+                 hash_of_edges(&fresh, 0, end - first) == hash_of_edges(graph, first, end);
+    for (size_t i = 0; alike && i < fresh.node_count; i++)
+        alike = fresh.nodes[i].dependency_order == graph->nodes[first + i].dependency_order;
+    if (!alike)
+        audit_once("unseen graph %u, after an update from a graph that was built in another order",
+                   graph->number);
     for (size_t i = 0; alike && i < fresh.node_count; i++) {
         replace_work(&graph->nodes[first + i], fresh.nodes[i]);
         fresh.nodes[i] = (struct graph_node){0};

@@ -28,6 +28,8 @@ void after_begin_capture(void);
 void after_end_capture(void);
 void after_captured_work(void);
 void after_add_node(void);
+void after_clone(void);
+void note_uncaptured_work(void);
 void before_graph_destroy(void);
 
 /* modules.c */
@@ -48,6 +50,11 @@ void after_batch(void);
 void after_unread_batch(void);
 void after_allocate_async(void);
 void after_free_async(void);
+
+/* mappings.c */
+void after_new_handle(void);
+void after_map(void);
+void after_unmap(void);
 
 /* tensors.c */
 void before_device_allocation(void);

@@ -73,6 +73,10 @@ enum opcode {
     BRXU = 0x158,
     JMXU = 0x159,
     NANOSLEEP = 0x15d,
+    FIRST_TEXTURE = 0x160, /* TEX, TLD4, TLD and TXD */
+    LAST_TEXTURE = 0x16d,
+    LDG_256 = 0x17e,
+    STG_256 = 0x17f,
     LD = 0x180,
     LDG = 0x181,
     LDC = 0x182,
@@ -83,7 +87,15 @@ enum opcode {
     SHFL = 0x189,
     ATOM = 0x18a,
     ATOM_CAS = 0x18b,
+    RED = 0x18e,
+    CCTL = 0x18f,
     MEMBAR = 0x192,
+    FIRST_SURFACE = 0x199, /* SULD, SUST and SURED */
+    LAST_SURFACE = 0x1a0,
+    ATOM_FLOAT = 0x1a2,
+    ATOMG_FLOAT = 0x1a3,
+    LDGMC = 0x1a4, /* multimem.ld_reduce */
+    RED_FLOAT = 0x1a6,
     SYNCS_TRY_WAIT = 0x1a7,
     ATOMG = 0x1a8,
     ATOMG_CAS = 0x1a9,
@@ -93,10 +105,12 @@ enum opcode {
     UTMASTG = 0x1b5,
     UTMAREDG = 0x1b6,
     UTMACCTL = 0x1b9,
+    UBLKCP = 0x1ba,
+    UBLKRED = 0x1bb,
     S2UR = 0x1c3,
     REDUX = 0x1c4,
     WARPGROUP = 0x1c5,
-    UCGABAR = 0x1c7
+    FENCE = 0x1c6 /* fence.proxy */
 };
 
 /* Where the second and the third operand come from. The first is always a register. */
@@ -143,6 +157,13 @@ static inline enum form form_of(struct instruction instruction)
 static inline unsigned guard_of(struct instruction instruction)
 {
     return bits_of(instruction, 12, 4);
+}
+
+/* Of global or generic memory. */
+static inline bool is_load(enum opcode opcode, int sm)
+{
+    return opcode == LD || opcode == LDG || (opcode == LDG_256 && sm >= 100) ||
+           (opcode == LDGMC && sm >= 90);
 }
 
 static inline bool takes_tensor_map(struct instruction instruction, int sm)

@@ -24,7 +24,7 @@
     X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamGetCaptureInfo_v3)  \
     X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                                    \
     X(cuCtxSynchronize) X(cuGraphKernelNodeGetAttribute) X(cuModuleGetGlobal_v2)                   \
-    X(cuTensorMapEncodeTiled)
+    X(cuTensorMapEncodeTiled) X(cuGraphNodeFindInClone) X(cuGraphNodeGetDependencies_v2)
 
 #define SANITIZER_FUNCTIONS(X)                                                                     \
     X(sanitizerAddPatches) X(sanitizerEnableDomain) X(sanitizerGetFunctionPcAndSize)               \

@@ -4,18 +4,12 @@
 #include "cubin.h"
 #include "instructions.h"
 #include "registers.h"
+#include "signs.h"
 #include "tensor_map.h"
 
 #include <stdlib.h>
 
-/* ---- Fences, polls and the programmatic wait */
-
-/* Whether a load or a store is .STRONG: volatile, or relaxed or stronger. */
-static bool is_strong(struct instruction instruction, int sm)
-{
-    const unsigned order = bits_of(instruction, 77, 4);
-    return sm < 80 ? order >> 2 == 2 : order == 5 || order == 7 || order == 10;
-}
+/* ---- The programmatic wait */
 
 static bool is_conditional(struct instruction instruction)
 {
@@ -29,15 +23,13 @@ static int64_t least(int64_t a, int64_t b)
 
 /* What the instructions so far have shown. Offsets are INT64_MAX or -1 until there is one. */
 struct scan {
-    int64_t wait, barrier, last_poll, early_end;
+    int64_t wait, barrier, early_end;
     int64_t last_choice, farthest_jump; /* among branches and guarded loads, up to the wait */
     int64_t near_call, first_callee, far_call; /* the first of each */
-    struct traits traits;
 };
 
 static void take_branch(struct scan *scan, int64_t at, int64_t target)
 {
-    scan->traits.polls |= target <= scan->last_poll && scan->last_poll >= 0;
     if (at < scan->wait) {
         scan->last_choice = at;
         scan->farthest_jump = target > scan->farthest_jump ? target : scan->farthest_jump;
@@ -62,13 +54,7 @@ static void take_wait(struct scan *scan, int64_t at, struct instruction wait)
 static void take(struct scan *scan, int64_t at, struct instruction instruction, int sm)
 {
     const enum opcode opcode = opcode_of(instruction);
-    const bool loads = opcode == LD || opcode == LDG, stores = opcode == ST || opcode == STG;
-    const bool strong = (loads || stores) && is_strong(instruction, sm);
-    scan->traits.fenced |= strong || opcode == MEMBAR || opcode == UCGABAR;
-    scan->traits.tensor_maps |= takes_tensor_map(instruction, sm);
-    if ((strong && loads) || opcode == ATOM || opcode == ATOM_CAS || opcode == ATOMG ||
-        opcode == ATOMG_CAS)
-        scan->last_poll = at;
+    const bool loads = is_load(opcode, sm);
     if (loads && is_conditional(instruction) && at < scan->wait)
         scan->last_choice = at;
     if (opcode == BAR)
@@ -85,14 +71,13 @@ static void take(struct scan *scan, int64_t at, struct instruction instruction, 
         take_wait(scan, at, instruction);
 }
 
-static struct traits scan_code(const struct code *code)
+static uint32_t early_bytes_of(const struct code *code)
 {
     struct scan scan = {.wait = INT64_MAX,
                         .barrier = INT64_MAX,
                         .near_call = INT64_MAX,
                         .first_callee = INT64_MAX,
                         .far_call = INT64_MAX,
-                        .last_poll = -1,
                         .last_choice = -1,
                         .early_end = (int64_t)code->count * 16};
     for (size_t i = 0; i < code->count; i++)
@@ -102,8 +87,7 @@ static struct traits scan_code(const struct code *code)
         scan.early_end = least(scan.early_end, scan.far_call);
     else if (scan.wait >= scan.first_callee)
         scan.early_end = least(scan.early_end, scan.near_call);
-    scan.traits.early_bytes = scan.early_end > 0 ? (uint32_t)scan.early_end : 0;
-    return scan.traits;
+    return scan.early_end > 0 ? (uint32_t)scan.early_end : 0;
 }
 
 /* ---- Tensor maps and constants */
@@ -116,6 +100,8 @@ struct module_reader {
     struct constant_bank bank;
     size_t *callees;   /* of the function that is being read, by section */
     size_t *called_by; /* for each section, the last function that has it among its callees */
+    unsigned *signs;   /* of each section's own code */
+    unsigned signs_of_functions; /* of all that are no kernels */
 
     struct traits traits;
     struct map_use maps[MAX_MAP_USES];
@@ -144,7 +130,6 @@ static void take_map(struct module_reader *reader, enum opcode opcode,
     bool resolved = address.count && address.in_arguments && !address.indexed && !reader->in_callee;
     for (unsigned i = 0; resolved && i < address.count; i++)
         resolved = add_map_use(reader, (struct map_use){address.choices[i], access});
-    reader->traits.tensor_maps = true;
     reader->traits.unresolved_map_loads |= !resolved && access == ACCESS_READ;
     reader->traits.unresolved_map_stores |= !resolved && access != ACCESS_READ;
 }
@@ -203,21 +188,53 @@ static size_t find_callees(struct module_reader *reader, size_t caller)
     return count;
 }
 
+/* The device's runtime has several such functions, and a kernel names one to launch another. */
+static bool launches_kernels(const struct cubin *cubin, const struct cubin_section *function)
+{
+    struct cubin_relocation relocation;
+    for (size_t i = 0; cubin_relocation_at(cubin, function, i, &relocation); i++)
+        if (strstr(relocation.symbol.name, "cudaLaunchDevice") ||
+            strstr(relocation.symbol.name, "cudaCDP2LaunchDevice"))
+            return true;
+    return false;
+}
+
+static void read_signs(struct module_reader *reader)
+{
+    const struct cubin *cubin = &reader->cubin;
+    for (size_t i = 1; i < cubin->section_count; i++) {
+        if (!cubin->sections[i].function)
+            continue;
+        const struct code code = code_of(reader, &cubin->sections[i]);
+        reader->signs[i] =
+            signs_of(&code) | (launches_kernels(cubin, &cubin->sections[i]) ? SIGN_LAUNCH : 0);
+    }
+    struct cubin_symbol symbol;
+    for (size_t i = 0; cubin_symbol_at(cubin, i, &symbol); i++)
+        if (symbol.section && symbol.section->function && !symbol.is_kernel &&
+            strcmp(symbol.name, symbol.section->function) == 0 && symbol.size)
+            reader->signs_of_functions |= reader->signs[symbol.section - cubin->sections];
+}
+
 static bool read_function(struct module_reader *reader, size_t section)
 {
     const struct cubin_section *function = &reader->cubin.sections[section];
     const struct code code = code_of(reader, function);
-    reader->traits = scan_code(&code);
+    const size_t callee_count = find_callees(reader, section);
+    unsigned signs = reader->signs[section];
+    for (size_t i = 0; i < callee_count; i++)
+        signs = with_callee(signs, reader->signs[reader->callees[i]]);
+    if (signs & SIGN_INDIRECT_CALL) /* it may lead to any of them */
+        signs = with_callee(signs, reader->signs_of_functions);
+    reader->traits = traits_from(signs);
+    reader->traits.early_bytes = early_bytes_of(&code);
     reader->traits.maps = reader->maps;
     reader->in_callee = false;
-    find_accesses(reader, function, reader->traits.tensor_maps);
+    find_accesses(reader, function, reader->signs[section] & SIGN_TENSOR_MAP);
     reader->in_callee = true;
-    const size_t callee_count = find_callees(reader, section);
-    for (size_t i = 0; i < callee_count; i++) {
-        const struct cubin_section *callee = &reader->cubin.sections[reader->callees[i]];
-        const struct code callee_code = code_of(reader, callee);
-        find_accesses(reader, callee, scan_code(&callee_code).tensor_maps);
-    }
+    for (size_t i = 0; i < callee_count; i++)
+        find_accesses(reader, &reader->cubin.sections[reader->callees[i]],
+                      reader->signs[reader->callees[i]] & SIGN_TENSOR_MAP);
     return take_constant_uses(&reader->bank, &reader->traits);
 }
 
@@ -229,8 +246,11 @@ bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found,
     if (good) {
         reader.callees = calloc(reader.cubin.section_count, sizeof *reader.callees);
         reader.called_by = calloc(reader.cubin.section_count, sizeof *reader.called_by);
-        good = reader.callees && reader.called_by;
+        reader.signs = calloc(reader.cubin.section_count, sizeof *reader.signs);
+        good = reader.callees && reader.called_by && reader.signs;
     }
+    if (good)
+        read_signs(&reader);
     for (size_t i = 1; good && i < reader.cubin.section_count; i++) {
         if (!reader.cubin.sections[i].function)
             continue;
@@ -238,6 +258,7 @@ bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found,
         if (good)
             found(context, reader.cubin.sections[i].function, reader.traits);
     }
+    free(reader.signs);
     free(reader.called_by);
     free(reader.callees);
     close_constant_bank(&reader.bank);

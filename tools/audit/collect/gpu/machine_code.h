@@ -27,11 +27,21 @@ struct constant_use {
     uint32_t offset, size; /* within that variable */
 };
 
-/* The arrays and the names last only during the call of `found`. */
+/* Ways to reach memory that the patches may not report. */
+enum feature {
+    USES_TEXTURES = 1, /* or surfaces */
+    USES_BULK_COPIES = 2,
+    USES_MULTICAST = 4,
+    USES_CHILD_KERNELS = 8
+};
+
+/* They cover the functions that the kernel calls.
+ * The arrays and the names last only during the call of `found`. */
 struct traits {
     uint32_t early_bytes; /* of code that can run only before its programmatic wait */
-    bool fenced;          /* it has a fence, a cluster barrier or a volatile access */
+    bool fenced;          /* it has a fence or an access that can order one block after another */
     bool polls;           /* a loop reads what another kernel may be changing */
+    unsigned uses;        /* of enum feature */
     bool tensor_maps;     /* it has an instruction that takes a tensor map */
     /* It loads, or stores or reduces, through a map that may be missing from `maps`. */
     bool unresolved_map_loads, unresolved_map_stores;

@@ -16,7 +16,8 @@ struct graph_node {
     bool cooperative;
 
     CUgraphNode handle;
-    uint32_t last; /* where its edges leave from: for a child graph, its end */
+    uint32_t last;             /* where its edges leave from: for a child graph, its end */
+    uint64_t dependency_order; /* a hash of the order in which it names the nodes before it */
     bool disabled;
     bool may_wait; /* for something that another branch does */
 };

@@ -153,6 +153,18 @@ void skip_kernel(const Sanitizer_LaunchData *launch)
     TRY(sanitizerSetLaunchCallbackData(launch->hLaunch, launch->function, launch->hStream, NULL));
 }
 
+static void note_untraced_accesses(unsigned uses)
+{
+    if (uses & USES_TEXTURES)
+        audit_once("unseen accesses through textures and surfaces");
+    if (uses & USES_BULK_COPIES && !TRACES_BULK_COPIES)
+        audit_once("unseen bulk copies, which need a build with the Sanitizer API 12.9 or later");
+    if (uses & USES_MULTICAST)
+        audit_once("unseen the memory behind a multicast address");
+    if (uses & USES_CHILD_KERNELS)
+        audit_once("unseen the kernels that a kernel launches");
+}
+
 struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trace, bool early)
 {
     struct started_kernel kernel = {
@@ -169,6 +181,8 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
     kernel.shares_number = trace && in_use[kernel.launch];
     const struct traits *traits = traits_of_kernel(launch->module, launch->functionName);
     kernel.fenced = traits->fenced;
+    if (kernel.traced)
+        note_untraced_accesses(traits->uses);
     in_use[kernel.launch] |= kernel.traced;
     if (kernel.traced && early)
         note_early_code(launch, kernel.launch, traits->early_bytes);

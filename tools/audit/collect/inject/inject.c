@@ -12,8 +12,9 @@
 #include "audit/reorder/gpu/add_edges.h"
 
 #include <errno.h>
-
+#include <fnmatch.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -31,8 +32,19 @@ static void after_graph_launch(void)
     save_after(after_replay());
 }
 
+/* Its stream may be capturing, so the copies that are reported within it may never have run. */
+static void before_unknown_call(void)
+{
+    call.unknown = true;
+}
+
+static void after_unknown_call(void)
+{
+    audit_once("unseen the work of %.*s", (int)strcspn(call.name, "_"), call.name);
+}
+
 static const struct api {
-    const char *name; /* without _v2, _ptsz and the like; a * at its end stands for any ending */
+    const char *name; /* without _v2, _ptsz and the like; a * stands for any letters */
     int stream;       /* where among its parameters */
     enum location_rule location;
     void (*before)(void), (*after)(void);
@@ -54,15 +66,23 @@ audited[] = {
     {ON(cuMemcpyDtoDAsync, _v2), LOCATED, NULL, after_copy, false},
     {ON(cuMemcpy2DAsync, _v2), LOCATED, NULL, after_copy, false},
     {ON(cuMemcpy3DAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyHtoAAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyAtoHAsync, _v2), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpyPeerAsync, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemcpy3DPeerAsync, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemsetD8Async, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemsetD16Async, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemsetD32Async, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemsetD2D8Async, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD2D16Async, ), LOCATED, NULL, after_copy, false},
+    {ON(cuMemsetD2D32Async, ), LOCATED, NULL, after_copy, false},
 #if CUDA_VERSION >= 13000
     {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), LOCATED, NULL, after_batch, false},
 #endif
     {"cuMemcpyBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
     {"cuMemcpy3DBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
+    {"cuMemcpy*Async", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false},
+    {"cuMemset*Async", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false},
     {"cuMemcpy*", NO_STREAM, LOCATED, NULL, after_copy, false},
     {"cuMemset*", NO_STREAM, LOCATED, NULL, after_copy, false},
 
@@ -72,9 +92,10 @@ audited[] = {
     {"cuMemAllocHost", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
     {"cuMemHostAlloc", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
     {"cuMemAlloc*", NO_STREAM, LOCATED, before_device_allocation, NULL, false},
-    {"cuMemCreate", NO_STREAM, NO_LOCATION, before_device_allocation, NULL, false},
-    {"cuMemMap", NO_STREAM, LOCATED, NULL, NULL, false},
-    {"cuMemUnmap", NO_STREAM, LOCATED, NULL, NULL, false},
+    {"cuMemCreate", NO_STREAM, NO_LOCATION, before_device_allocation, after_new_handle, false},
+    {"cuMemImportFromShareableHandle", NO_STREAM, NO_LOCATION, NULL, after_new_handle, false},
+    {"cuMemMap", NO_STREAM, LOCATED, NULL, after_map, false},
+    {"cuMemUnmap", NO_STREAM, LOCATED, NULL, after_unmap, false},
     {"cuMemFree", NO_STREAM, LOCATED, before_free, NULL, false},
     {"cuMemHostUnregister", NO_STREAM, NO_LOCATION, before_unregister, NULL, false},
     {"cuMemFreeHost", NO_STREAM, LOCATED, before_free, NULL, false},
@@ -99,9 +120,11 @@ audited[] = {
     {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
 
     {"cuStreamBeginCapture*", 0, NO_LOCATION, NULL, after_begin_capture, false},
+    {"cuStreamBeginRecaptureToGraph", 0, NO_LOCATION, NULL, after_begin_capture, false},
     {"cuStreamEndCapture", 0, NO_LOCATION, NULL, after_end_capture, true},
     {"cuGraphAddDependencies", NO_STREAM, NO_LOCATION, NULL, NULL, false},
     {"cuGraphAdd*", NO_STREAM, LOCATED, NULL, after_add_node, false},
+    {"cuGraphClone", NO_STREAM, NO_LOCATION, NULL, after_clone, false},
     {"cuGraphDestroy", NO_STREAM, NO_LOCATION, before_graph_destroy, NULL, false},
     {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, NULL, after_instantiate, false},
     {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, NULL, after_update, false},
@@ -127,18 +150,49 @@ static bool forked;
 
 static bool matches(const char *pattern, const char *name)
 {
-    const size_t length = strcspn(pattern, "*");
-    return strncmp(pattern, name, length) == 0 && (pattern[length] || length == strcspn(name, "_"));
+    char base[128];
+    snprintf(base, sizeof base, "%.*s", (int)strcspn(name, "_"), name);
+    return fnmatch(pattern, base, 0) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
+static bool matches_any(const char *const *patterns, const char *name)
+{
+    while (*patterns && !matches(*patterns, name))
+        patterns++;
+    return *patterns != NULL;
+}
+
+/* Of a call that has no row. A newer driver has calls that no list here can name. */
+static bool may_issue_work(const char *name)
+{
+    static const char *const take_streams[] = {
+        "cu*Async", "cuStream*", "cuLaunch*", "cuGraphLaunch*", "cuGraphicsMapResources", NULL};
+    /* These change no data, or have callbacks of their own. */
+    static const char *const harmless[] = {"cuStreamGet*",
+                                           "cuStreamSet*",
+                                           "cuStreamIsCapturing",
+                                           "cuStreamCopyAttributes",
+                                           "cuStreamDestroy",
+                                           "cuStreamWaitEvent",
+                                           "cuStreamUpdateCaptureDependencies",
+                                           "cuStreamAttachMemAsync",
+                                           "cuMemPrefetch*",
+                                           NULL};
+    return matches_any(take_streams, name) && !matches_any(harmless, name);
 }
 
 static const struct api *find_api(Sanitizer_CallbackId id, const char *name)
 {
+    static const struct api unknown = {
+        "*", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false};
     static const struct api *_Atomic known[MAX_CALL_ID];
     const struct api *api = id < MAX_CALL_ID ? known[id] : NULL;
     if (api)
         return api;
     for (api = audit_settings.order ? reordered : audited; api->name && !matches(api->name, name);)
         api++;
+    if (!api->name && !audit_settings.order && may_issue_work(name))
+        api = &unknown;
     if (id < MAX_CALL_ID)
         known[id] = api;
     return api;
@@ -165,6 +219,8 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
         call.stream = stream_parameter(api);
         call.captured = api->location != NO_LOCATION && is_capturing(call.stream);
     }
+    if (api->location == LOCATED && !call.captured)
+        note_uncaptured_work();
     if (api->before && !call.captured)
         api->before();
     audit_arm_guards();
@@ -244,9 +300,10 @@ static void on_work(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, co
         return;
     else if (domain == SANITIZER_CB_DOMAIN_LAUNCH && id == SANITIZER_CBID_LAUNCH_BEGIN)
         on_launch(data);
-    else if (domain == SANITIZER_CB_DOMAIN_MEMCPY && id == SANITIZER_CBID_MEMCPY_STARTING)
+    else if (domain == SANITIZER_CB_DOMAIN_MEMCPY && id == SANITIZER_CBID_MEMCPY_STARTING &&
+             !call.unknown)
         on_copy(data);
-    else if (domain == SANITIZER_CB_DOMAIN_MEMSET)
+    else if (domain == SANITIZER_CB_DOMAIN_MEMSET && !call.unknown)
         on_memset(data);
     else if (domain == SANITIZER_CB_DOMAIN_EVENTS)
         on_event(id, data);

@@ -29,6 +29,12 @@ static void leave_alone(const char *why, const char *what)
 /* A chain would hang if one branch waits for another that comes later. */
 static bool may_wait(CUgraphNode handle)
 {
+    CUgraphNodeType type;
+    if (TRY(cuGraphNodeGetType(handle, &type)) == 0 && type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+        /* The driver does not give its body, so any kernel may be in there. */
+        leave_alone("its branches may wait for each other, in ", "a conditional node");
+        return true;
+    }
     CUgraph child;
     const struct graph_node node = read_node(handle, &child);
     free_node(&node);

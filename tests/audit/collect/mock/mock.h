@@ -1,0 +1,24 @@
+/* What the mocks of the driver and the Sanitizer API share with the program that drives them. */
+#ifndef WRONGROWS_TESTS_COLLECT_MOCK_H
+#define WRONGROWS_TESTS_COLLECT_MOCK_H
+
+#include <sanitizer.h>
+
+enum { MOCK_NODES = 4 };
+
+struct CUgraphNode_st {
+    CUgraphNodeType type;
+    size_t dependency_count;
+    size_t dependencies[2]; /* by their places in its graph */
+    CUgraph graph;
+};
+
+struct CUgraph_st {
+    size_t count;
+    struct CUgraphNode_st nodes[MOCK_NODES];
+};
+
+/* Calls the subscriber, if it has enabled that domain. */
+void mock_report(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data);
+
+#endif
