@@ -8,11 +8,9 @@ static const struct {
     enum finding_kind kind;
     void (*run)(struct audit *audit);
 } CHECKS[] = {
-    {FINDING_DEAD, scan_memory},
-    {FINDING_BLOCKS, check_blocks},
-    {FINDING_EARLY_LOAD, check_early_accesses},
-    {FINDING_UNORDERED, check_unordered},
-    {FINDING_ESCAPED, check_escaped},
+    {FINDING_UNORDERED, scan_memory},     {FINDING_DEAD, check_tensors},
+    {FINDING_BLOCKS, check_blocks},       {FINDING_EARLY_LOAD, check_early_accesses},
+    {FINDING_UNORDERED, check_unordered}, {FINDING_ESCAPED, check_escaped},
     {FINDING_HOST, check_host},
 };
 

@@ -3,18 +3,23 @@
 #define WRONGROWS_AUDIT_ANALYSIS_H
 
 #include "audit/memory/footprint.h"
+#include "audit/memory/tensors.h"
 
 #define FINDING_WORDS                                                                              \
-    "unordered", "blocks", "early-load", "early-store", "escaped", "host", "dead", "frozen"
+    "unordered", "blocks", "early-load", "early-store", "escaped", "host", "dead", "overwritten",  \
+        "stale", "uninitialised", "frozen"
 enum finding_kind {
-    FINDING_UNORDERED,   /* two participants, in the order of their issue */
-    FINDING_BLOCKS,      /* the kernel or the copy */
-    FINDING_EARLY_LOAD,  /* the kernel that loads early, then its producer */
-    FINDING_EARLY_STORE, /* likewise */
-    FINDING_ESCAPED,     /* the work that ran at once, then any node that shares bytes with it */
-    FINDING_HOST,        /* the copy, then the host if its access was caught */
-    FINDING_DEAD,        /* the node, then the release */
-    FINDING_FROZEN,      /* needs a second recording, so analyse() gives none */
+    FINDING_UNORDERED,     /* two participants, in the order of their issue */
+    FINDING_BLOCKS,        /* the kernel or the copy */
+    FINDING_EARLY_LOAD,    /* the kernel that loads early, then its producer */
+    FINDING_EARLY_STORE,   /* likewise */
+    FINDING_ESCAPED,       /* the work that ran at once, then any node that shares bytes with it */
+    FINDING_HOST,          /* the copy, then the host if its access was caught */
+    FINDING_DEAD,          /* the operation, then the release */
+    FINDING_OVERWRITTEN,   /* the node that writes, then the reader */
+    FINDING_STALE,         /* the node that reads old data, then the write that nothing reads */
+    FINDING_UNINITIALISED, /* the kernel that adds, then a reader of the sum */
+    FINDING_FROZEN,        /* needs a second recording, so analyse() gives none */
     FINDING_KINDS
 };
 
@@ -44,6 +49,12 @@ struct finding {
     uint64_t count;   /* of the operations that ran into it */
     struct participant participants[2];
     size_t participant_count;
+
+    /*
+     * The tensor that it is about, or NULL. Then any other: for `dead` the one that has those bytes
+     * now, and for `stale` the one that got the fresh data.
+     */
+    const struct tensor *tensors[2];
 };
 
 /* Summed over the processes. */

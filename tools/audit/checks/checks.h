@@ -75,15 +75,12 @@ static inline size_t writes_before(const struct audit *audit, uint32_t line)
 
 /* These run in this order. */
 void scan_memory(struct audit *audit);
+void check_tensors(struct audit *audit); /* four kinds: see tensor_scan.h */
 void check_blocks(struct audit *audit);
 void check_early_accesses(struct audit *audit);
 void check_unordered(struct audit *audit);
 void check_escaped(struct audit *audit);
 void check_host(struct audit *audit);
-
-/* The scan calls this for a node's access to freed memory. `assumed`: from an earlier launch. */
-void check_dead(struct audit *audit, const struct memory_access *access,
-                const struct mapping *mapping, bool assumed);
 
 /* ---- accesses.c */
 

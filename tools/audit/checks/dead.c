@@ -1,39 +1,198 @@
-/* `dead`: a launch touches memory that was freed, and not allocated again. */
-#include "checks.h"
+/*
+ * `dead`: an operation touches a tensor that was released. A node keeps the tensor that it was
+ * captured with, so it makes no difference whether another tensor has those bytes by now.
+ */
+#include "tensor_scan.h"
 
-void check_dead(struct audit *audit, const struct memory_access *access,
-                const struct mapping *mapping, bool assumed)
+#include <string.h>
+
+/* A framework rounds each tensor's size up to this, and a kernel may read into the rest. */
+enum { FRAMEWORK_GRANULE = 512 };
+
+/* These are reported after the walk, because `stale` may have a better account of the tensor. */
+struct dead_use {
+    struct operation operation;
+    enum role role;
+    const struct tensor *tensor, *successor; /* the second has its bytes now, or is NULL */
+    struct shared shared;
+    const char *doubt;
+};
+
+/* Whether every byte of the access is in the tensor. Then even an inexact one touched it. */
+static bool lies_within(const struct memory_access *access, const struct tensor *tensor)
 {
-    /* A free in a stream that may come later is `unordered`. */
-    if (mapping->freed_by.op &&
-        !ordered_before(audit->process, mapping->freed_by, access->operation))
+    return tensor->span.low <= access->extent.address &&
+           extent_end(access->extent) <= tensor->span.high;
+}
+
+static bool is_in_rounding(const struct tensor_scan *scan, const struct tensor_use *use)
+{
+    const uint64_t granule = use->span.low - use->span.low % FRAMEWORK_GRANULE;
+    return tensor_at(&scan->walk.tensors, granule) != use->tensor;
+}
+
+/*
+ * A private pool keeps what its graphs release, for those graphs to use. So only a tensor of the
+ * ordinary pool can be dead, unless its segment has gone too.
+ */
+static const struct tensor *dead_framework_tensor(const struct tensor_scan *scan,
+                                                  const struct tensor_use *use)
+{
+    const struct tensor *tensor = use->given ? use->given : use->tensor;
+    if (tensor->source != TENSOR_OF_FRAMEWORK || tensor->pool || is_live(tensor))
+        return NULL;
+    const bool is_node = scan->walk.operation.node;
+    const bool outlived = is_node && tensor->released.line > capture_start(scan);
+    const bool certain = !use->guessed && (use->access->exact || lies_within(use->access, tensor));
+    if (use->given && outlived)
+        return certain || use->guessed ? tensor : NULL;
+
+    /* Old addresses turn up in arguments and at the edges of accesses, so ask for more. */
+    const bool starts_there = use->access->extent.address >= tensor->span.low &&
+                              (use->tensor != tensor || !is_in_rounding(scan, use));
+    if (!certain || !starts_there)
+        return NULL;
+    if (!use->given)
+        return outlived && scan->walk.evidence == EVIDENCE_TRACED ? tensor : NULL;
+    /* A temporary may be dropped just before its kernel is issued. Nothing can take it between. */
+    return is_node || scan->last_made_line > tensor->released.line ? tensor : NULL;
+}
+
+/* Whether the program can count on getting the same address again. */
+static bool has_fixed_address(const struct process *process, const struct tensor *block)
+{
+    /* Format 1 does not say which blocks are mapped. */
+    return block->source == TENSOR_MAPPED || block->source == TENSOR_OF_GRAPH ||
+           (block->source == TENSOR_OF_DRIVER && process->format == 1);
+}
+
+static const struct tensor *dead_block(const struct tensor_scan *scan, const struct tensor_use *use)
+{
+    const struct tensor *block = use->tensor->source == TENSOR_OF_FRAMEWORK
+                                     ? block_at(&scan->walk.tensors, use->span.low)
+                                     : use->tensor;
+    if (scan->walk.operation.node) {
+        const struct tensor *given = use->given;
+        if (given && given->source != TENSOR_OF_FRAMEWORK && !is_live(given) &&
+            !has_fixed_address(scan->audit->process, given))
+            return given;
+        return block && !is_live(block) ? block : NULL;
+    }
+    if (!block || is_live(block) || !use->access->exact || block->space != SPACE_DEVICE)
+        return NULL;
+    /* The driver may put a module's variables where cudaFree() made room, and a copy may go there.
+     */
+    const bool is_argument = use->given && scan->walk.task->kind == TASK_KERNEL;
+    return block->released.operation.op || (is_argument && !unrecorded_work_doubt(scan)) ? block
+                                                                                         : NULL;
+}
+
+static bool made_by_one_line(const struct process *process, const struct tensor *a,
+                             const struct tensor *b)
+{
+    return a->made.location &&
+           !strcmp(process->texts.items[a->made.location], process->texts.items[b->made.location]);
+}
+
+static const char *doubt_about(const struct tensor_scan *scan, const struct tensor_use *use,
+                               const struct dead_use *dead)
+{
+    const struct tensor *old = dead->tensor, *successor = dead->successor;
+    if (use->guessed)
+        return GUESS_DOUBT;
+    if (!use->access->exact && !lies_within(use->access, old))
+        return NEAR_DOUBT;
+    if (scan->walk.evidence == EVIDENCE_BORROWED && !use->given)
+        return "this launch was skipped, and an earlier one found that address in memory";
+    if (!successor || successor->span.low != old->span.low || size_of(successor) != size_of(old))
+        return NULL;
+    if (old->space == SPACE_PINNED)
+        return "the same host memory may have been registered again";
+    if (made_by_one_line(scan->audit->process, old, successor))
+        return "the same line has made a tensor at the same address, and the program may check "
+               "that";
+    return NULL;
+}
+
+static void note_dead_use(struct tensor_scan *scan, struct dead_use dead)
+{
+    struct dead_use *last =
+        scan->dead_uses.count ? &scan->dead_uses.items[scan->dead_uses.count - 1] : NULL;
+    scan->audit->cost += 32;
+    if (!last || !same_operation(last->operation, dead.operation) || last->tensor != dead.tensor ||
+        last->role != dead.role || last->doubt != dead.doubt) {
+        APPEND(scan->dead_uses, dead);
         return;
-    const char *doubt = access->role == ROLE_MAY_TOUCH ? GUESS_DOUBT
-                        : assumed        ? "this launch was skipped, and an earlier one touched it"
-                        : !access->exact ? NEAR_DOUBT
-                                         : NULL;
-    const struct occurrence occurrence = {FINDING_DEAD, access->operation,
-                                          audit->text_keys[mapping->freed_at], false};
-    struct finding *finding = record_finding(audit, occurrence, doubt);
-    if (!finding)
+    }
+    last->shared.bytes += dead.shared.bytes;
+    if (dead.shared.address < last->shared.address)
+        last->shared.address = dead.shared.address;
+}
+
+void visit_for_dead(struct tensor_scan *scan)
+{
+    const struct operation operation = scan->walk.operation;
+    for (size_t i = 0; i < scan->uses.count; i++) {
+        const struct tensor_use *use = &scan->uses.items[i];
+        const struct tensor *tensor = dead_framework_tensor(scan, use);
+        tensor = tensor ? tensor : dead_block(scan, use);
+        /* A free in a stream that may come later is `unordered`. */
+        if (!tensor ||
+            (tensor->released.operation.op &&
+             !ordered_before(scan->audit->process, tensor->released.operation, operation)))
+            continue;
+        const uint64_t low = use->span.low > tensor->span.low ? use->span.low : tensor->span.low;
+        const uint64_t high =
+            use->span.high < tensor->span.high ? use->span.high : tensor->span.high;
+        const bool reused = use->tensor->number > tensor->number && is_live(use->tensor) &&
+                            !use->tensor->is_segment && (use->given == tensor);
+        struct dead_use dead = {operation, use->access->role, tensor,
+                                .successor = reused ? use->tensor : NULL};
+        dead.shared = extents_share(use->access->extent, (struct extent){low, high - low, 1, 0},
+                                    &scan->audit->cost);
+        dead.doubt = doubt_about(scan, use, &dead);
+        if (!dead.shared.bytes)
+            continue;
+        dead.shared.bytes = use->access->exact ? dead.shared.bytes : 0;
+        note_dead_use(scan, dead);
+    }
+}
+
+static void add_release(struct finding *finding, const struct tensor *tensor)
+{
+    const struct tensor_moment released = tensor->released;
+    if (released.operation.op) {
+        finding_add_participant(finding, released.operation, ROLE_FREES);
         return;
-    const struct extent freed = {mapping->span.low, mapping->span.high - mapping->span.low, 1, 0};
-    struct footprint footprint = {0};
-    add_matching(audit, &footprint, access->operation, ROLE_BIT(access->role) | ONLY_EXACT);
-    const struct shared shared =
-        doubt ? extents_share(access->extent, freed, &audit->cost)
-              : overlap_with_access(audit, &footprint, &(struct memory_access){.extent = freed})
-                    .shared;
-    footprint_free(&footprint);
-    finding->bytes = doubt ? 0 : shared.bytes;
-    finding->address = shared.address;
-    finding_add_participant(finding, access->operation, access->role);
-    if (mapping->freed_by.op)
-        finding_add_participant(finding, mapping->freed_by, ROLE_FREES);
-    else
-        finding->participants[finding->participant_count++] =
-            (struct participant){.role = ROLE_FREES,
-                                 .kind = TASK_FREE,
-                                 .name = "free",
-                                 .location = audit->process->texts.items[mapping->freed_at]};
+    }
+    finding->participants[finding->participant_count++] = (struct participant){
+        .role = ROLE_FREES,
+        .kind = TASK_FREE,
+        .name = tensor->source == TENSOR_OF_FRAMEWORK ? "release" : "free",
+        .location = finding->process->texts.items[released.location],
+        .callers = callers_of(finding->process, released.location),
+    };
+}
+
+void finish_dead(struct tensor_scan *scan)
+{
+    struct audit *audit = scan->audit;
+    for (size_t i = 0; i < scan->dead_uses.count; i++) {
+        const struct dead_use *dead = &scan->dead_uses.items[i];
+        if (state_of(scan, dead->tensor)->replaced)
+            continue;
+        const struct occurrence occurrence = {
+            .kind = FINDING_DEAD,
+            .operation = dead->operation,
+            .other = audit->text_keys[dead->tensor->released.location]};
+        struct finding *finding = record_finding(audit, occurrence, dead->doubt);
+        if (!finding)
+            continue;
+        finding->bytes = dead->doubt ? 0 : dead->shared.bytes;
+        finding->address = dead->shared.address;
+        finding_add_participant(finding, dead->operation, dead->role);
+        add_release(finding, dead->tensor);
+        finding->tensors[0] = dead->tensor;
+        finding->tensors[1] = dead->successor;
+    }
 }

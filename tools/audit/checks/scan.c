@@ -1,17 +1,14 @@
 /*
  * The first pass, which goes through the work beside a map of the allocations. It derives what the
  * checks need that map for: guesses from pointer arguments, the sizes of frees, and writes to the
- * host's memory. It hands each access of a node to freed memory to dead.c.
+ * host's memory.
  */
-#include "audit/recording/lines.h"
+#include "audit/memory/walk.h"
 #include "checks.h"
 
 #include <string.h>
 
 enum { MOST_FLAG_BYTES = 64, POINTER_DIGITS = 16, LOOKUP_COST = 8 };
-
-/* A mapping's `user` is 1 more than the index of the graph that touches it, or this. */
-#define SEVERAL_GRAPHS UINT32_MAX
 
 struct node_state {
     const struct task *task;       /* as it last was */
@@ -22,15 +19,14 @@ struct node_state {
 /* A launch that is like the last needs only the `listed` nodes visited, however many there are. */
 struct graph_state {
     struct node_state *nodes;
-    struct nodes listed; /* that allocate or free, write to the host, or touch what was freed */
-    uint32_t releases, unknown_writes;
+    struct nodes listed; /* that allocate, free or write to the host */
+    uint32_t unknown_writes;
 };
 
 struct scan {
     struct audit *audit;
     struct address_map map;
     struct graph_state *graphs;
-    uint32_t releases;         /* of memory that a graph touches, other than by that graph */
     struct footprint accesses; /* of the operation at hand */
 };
 
@@ -40,10 +36,7 @@ static void add_guesses(struct scan *scan, struct operation operation, const cha
     while (*arguments) {
         const size_t digits = strcspn(arguments, ",");
         for (size_t at = 0; at + POINTER_DIGITS <= digits; at += POINTER_DIGITS) {
-            uint64_t word = 0;
-            for (size_t i = POINTER_DIGITS; i > 0; i -= 2)
-                word = word << 8 | (uint64_t)digit_value(arguments[at + i - 2]) << 4 |
-                       (uint64_t)digit_value(arguments[at + i - 1]);
+            const uint64_t word = argument_word(arguments + at);
             scan->audit->cost += word ? LOOKUP_COST : 1;
             if (word && map_first(&scan->map, word, word + 1))
                 footprint_add(
@@ -101,45 +94,13 @@ static bool note_host_write(struct scan *scan, const struct memory_access *acces
     return true;
 }
 
-/* Returns whether the node's access falls in freed memory. */
-static bool visit_mappings(struct scan *scan, const struct memory_access *access, bool assumed)
-{
-    struct audit *audit = scan->audit;
-    const struct task *task = task_of(audit->process, access->operation);
-    const uint32_t user = audit->process->submissions.items[access->operation.op]->graph->index + 1;
-    /* The host's allocator may have taken over an address that CUDA gave up. */
-    if (task->kind == TASK_COPY &&
-        (access->role == ROLE_READS ? task->from_space : task->to_space) == SPACE_PAGEABLE)
-        return false;
-    bool dead = false;
-    MAP_EACH (struct mapping, mapping, &scan->map, access->extent.address,
-              extent_end(access->extent)) {
-        if (!spend_budget(audit, LOOKUP_COST))
-            break;
-        mapping->user = !mapping->user || mapping->user == user ? user : SEVERAL_GRAPHS;
-        if (!mapping->freed ||
-            !extent_bytes_in(access->extent, mapping->span.low, mapping->span.high))
-            continue;
-        dead = true;
-        check_dead(audit, access, mapping, assumed);
-    }
-    return dead;
-}
-
-static void note_release(struct scan *scan, struct mapping mapping, uint32_t by)
-{
-    scan->releases += mapping.user && mapping.user != by;
-}
-
 static void visit_memory_task(struct scan *scan, struct operation operation,
                               const struct task *task)
 {
-    const struct graph *graph = scan->audit->process->submissions.items[operation.op]->graph;
     const struct mapping freed = map_apply_task(&scan->map, task, operation);
     if (task->kind == TASK_FREE && !task->to.width && freed.span.high)
         derive(scan->audit, operation,
                (struct extent){freed.span.low, freed.span.high - freed.span.low, 1, 0});
-    note_release(scan, freed, graph ? graph->index + 1 : 0);
     scan->audit->cost += LOOKUP_COST;
 }
 
@@ -180,8 +141,6 @@ static bool visit(struct scan *scan, struct operation operation, struct node_sta
         return true;
     }
     gather_accesses(scan, operation, state);
-    const bool assumed =
-        task->kind == TASK_KERNEL && !observed_of(audit->process, operation)->tracing;
     bool notable = false;
     for (size_t i = 0; i < scan->accesses.count && spend_budget(audit, LOOKUP_COST); i++) {
         const struct memory_access *access = &scan->accesses.items[i];
@@ -190,8 +149,6 @@ static bool visit(struct scan *scan, struct operation operation, struct node_sta
                 scan, access,
                 map_first(&scan->map, access->extent.address, extent_end(access->extent)),
                 state->traced && state->traced->fenced);
-        if (operation.node)
-            notable |= visit_mappings(scan, access, assumed);
     }
     return notable;
 }
@@ -228,11 +185,10 @@ static void visit_launch(struct scan *scan, uint32_t op)
     struct graph_state *state = &scan->graphs[graph->index];
     if (!state->nodes)
         start_graph(scan->audit, state, graph);
-    const bool revisit = (launch->traced && launch->observed) || state->releases != scan->releases;
+    const bool revisit = launch->traced && launch->observed;
     const bool all = revisit || !launch->unchanged;
     const uint32_t *nodes = all ? graph->sorted : state->listed.items;
     const size_t count = all ? graph->node_count : state->listed.count;
-    state->releases = scan->releases;
     state->listed.count = 0;
     for (size_t i = 0; i < count && spend_budget(scan->audit, 1); i++) {
         visit_node(scan, state, (struct operation){op, nodes[i]}, revisit);
@@ -262,7 +218,7 @@ void scan_memory(struct audit *audit)
     for (size_t i = 0; i < process->facts.count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
-            note_release(&scan, map_apply_fact(&scan.map, process, fact), 0);
+            map_apply_fact(&scan.map, process, fact);
         else if (fact->kind == FACT_SUBMISSION && process->submissions.items[fact->number]->graph)
             visit_launch(&scan, fact->number);
         else if (fact->kind == FACT_SUBMISSION)

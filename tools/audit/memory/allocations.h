@@ -10,8 +10,6 @@ struct mapping {
     enum space space;
     bool freed;
     struct operation freed_by; /* op 0 for a `freed` line */
-    uint32_t freed_at;         /* a source location */
-    uint32_t user;             /* 0 when allocated; the caller's to set */
 };
 
 /* These apply a `memory` or `freed` line, or any task. They return what it freed, as it was. */

@@ -133,7 +133,9 @@ static void learn_roles(struct walk *walk)
 static void add_pointer_accesses(struct walk *walk)
 {
     for (size_t i = 0; i < walk->pointers.count; i++) {
-        const struct tensor *tensor = tensor_at(&walk->tensors, walk->pointers.items[i].address);
+        const struct pointer *pointer = &walk->pointers.items[i];
+        const struct tensor *tensor =
+            pointer->tensor ? pointer->tensor : tensor_at(&walk->tensors, pointer->address);
         walk->cost += LOOKUP_COST;
         if (!tensor || tensor->is_segment)
             continue;
@@ -161,6 +163,7 @@ static void gather_kernel(struct walk *walk, struct node_state *node)
         walk->evidence = walk->task->arguments ? EVIDENCE_POINTERS : EVIDENCE_NONE;
     }
     walk->cost += footprint_add_touches(&walk->accesses, walk->operation, walk->observed->touches);
+    walk->first_guess = walk->accesses.count;
     if (walk->observed->tracing != FULLY_TRACED)
         add_pointer_accesses(walk);
     else if (walk->evidence == EVIDENCE_TRACED)
@@ -179,6 +182,7 @@ static void arrive(struct walk *walk, struct operation operation, struct node_st
                          ? EVIDENCE_NONE
                          : EVIDENCE_TRACED;
     footprint_empty(&walk->accesses);
+    walk->first_guess = SIZE_MAX;
     if (node->task->kind == TASK_KERNEL)
         gather_kernel(walk, node);
     else

@@ -62,6 +62,7 @@ struct walk {
      * from the same source location was traced, or else ROLE_MAY_TOUCH. That counts as a write.
      */
     struct footprint accesses;
+    size_t first_guess; /* the index from which the accesses stand for pointers */
 
     struct walk_state *state;
 };

@@ -26,6 +26,19 @@ static const char *array(struct strings items, int indent)
                    indent, "");
 }
 
+static const char *texts_json(struct strings texts, size_t first)
+{
+    struct strings items = {0};
+    for (size_t i = first; i < texts.count; i++)
+        APPEND(items, json_quoted(texts.items[i]));
+    return text_of("[%s]", join(items, ", "));
+}
+
+static const char *location_json(const struct process *process, uint32_t location)
+{
+    return json_quoted(location ? process->texts.items[location] : NULL);
+}
+
 static const char *operation_json(const struct process *process,
                                   const struct participant *participant)
 {
@@ -33,27 +46,44 @@ static const char *operation_json(const struct process *process,
     const uint32_t stream = participant->operation.op
                                 ? process->submissions.items[participant->operation.op]->stream
                                 : 0;
-    struct strings callers = {0};
-    for (size_t i = 0; i < participant->callers.count; i++)
-        APPEND(callers, json_quoted(participant->callers.items[i]));
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
         "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s, "
-        "\"callers\": [%s]}",
+        "\"callers\": %s, \"replayed_at\": %s}",
         json_quoted(short_name(participant->name)), role_word(participant->role),
         tasks[participant->kind],
         json_quoted(*participant->location ? participant->location : NULL),
         number_or_null(participant->graph), number_or_null(participant->operation.node),
         number_or_null(stream), number_or_null(participant->operation.op),
         json_quoted(full_name(participant->name)), json_quoted(participant->name),
-        join(callers, ", "));
+        texts_json(participant->callers, 0),
+        location_json(process, launch_location(process, participant)));
+}
+
+static const char *tensor_json(const struct finding *finding, size_t index)
+{
+    const struct process *process = finding->process;
+    const struct tensor *tensor = finding->tensors[index];
+    const char *const role = index == 0                      ? "subject"
+                             : finding->kind == FINDING_DEAD ? "successor"
+                                                             : "fresh";
+    return text_of("{\"role\": \"%s\", \"address\": \"0x%" PRIx64 "\", \"bytes\": %" PRIu64
+                   ", \"pool\": %s, \"made_at\": %s, \"made_callers\": %s, \"released_at\": %s, "
+                   "\"released_callers\": %s}",
+                   role, tensor->span.low, size_of(tensor), number_or_null(tensor->pool),
+                   location_json(process, tensor->made.location),
+                   texts_json(callers_of(process, tensor->made.location), 0),
+                   location_json(process, tensor->released.location),
+                   texts_json(callers_of(process, tensor->released.location), 0));
 }
 
 static const char *finding_json(const struct report *report, size_t index)
 {
     const struct reported *reported = &report->findings.items[index];
     const struct finding *finding = &reported->finding;
-    struct strings operations = {0};
+    struct strings operations = {0}, tensors = {0};
+    for (size_t i = 0; i < LENGTH(finding->tensors) && finding->tensors[i]; i++)
+        APPEND(tensors, tensor_json(finding, i));
     for (size_t i = 0; i < finding->participant_count; i++)
         APPEND(operations, operation_json(finding->process, &finding->participants[i]));
     return text_of("{\"number\": %zu, \"kind\": \"%s\", \"level\": \"%s\",\n"
@@ -61,13 +91,14 @@ static const char *finding_json(const struct report *report, size_t index)
                    "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
                    "     \"process\": %zu, \"bytes\": %s, \"address\": %s, \"count\": %" PRIu64
                    ",\n"
-                   "     \"operations\": %s}",
+                   "     \"operations\": %s,\n"
+                   "     \"tensors\": %s}",
                    index + 1, kind_word(finding->kind), level_word(finding->level),
                    json_quoted(reported->message), json_quoted(reported->effect),
                    json_quoted(finding->doubt), json_quoted(reported->bug),
                    process_number(report, finding->process), number_or_null(finding->bytes),
                    finding->address ? text_of("\"0x%" PRIx64 "\"", finding->address) : "null",
-                   finding->count, array(operations, 5));
+                   finding->count, array(operations, 5), array(tensors, 5));
 }
 
 static const char *findings_json(const struct report *report, bool ignored)
@@ -77,14 +108,6 @@ static const char *findings_json(const struct report *report, bool ignored)
         if (report->findings.items[i].ignored == ignored)
             APPEND(findings, finding_json(report, i));
     return array(findings, 2);
-}
-
-static const char *texts_json(struct strings texts, size_t first)
-{
-    struct strings items = {0};
-    for (size_t i = first; i < texts.count; i++)
-        APPEND(items, json_quoted(texts.items[i]));
-    return text_of("[%s]", join(items, ", "));
 }
 
 static const char *processes_json(const struct recording *recording)

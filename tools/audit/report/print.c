@@ -46,6 +46,37 @@ static void print_participants(const struct finding *finding, FILE *out)
     }
 }
 
+/* Such as ", made at serve.py:21", or "" if that is not known. */
+static const char *clause_at(const char *what, const struct process *process, uint32_t location)
+{
+    return location ? text_of(", %s at %s", what, short_location(process->texts.items[location]))
+                    : "";
+}
+
+static void print_tensors(const struct finding *finding, FILE *out)
+{
+    const struct process *process = finding->process;
+    const bool is_stale = finding->kind == FINDING_STALE;
+    const char *const leads[] = {is_stale ? "The old tensor" : "The tensor",
+                                 is_stale ? "The new data is in another"
+                                          : "Its bytes are now in another"};
+    for (size_t i = 0; i < LENGTH(finding->tensors) && finding->tensors[i]; i++) {
+        const struct tensor *tensor = finding->tensors[i];
+        /* The release of any other comes later, and is no part of the mistake. */
+        const bool release_matters = i == 0 && (is_stale || finding->kind == FINDING_DEAD);
+        say(out, "  ",
+            text_of(
+                "%s: %s%s%s.", leads[i], counted((long)size_of(tensor), "byte"),
+                clause_at("made", process, tensor->made.location),
+                clause_at("released", process, release_matters ? tensor->released.location : 0)));
+    }
+    const uint32_t launched_at = launch_location(process, &finding->participants[0]);
+    if (finding->tensors[0] && launched_at)
+        say(out, "  ",
+            text_of("Graph %u was replayed at %s.", finding->participants[0].graph,
+                    short_location(process->texts.items[launched_at])));
+}
+
 static void print_finding(const struct report *report, size_t index, struct strings *bugs,
                           FILE *out)
 {
@@ -56,6 +87,7 @@ static void print_finding(const struct report *report, size_t index, struct stri
         text_of("%s: %s: %s%s", level_word(finding->level), kind_word(finding->kind),
                 reported->message, number));
     print_participants(finding, out);
+    print_tensors(finding, out);
     if (report->recording->processes.count > 1)
         say(out, "  ",
             text_of("In process %zu, %s.", process_number(report, finding->process),

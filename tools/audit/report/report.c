@@ -47,6 +47,13 @@ const char *participant_origin(const struct participant *participant)
                    short_location(participant->location));
 }
 
+uint32_t launch_location(const struct process *process, const struct participant *participant)
+{
+    return participant->graph && participant->operation.op
+               ? process->submissions.items[participant->operation.op]->location
+               : 0;
+}
+
 static const char *noun_for(const struct participant *participant)
 {
     switch (participant->kind) {
@@ -97,8 +104,17 @@ static const char *message_for(const struct finding *finding)
             return text_of("the host %s this copy's target without waiting for the copy",
                            second->role == ROLE_READS ? "read" : "wrote");
         return "the host overwrote this copy's source without waiting for the copy";
+    case FINDING_OVERWRITTEN:
+        return text_of("a replay overwrites %s of a live tensor that is not its own, before a read",
+                       bytes);
+    case FINDING_STALE:
+        return "replays read an old tensor, while each step's new data goes where nothing reads it";
+    case FINDING_UNINITIALISED:
+        return text_of("a kernel adds to %s that nothing has written since the allocation", bytes);
     default:
-        return text_of("a replay touches %s that the program has freed", bytes);
+        return text_of("%s touches %s that the program has %s",
+                       first->graph ? "a replay" : noun_for(first), bytes,
+                       finding->tensors[0]->source == TENSOR_OF_FRAMEWORK ? "released" : "freed");
     }
 }
 
@@ -120,6 +136,14 @@ static const char *bug_like(const struct finding *finding)
         return "uncaptured-stream";
     case FINDING_HOST:
         return first->role == ROLE_READS ? "pinned-staging-reuse" : NULL;
+    case FINDING_DEAD:
+        return first->graph ? "stale-address" : NULL;
+    case FINDING_OVERWRITTEN:
+        return "shared-pool-order";
+    case FINDING_STALE:
+        return "stale-address";
+    case FINDING_UNINITIALISED:
+        return "workspace-not-reset";
     default:
         return NULL;
     }

@@ -1,0 +1,413 @@
+/*
+ * `stale`: step after step, fresh data goes where nothing reads it, while a replay reads a like
+ * tensor that nothing has refreshed.
+ *
+ * Either half alone is common in correct programs: an upload that a graph has no use for, and a
+ * weight. So the two must also belong together, which likeness_of() decides.
+ *
+ * A direct operation that fills a tensor leaves a *fresh write*. At the end of each launch, the
+ * fresh writes that are still unread are compared with the launch's *old inputs*: tensors that
+ * nothing has written since that graph's last launch. A match counts once the fresh data is known
+ * to be lost, because it is overwritten or released unread, or the program ends. So data that is
+ * uploaded some steps ahead never counts.
+ */
+#include "tensor_scan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    STEPS_NEEDED = 3,
+    MOST_OPEN_WRITES = 64 /* the latest so many are compared with a launch */
+};
+
+enum likeness { UNLIKE, PERHAPS_ALIKE, ALIKE };
+
+struct old_input {
+    struct operation reader;
+    const struct tensor *tensor; /* that the node was given */
+    struct span span;
+};
+
+struct fresh_write {
+    struct operation operation;
+    uint64_t time, site;
+    const struct tensor *tensor;
+    uint64_t end; /* of the write, which starts where the tensor does */
+    bool is_upload;
+    uint32_t launches; /* that came before it */
+    enum likeness likeness;
+    struct old_input match;
+};
+
+/* What the operations of one name and source location have written. */
+struct site {
+    const struct tensor *tensor; /* in the last step */
+    uint64_t hash;               /* of the last upload, if it has one */
+    uint32_t launches;           /* before its last write */
+    bool moves;                  /* from one step to the next, it went to another tensor */
+};
+
+/* How often one site's data was lost while one reader had an old input. */
+struct tally {
+    uint32_t steps, last_launch;
+    LIST_OF(struct fresh_write) waiting; /* until there are enough steps */
+};
+
+struct stale_search {
+    struct fresh_write *open[MOST_OPEN_WRITES];
+    size_t open_count;
+    LIST_OF(struct fresh_write *) matched;
+    struct hash_table sites, tallies;
+    uint32_t launches;
+
+    struct last_launch {
+        uint32_t line;
+        uint64_t time;
+    } * last_launches; /* by a graph's index */
+
+    /* Of the launch at hand. */
+    struct old_input *inputs;
+    size_t input_count, input_capacity;
+    struct hash_table refreshed_origins; /* by origin_of() an input: the last launch with one */
+    bool gets_new_data, carries_state;
+};
+
+/* Unlike site_key(), this tells a line's callers apart. */
+static uint64_t writer_site(const struct task *task)
+{
+    return audit_key_with(audit_key_with(task->kind, task->name), task->location);
+}
+
+/* Equal for tensors that one line made and filled in one way. */
+static uint64_t origin_of(const struct tensor_scan *scan, const struct tensor *tensor)
+{
+    return audit_key_with(state_of(scan, tensor)->first_writer, tensor->made.location);
+}
+
+/* ---- Reporting */
+
+static void report(struct tensor_scan *scan, const struct fresh_write *fresh)
+{
+    const char *doubt =
+        fresh->likeness == ALIKE
+            ? unrecorded_work_doubt(scan)
+            : "only their size suggests that the new data was meant for that tensor";
+    const struct occurrence occurrence = {.kind = FINDING_STALE,
+                                          .operation = fresh->match.reader,
+                                          .other = site_key(scan->audit, fresh->operation)};
+    state_of(scan, fresh->match.tensor)->replaced |= !doubt;
+    struct finding *finding = record_finding(scan->audit, occurrence, doubt);
+    if (!finding)
+        return;
+    finding->bytes = fresh->match.span.high - fresh->match.span.low;
+    finding->address = fresh->match.span.low;
+    finding_add_participant(finding, fresh->match.reader, ROLE_READS);
+    finding_add_participant(finding, fresh->operation, ROLE_WRITES);
+    finding->tensors[0] = fresh->match.tensor;
+    finding->tensors[1] = fresh->tensor;
+}
+
+/* Nothing that the walk saw has read the data, and now nothing will. */
+static void count_as_lost(struct tensor_scan *scan, const struct fresh_write *fresh)
+{
+    const bool read_unseen =
+        scan->last_unknown >= fresh->time ||
+        (scan->last_left_out >= fresh->time && state_of(scan, fresh->tensor)->used_by_graph);
+    if (fresh->likeness == UNLIKE || read_unseen)
+        return;
+    const uint64_t key = audit_key_with(fresh->site, site_key(scan->audit, fresh->match.reader));
+    struct tally *tally = table_get(&scan->stale->tallies, key);
+    if (!tally) {
+        tally = slab_take(&scan->audit->slab, sizeof *tally);
+        table_put(&scan->stale->tallies, key, tally);
+    }
+    if (tally->last_launch == fresh->match.reader.op)
+        return;
+    tally->last_launch = fresh->match.reader.op;
+    APPEND(tally->waiting, *fresh);
+    if (++tally->steps < STEPS_NEEDED)
+        return;
+    for (size_t i = 0; i < tally->waiting.count; i++)
+        report(scan, &tally->waiting.items[i]);
+    tally->waiting.count = 0;
+}
+
+void stale_tensor_released(struct tensor_scan *scan, const struct tensor *tensor)
+{
+    struct tensor_state *state = state_of(scan, tensor);
+    if (state->unread)
+        count_as_lost(scan, state->unread);
+    state->unread = NULL;
+}
+
+/* ---- Comparing a launch with the fresh writes */
+
+static enum likeness likeness_of(const struct tensor_scan *scan, const struct fresh_write *fresh,
+                                 const struct tensor *old)
+{
+    const struct stale_search *search = scan->stale;
+    const struct tensor_state *state = state_of(scan, old);
+    const struct site *site = table_get(&search->sites, fresh->site);
+    if (size_of(old) != size_of(fresh->tensor) || old == fresh->tensor)
+        return UNLIKE;
+
+    /* One helper in C may allocate or fill everything, so there both lines must agree. */
+    const bool in_framework = old->source == TENSOR_OF_FRAMEWORK;
+    const bool same_maker =
+        old->made.location && old->made.location == fresh->tensor->made.location;
+    const bool same_writer = state->last_writer == fresh->site &&
+                             task_of(scan->audit->process, fresh->operation)->location;
+    const bool is_earlier_one = in_framework ? same_writer : same_maker && same_writer;
+    if (site->moves && is_earlier_one)
+        return ALIKE;
+    /* Results of the device's that nothing reads are too common to say more. */
+    if (!fresh->is_upload)
+        return UNLIKE;
+
+    const bool only_repeats = !search->gets_new_data && !search->carries_state;
+    if (only_repeats || (site->moves && !search->gets_new_data))
+        return ALIKE;
+    if (!site->moves)
+        return UNLIKE;
+    const bool was_rebound = in_framework && !is_live(old) && old->released.location &&
+                             old->released.location == fresh->tensor->made.location;
+    const bool made_as_an_input =
+        in_framework && old->made.location && !state->holds_data &&
+        audit_table_get(&search->refreshed_origins, origin_of(scan, old)) == search->launches + 1;
+    if (was_rebound || made_as_an_input)
+        return ALIKE;
+    return !state->holds_data ? PERHAPS_ALIKE : UNLIKE;
+}
+
+/* Drops the writes that were read or lost, and those of an earlier step of their site. */
+static void close_writes(struct tensor_scan *scan)
+{
+    struct stale_search *search = scan->stale;
+    size_t kept = 0;
+    for (size_t i = 0; i < search->open_count; i++) {
+        struct fresh_write *fresh = search->open[i];
+        const struct site *site = table_get(&search->sites, fresh->site);
+        if (state_of(scan, fresh->tensor)->unread == fresh && site->launches == fresh->launches)
+            search->open[kept++] = fresh;
+    }
+    scan->audit->cost += search->open_count;
+    search->open_count = kept;
+}
+
+static void compare_launch(struct tensor_scan *scan)
+{
+    struct stale_search *search = scan->stale;
+    close_writes(scan);
+    for (size_t i = 0; i < search->open_count; i++) {
+        struct fresh_write *fresh = search->open[i];
+        for (size_t j = 0; j < search->input_count && fresh->likeness != ALIKE; j++) {
+            const struct tensor *old = search->inputs[j].tensor;
+            const enum likeness likeness = likeness_of(scan, fresh, old);
+            if (likeness <= fresh->likeness)
+                continue;
+            if (fresh->likeness == UNLIKE)
+                APPEND(search->matched, fresh);
+            fresh->likeness = likeness;
+            fresh->match = search->inputs[j];
+        }
+        scan->audit->cost += search->input_count / 2;
+    }
+}
+
+static void add_input(struct stale_search *search, struct old_input input)
+{
+    if (search->input_count == search->input_capacity) {
+        search->input_capacity = 2 * search->input_capacity + 16;
+        search->inputs = reallocate(search->inputs, search->input_capacity * sizeof input);
+    }
+    search->inputs[search->input_count++] = input;
+}
+
+static void note_input(struct tensor_scan *scan, const struct tensor_use *use, uint32_t line,
+                       uint32_t last_line)
+{
+    struct stale_search *search = scan->stale;
+    const struct tensor_state *state = state_of(scan, use->tensor);
+    if (state->written_line == line)
+        return;
+    if (state->written_line > last_line || scan->walk.set_line > last_line ||
+        !is_plain_device_tensor(use->tensor)) {
+        search->gets_new_data = true;
+        table_put_number(&search->refreshed_origins, origin_of(scan, use->tensor),
+                         search->launches + 1);
+    } else if (state->written_by_graph) {
+        search->carries_state = true;
+    } else if (use->given && !use->guessed &&
+               (use->access->exact || use->span.low == use->access->extent.address)) {
+        add_input(search, (struct old_input){scan->walk.operation, use->given, use->span});
+    }
+}
+
+/* Such as a module's variables, or the pageable source of a copy. */
+static bool reads_new_data_outside_tensors(const struct tensor_scan *scan, uint32_t last_line)
+{
+    const struct walk *walk = &scan->walk;
+    if (walk->task->kind == TASK_COPY)
+        return walk->task->from_space != SPACE_DEVICE;
+    for (size_t i = 0; i < walk->accesses.count; i++) {
+        const uint64_t address = walk->accesses.items[i].extent.address;
+        const struct last_write *write =
+            tensor_at(&walk->tensors, address) ? NULL : last_write_at(&walk->writers, address);
+        if (write && !write->operation.node &&
+            walk->process->submissions.items[write->operation.op]->line > last_line)
+            return true;
+    }
+    return false;
+}
+
+static void visit_node(struct tensor_scan *scan)
+{
+    struct stale_search *search = scan->stale;
+    const struct walk *walk = &scan->walk;
+    const struct submission *launch = walk->process->submissions.items[walk->operation.op];
+    struct last_launch *last = &search->last_launches[launch->graph->index];
+    if (walk->starts_launch) {
+        search->input_count = 0;
+        search->gets_new_data = search->carries_state = false;
+    }
+    for (size_t i = 0; i < scan->uses.count; i++)
+        if (may_read(&scan->uses.items[i]))
+            note_input(scan, &scan->uses.items[i], launch->line, last->line);
+    if (!search->gets_new_data)
+        search->gets_new_data = reads_new_data_outside_tensors(scan, last->line);
+    if (walk->operation.node != launch->graph->sorted[launch->graph->node_count - 1])
+        return;
+    if (!has_gap_since(scan, last->time))
+        compare_launch(scan);
+    *last = (struct last_launch){launch->line, walk->time};
+    search->launches++;
+}
+
+/* ---- Reads and writes */
+
+static void note_reads(struct tensor_scan *scan)
+{
+    const struct walk *walk = &scan->walk;
+    /* To read an upload back, as a test of the buffer does, is no use of it. */
+    const bool is_read_back = walk->task->kind == TASK_COPY && walk->task->to_space != SPACE_DEVICE;
+    for (size_t i = 0; i < scan->uses.count; i++) {
+        struct tensor_state *state = state_of(scan, scan->uses.items[i].tensor);
+        if (may_read(&scan->uses.items[i]) && state->unread &&
+            !(is_read_back && state->unread->is_upload))
+            state->unread = NULL;
+    }
+    for (size_t i = 0; i < walk->pointers.count; i++) {
+        const struct tensor *tensor = walk->pointers.items[i].tensor;
+        if (tensor && state_of(scan, tensor)->maybe_written == walk->time)
+            state_of(scan, tensor)->unread = NULL;
+    }
+}
+
+/* Returns false for an upload of the same bytes as last time. */
+static bool note_site(struct tensor_scan *scan, uint64_t key, const struct tensor *tensor)
+{
+    struct stale_search *search = scan->stale;
+    const struct observed *observed = scan->walk.observed;
+    struct site *site = table_get(&search->sites, key);
+    if (!site) {
+        site = slab_take(&scan->audit->slab, sizeof *site);
+        *site = (struct site){tensor, .launches = search->launches};
+        table_put(&search->sites, key, site);
+    }
+    /* A line may fill several tensors in each step, so compare the first of each. */
+    if (site->launches != search->launches) {
+        site->moves = site->tensor != tensor;
+        site->tensor = tensor;
+        site->launches = search->launches;
+    }
+    const bool repeats = observed->hashed && observed->hash == site->hash;
+    site->hash = observed->hash;
+    return !repeats;
+}
+
+static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
+{
+    struct stale_search *search = scan->stale;
+    const struct task *task = scan->walk.task;
+    const struct tensor *tensor = use->tensor;
+    /* A block may be a pool that the audit cannot see into, unless one write fills most of it. */
+    const bool fills_it =
+        use->span.low == tensor->span.low && (tensor->source == TENSOR_OF_FRAMEWORK ||
+                                              use->span.high - use->span.low > size_of(tensor) / 2);
+    if (!fills_it || !use->given || !is_live(tensor) || !is_plain_device_tensor(tensor) ||
+        task->kind == TASK_MEMSET || use->access->role != ROLE_WRITES ||
+        !note_site(scan, writer_site(task), tensor))
+        return;
+    struct fresh_write *fresh = slab_take(&scan->audit->slab, sizeof *fresh);
+    *fresh = (struct fresh_write){
+        .operation = scan->walk.operation,
+        .time = scan->walk.time,
+        .site = writer_site(task),
+        .tensor = tensor,
+        .end = use->span.high,
+        .is_upload = task->kind == TASK_COPY && task->from_space != SPACE_DEVICE,
+        .launches = search->launches,
+    };
+    state_of(scan, tensor)->unread = fresh;
+    if (search->open_count == MOST_OPEN_WRITES)
+        close_writes(scan);
+    if (search->open_count == MOST_OPEN_WRITES) {
+        search->open_count /= 2;
+        memmove(search->open, search->open + search->open_count,
+                search->open_count * sizeof search->open[0]);
+    }
+    search->open[search->open_count++] = fresh;
+}
+
+static void note_writes(struct tensor_scan *scan)
+{
+    const struct walk *walk = &scan->walk;
+    bool reads = walk->task->kind == TASK_COPY;
+    for (size_t i = 0; i < walk->accesses.count; i++)
+        reads |= walk->accesses.items[i].role != ROLE_WRITES;
+    for (size_t i = 0; i < scan->uses.count; i++) {
+        const struct tensor_use *use = &scan->uses.items[i];
+        struct tensor_state *state = state_of(scan, use->tensor);
+        if (!may_write(use) || (state->unread && state->unread->time == walk->time))
+            continue;
+        if (state->unread && use->access->exact && use->span.low == use->tensor->span.low &&
+            use->span.high >= state->unread->end)
+            count_as_lost(scan, state->unread);
+        state->unread = NULL;
+        state->written_line = scan->line;
+        state->written_by_graph |= walk->operation.node != 0;
+        state->last_writer = writer_site(walk->task);
+        state->first_writer = state->first_writer ? state->first_writer : state->last_writer;
+        state->holds_data = reads;
+        if (!walk->operation.node)
+            open_write(scan, use);
+    }
+}
+
+void visit_for_stale(struct tensor_scan *scan)
+{
+    if (!scan->audit->process->graphs.count)
+        return;
+    if (!scan->stale) {
+        scan->stale = allocate(1, sizeof *scan->stale);
+        scan->stale->last_launches =
+            allocate(scan->audit->process->graphs.count, sizeof *scan->stale->last_launches);
+    }
+    note_reads(scan);
+    if (scan->walk.operation.node)
+        visit_node(scan);
+    note_writes(scan);
+}
+
+void finish_stale(struct tensor_scan *scan)
+{
+    if (!scan->stale)
+        return;
+    for (size_t i = 0; i < scan->stale->matched.count; i++) {
+        const struct fresh_write *fresh = scan->stale->matched.items[i];
+        if (state_of(scan, fresh->tensor)->unread == fresh)
+            count_as_lost(scan, fresh);
+    }
+    free(scan->stale->inputs);
+}
