@@ -116,7 +116,7 @@ static void a_skipped_launch_may_too(void **state)
     (void)state;
 #define SKIPPED(op) "launch " op " 1 1 0 1 passed;waited device 1;"
     assert_findings(GRAPH TRACED("1") SKIPPED("2") "freed 1000 0;" SKIPPED("3") SKIPPED("4"),
-                    "possible " DEAD "; 2 times\n");
+                    "error " DEAD "; 64 bytes at 1000; 2 times\n");
     assert_findings(GRAPH "freed 1000 0;" SKIPPED("1"), "possible dead: a may touch, free frees\n");
     assert_findings(GRAPH TRACED("1") "freed 1000 0;node 1 1 0 K1(0020000000000000);" SKIPPED("2"),
                     "");

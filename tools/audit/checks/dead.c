@@ -72,7 +72,8 @@ static const struct tensor *dead_block(const struct tensor_scan *scan, const str
                                      ? block_at(&scan->walk.tensors, use->span.low)
                                      : use->tensor;
     if (scan->walk.operation.node) {
-        const struct tensor *given = use->given;
+        /* An allocation node's address is known before any launch has allocated it. */
+        const struct tensor *given = use->tensor->source == TENSOR_OF_GRAPH ? NULL : use->given;
         if (given && given->source != TENSOR_OF_FRAMEWORK && !is_live(given) &&
             !has_fixed_address(scan->audit->process, given))
             return given;

@@ -46,6 +46,7 @@ struct site {
     uint64_t hash;               /* of the last upload, if it has one */
     uint32_t launches;           /* before its last write */
     bool moves;                  /* from one step to the next, it went to another tensor */
+    bool runs_ahead; /* a launch has come between one of its writes and the first read */
 };
 
 /* How often one site's data was lost while one reader had an old input. */
@@ -286,6 +287,15 @@ static void visit_node(struct tensor_scan *scan)
 
 /* ---- Reads and writes */
 
+static void mark_as_read(struct tensor_scan *scan, struct tensor_state *state)
+{
+    if (!state->unread)
+        return;
+    struct site *site = table_get(&scan->stale->sites, state->unread->site);
+    site->runs_ahead |= state->unread->launches != scan->stale->launches;
+    state->unread = NULL;
+}
+
 static void note_reads(struct tensor_scan *scan)
 {
     const struct walk *walk = &scan->walk;
@@ -295,12 +305,12 @@ static void note_reads(struct tensor_scan *scan)
         struct tensor_state *state = state_of(scan, scan->uses.items[i].tensor);
         if (may_read(&scan->uses.items[i]) && state->unread &&
             !(is_read_back && state->unread->is_upload))
-            state->unread = NULL;
+            mark_as_read(scan, state);
     }
     for (size_t i = 0; i < walk->pointers.count; i++) {
         const struct tensor *tensor = walk->pointers.items[i].tensor;
         if (tensor && state_of(scan, tensor)->maybe_written == walk->time)
-            state_of(scan, tensor)->unread = NULL;
+            mark_as_read(scan, state_of(scan, tensor));
     }
 }
 
@@ -406,7 +416,9 @@ void finish_stale(struct tensor_scan *scan)
         return;
     for (size_t i = 0; i < scan->stale->matched.count; i++) {
         const struct fresh_write *fresh = scan->stale->matched.items[i];
-        if (state_of(scan, fresh->tensor)->unread == fresh)
+        const struct site *site = table_get(&scan->stale->sites, fresh->site);
+        /* A program that prepares its data some steps ahead ends with some left over. */
+        if (state_of(scan, fresh->tensor)->unread == fresh && !site->runs_ahead)
             count_as_lost(scan, fresh);
     }
     free(scan->stale->inputs);
