@@ -119,6 +119,29 @@ static void each_road_to_a_mistake_is_followed(void **state)
     }
 }
 
+static void each_mistake_with_a_buffer_is_named_in_one_run(void **state)
+{
+    static const char *const scenes[][3] = {{"regrown", "error dead", "add_one"},
+                                            {"used-after-free", "error dead", "add_one"},
+                                            {"rebound", "error stale", "add_one"},
+                                            {"not-cleared", "error uninitialised", "sum_rows"}};
+    static const char *const correct[] = {
+        "regrown fixed",   "used-after-free fixed", "rebound fixed", "not-cleared fixed",
+        "needless-upload", "double-buffer",         "pointer-table"};
+
+    (void)state;
+    for (size_t i = 0; i < LENGTH(scenes); i++) {
+        under("audit " SAVE_REPORT, scenes[i][0], "late");
+        assert_reported(scenes[i][1], scenes[i][2], "tensors.cu:");
+    }
+    for (size_t i = 0; i < LENGTH(correct); i++) {
+        assert_status(under("audit " SAVE_REPORT, correct[i], "late"), 0);
+        assert_string_equal(reported_findings(), "");
+    }
+    shell("\"$BUILD\"/wrongrows audit " SAVE_REPORT "-- \"$BUILD\"/model/repros/stale-address");
+    assert_reported("error stale", "project", "stale-address/step.cu:");
+}
+
 static void no_correct_scene_gets_an_error(void **state)
 {
     const struct strings scenes =
@@ -151,6 +174,7 @@ int main(void)
         cmocka_unit_test(no_fix_has_an_error_under_any_schedule),
         cmocka_unit_test(each_frozen_value_is_named_against_a_direct_run),
         cmocka_unit_test(each_road_to_a_mistake_is_followed),
+        cmocka_unit_test(each_mistake_with_a_buffer_is_named_in_one_run),
         cmocka_unit_test(no_correct_scene_gets_an_error),
         cmocka_unit_test(reorder_runs_both_orders_and_lets_branches_wait_for_each_other),
     };

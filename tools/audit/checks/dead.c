@@ -4,8 +4,6 @@
  */
 #include "tensor_scan.h"
 
-#include <string.h>
-
 /* A framework rounds each tensor's size up to this, and a kernel may read into the rest. */
 enum { FRAMEWORK_GRANULE = 512 };
 
@@ -17,13 +15,6 @@ struct dead_use {
     struct shared shared;
     const char *doubt;
 };
-
-/* Whether every byte of the access is in the tensor. Then even an inexact one touched it. */
-static bool lies_within(const struct memory_access *access, const struct tensor *tensor)
-{
-    return tensor->span.low <= access->extent.address &&
-           extent_end(access->extent) <= tensor->span.high;
-}
 
 static bool is_in_rounding(const struct tensor_scan *scan, const struct tensor_use *use)
 {
@@ -88,30 +79,37 @@ static const struct tensor *dead_block(const struct tensor_scan *scan, const str
                                                                                          : NULL;
 }
 
-static bool made_by_one_line(const struct process *process, const struct tensor *a,
-                             const struct tensor *b)
+static bool has_same_bytes(const struct dead_use *dead)
 {
-    return a->made.location &&
-           !strcmp(process->texts.items[a->made.location], process->texts.items[b->made.location]);
+    return dead->successor && dead->successor->span.low == dead->tensor->span.low &&
+           dead->successor->span.high == dead->tensor->span.high;
+}
+
+/*
+ * Whether the same code has made the tensor again, at the same address. torch.compile and others
+ * compare addresses, and then rightly keep their graph.
+ */
+static bool was_made_again(const struct dead_use *dead)
+{
+    const uint32_t location = dead->tensor->made.location;
+    return has_same_bytes(dead) && location && dead->successor->made.location == location;
 }
 
 static const char *doubt_about(const struct tensor_scan *scan, const struct tensor_use *use,
                                const struct dead_use *dead)
 {
-    const struct tensor *old = dead->tensor, *successor = dead->successor;
+    const struct tensor *old = dead->tensor;
     if (use->guessed)
         return GUESS_DOUBT;
     if (!use->access->exact && !lies_within(use->access, old))
         return NEAR_DOUBT;
     if (scan->walk.evidence == EVIDENCE_BORROWED && !use->given)
         return "this launch was skipped, and an earlier one found that address in memory";
-    if (!successor || successor->span.low != old->span.low || size_of(successor) != size_of(old))
-        return NULL;
-    if (old->space == SPACE_PINNED)
+    if (has_same_bytes(dead) && old->space == SPACE_PINNED)
         return "the same host memory may have been registered again";
-    if (made_by_one_line(scan->audit->process, old, successor))
-        return "the same line has made a tensor at the same address, and the program may check "
-               "that";
+    /* Only Python's source locations have callers. In C, one helper may allocate everything. */
+    if (was_made_again(dead))
+        return "the same line has allocated that address again, and the program may check for that";
     return NULL;
 }
 
@@ -146,13 +144,13 @@ void visit_for_dead(struct tensor_scan *scan)
         const uint64_t high =
             use->span.high < tensor->span.high ? use->span.high : tensor->span.high;
         const bool reused = use->tensor->number > tensor->number && is_live(use->tensor) &&
-                            !use->tensor->is_segment && (use->given == tensor);
+                            !use->tensor->is_segment && use->given == tensor;
         struct dead_use dead = {operation, use->access->role, tensor,
                                 .successor = reused ? use->tensor : NULL};
         dead.shared = extents_share(use->access->extent, (struct extent){low, high - low, 1, 0},
                                     &scan->audit->cost);
         dead.doubt = doubt_about(scan, use, &dead);
-        if (!dead.shared.bytes)
+        if (!dead.shared.bytes || (tensor->source == TENSOR_OF_FRAMEWORK && was_made_again(&dead)))
             continue;
         dead.shared.bytes = use->access->exact ? dead.shared.bytes : 0;
         note_dead_use(scan, dead);

@@ -225,13 +225,17 @@ static void add_input(struct stale_search *search, struct old_input input)
     search->inputs[search->input_count++] = input;
 }
 
-static void note_input(struct tensor_scan *scan, const struct tensor_use *use, uint32_t line,
-                       uint32_t last_line)
+static void note_input(struct tensor_scan *scan, const struct tensor_use *use, uint32_t last_line)
 {
     struct stale_search *search = scan->stale;
     const struct tensor_state *state = state_of(scan, use->tensor);
-    if (state->written_line == line)
+    if (state->written_line == scan->line)
         return;
+    const bool is_certain =
+        use->given && !use->guessed && (use->access->exact || lies_within(use->access, use->given));
+    /* Work that ran at once during the capture is for `escaped` to report. */
+    const bool escaped_capture =
+        capture_start(scan) < state->written_line && state->written_line < scan->walk.set_line;
     if (state->written_line > last_line || scan->walk.set_line > last_line ||
         !is_plain_device_tensor(use->tensor)) {
         search->gets_new_data = true;
@@ -239,8 +243,7 @@ static void note_input(struct tensor_scan *scan, const struct tensor_use *use, u
                          search->launches + 1);
     } else if (state->written_by_graph) {
         search->carries_state = true;
-    } else if (use->given && !use->guessed &&
-               (use->access->exact || use->span.low == use->access->extent.address)) {
+    } else if (is_certain && !escaped_capture) {
         add_input(search, (struct old_input){scan->walk.operation, use->given, use->span});
     }
 }
@@ -274,7 +277,7 @@ static void visit_node(struct tensor_scan *scan)
     }
     for (size_t i = 0; i < scan->uses.count; i++)
         if (may_read(&scan->uses.items[i]))
-            note_input(scan, &scan->uses.items[i], launch->line, last->line);
+            note_input(scan, &scan->uses.items[i], last->line);
     if (!search->gets_new_data)
         search->gets_new_data = reads_new_data_outside_tensors(scan, last->line);
     if (walk->operation.node != launch->graph->sorted[launch->graph->node_count - 1])

@@ -80,6 +80,13 @@ static inline bool spans_meet(struct span a, struct span b)
     return a.low < b.high && b.low < a.high;
 }
 
+/* Whether every byte of the access is in the tensor. Then even an inexact one touched it. */
+static inline bool lies_within(const struct memory_access *access, const struct tensor *tensor)
+{
+    return tensor->span.low <= access->extent.address &&
+           extent_end(access->extent) <= tensor->span.high;
+}
+
 /* Whether the walk may have missed a write or a read after that time. */
 static inline bool has_gap_since(const struct tensor_scan *scan, uint64_t time)
 {

@@ -67,7 +67,7 @@ static const char *tensor_json(const struct finding *finding, size_t index)
     const char *const role = index == 0                      ? "subject"
                              : finding->kind == FINDING_DEAD ? "successor"
                                                              : "fresh";
-    return text_of("{\"role\": \"%s\", \"address\": \"0x%" PRIx64 "\", \"bytes\": %" PRIu64
+    return text_of("{\"role\": \"%s\", \"address\": \"0x%" PRIx64 "\", \"size\": %" PRIu64
                    ", \"pool\": %s, \"made_at\": %s, \"made_callers\": %s, \"released_at\": %s, "
                    "\"released_callers\": %s}",
                    role, tensor->span.low, size_of(tensor), number_or_null(tensor->pool),
