@@ -25,6 +25,18 @@ static const char EVERYTHING[] = SETTING
     "node 1 2 0 empty\nlaunch 4 4 7 0 1 passed\nwaited device 1\n"
     "op 5 1 7 0 copy device 1000 0 pinned 9800 0 8 1\nchanged 5 0\nop 6 1 7 0 host\nwaited op "
     "6\nwaited stream 3\n"
+    "memory device 10000 4096 0\ntensor 10000 8 1 5\ntensor 10200 8 0 5\ntensor 10400 8 0 5\n"
+    "graph 2 2 0\nnode 2 1 5 memset 10000 0 8 1 0\nnode 2 2 5 kernel 1 1 1 1 1 1 1 full "
+    "0002010000000000\n"
+    "released 10000 6\ntensor 10000 8 1 6\nop 7 1 7 0 memset 10000 0 8 1 0\n"
+    "launch 8 1 7 0 2 looked\ntouch 8 2 read 10200 8 1 0\nseen 8 2 whole plain\n"
+    "op 9 1 7 0 copy pageable 7000 0 device 10000 0 8 1\n"
+    "op 10 1 7 0 copy device 10400 0 pageable 7000 0 8 1\nlaunch 11 1 7 0 2 passed\n"
+    "op 12 1 7 0 copy device 10400 0 pageable 7000 0 8 1\nlaunch 13 1 7 0 2 passed\n"
+    "op 14 1 7 0 copy device 10400 0 pageable 7000 0 8 1\nlaunch 15 1 7 0 2 passed\n"
+    "tensor 10600 8 0 5\nop 16 1 7 0 kernel 4 1 1 1 1 1 1 full @\ntouch 16 0 atomic 10600 8 1 0\n"
+    "seen 16 0 whole plain\nop 17 1 7 0 copy pageable 7000 0 device 10600 0 8 1\n"
+    "touch 2 3 early-write 2000 8 1 0\ntouch 2 3 write 2000 8 1 0\n"
     "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n";
 
 static void every_field_is_read(void **state)

@@ -3,6 +3,7 @@
 #include "audit/report/report.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
+#include "shell.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -143,7 +144,7 @@ static void begin_with_graph(void)
     begin();
     make(X, 0, LINE_1);
     make(Y, 0, LINE_2);
-    capture_one((struct kernel){A, Y, X});
+    capture_one((struct kernel){A, .writes = Y, .reads = X});
     replay(1, true);
 }
 
@@ -218,7 +219,7 @@ static void a_pool_keeps_what_its_graphs_release_until_its_segment_goes(void **s
         begin();
         begin_capture();
         make(X, 1, LINE_1);
-        end_capture((struct kernel){A, X}, (struct kernel){0});
+        end_capture((struct kernel){A, .writes = X}, (struct kernel){0});
         capture_one((struct kernel){B, .reads = X});
         release(X);
         replay(1, true);
@@ -286,10 +287,11 @@ static void begin_with_shared_pool(void)
     make(X, 1, LINE_1);
     make(Y, 1, LINE_1);
     release(X);
-    end_capture((struct kernel){A, X, W}, (struct kernel){B, Y, X});
+    end_capture((struct kernel){A, .writes = X, .reads = W},
+                (struct kernel){B, .writes = Y, .reads = X});
     begin_capture();
     make(X, 1, LINE_2);
-    end_capture((struct kernel){C, X, W}, (struct kernel){0});
+    end_capture((struct kernel){C, .writes = X, .reads = W}, (struct kernel){0});
     replay(1, true);
     replay(2, true);
 }
@@ -328,14 +330,14 @@ static void graphs_may_share_a_pool_if_each_output_is_used_in_time(void **state)
 
     begin_with_shared_pool();
     replay(1, true);
-    run_skipped((struct kernel){B, X});
+    run_skipped((struct kernel){B, .writes = X});
     run(READER);
     assert_string_equal(findings(), "");
 }
 
 /* ---- stale */
 
-/* Graph 1 makes Z from X and Y. A loop refreshes Y, and puts other data into new tensors. */
+/* Graph 1 makes Z from X, and from Y if the loop refreshes that. Other data goes to new tensors. */
 struct loop {
     uint32_t x_made_at, x_uploaded_at; /* without the second, X is only cleared */
     bool refreshes_y;
@@ -354,7 +356,8 @@ static const char *findings_of_loop(struct loop loop)
         upload(X, loop.x_uploaded_at);
     else
         clear(X, SIZE);
-    capture_one((struct kernel){A, Z, X, Y});
+    capture_one(
+        (struct kernel){A, .writes = Z, .reads = X, .also_reads = loop.refreshes_y ? Y : 0});
     for (int step = 0; step < (loop.steps ? loop.steps : STEPS); step++) {
         const uint32_t fresh = SPARE + step % 2 * 512;
         if (loop.refreshes_y)
@@ -375,10 +378,14 @@ static const char *findings_of_loop(struct loop loop)
 static void new_data_is_lost_while_a_replay_reads_a_like_tensor(void **state)
 {
     (void)state;
-    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, true}), "error " STALE);
-    assert_string_equal(findings_of_loop((struct loop){LINE_1, 0, true}), "error " STALE);
-    assert_string_equal(findings_of_loop((struct loop){LINE_4, LINE_4, false}), "error " STALE);
-    assert_string_equal(findings_of_loop((struct loop){LINE_4, 0, true}), "possible " STALE);
+    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, .refreshes_y = true}),
+                        "error " STALE);
+    assert_string_equal(findings_of_loop((struct loop){LINE_1, 0, .refreshes_y = true}),
+                        "error " STALE);
+    assert_string_equal(findings_of_loop((struct loop){LINE_4, LINE_4, .refreshes_y = false}),
+                        "error " STALE);
+    assert_string_equal(findings_of_loop((struct loop){LINE_4, 0, .refreshes_y = true}),
+                        "possible " STALE);
 }
 
 static void read_it(uint32_t fresh)
@@ -400,11 +407,11 @@ static void run_something_unknown(uint32_t fresh)
 static void weights_and_needless_uploads_are_not_stale(void **state)
 {
     (void)state;
-    const struct loop loops[] = {{LINE_4, LINE_4, true},
+    const struct loop loops[] = {{LINE_4, LINE_4, .refreshes_y = true},
                                  {LINE_3, LINE_3, true, .steps = 3},
-                                 {LINE_3, LINE_3, true, read_it},
-                                 {LINE_3, LINE_3, true, pass_it_to_a_skipped_kernel},
-                                 {LINE_3, LINE_3, true, run_something_unknown}};
+                                 {LINE_3, LINE_3, true, .then = read_it},
+                                 {LINE_3, LINE_3, true, .then = pass_it_to_a_skipped_kernel},
+                                 {LINE_3, LINE_3, true, .then = run_something_unknown}};
     for (size_t i = 0; i < LENGTH(loops); i++)
         assert_string_equal(findings_of_loop(loops[i]), "");
 }
@@ -423,6 +430,41 @@ static void a_rebound_input_is_stale_and_not_also_dead(void **state)
         replay(1, step < 3);
     }
     assert_string_equal(findings(), "error " STALE);
+}
+
+/* Each step makes a new tensor with kernel b, and the graph goes on reading the first. */
+static void a_result_is_new_data_only_if_its_inputs_are(void **state)
+{
+    (void)state;
+    static const char *const expected[] = {
+        "", "error stale: a reads, b writes; 256 bytes at 11000; 7 times\n",
+        "possible stale: a reads, b writes; 256 bytes at 11000; 7 times\n"};
+    enum { CONSTANT, CHANGING, NO_INPUT };
+    for (int input = CONSTANT; input <= NO_INPUT; input++) {
+        begin();
+        make(W, 0, LINE_1);
+        for (uint32_t step = 0; step < STEPS; step++) {
+            if (!step || input == CHANGING)
+                upload(W, LINE_2);
+            make(SPARE + step * 512, 0, LINE_3);
+            run((struct kernel){B, SPARE + step * 512, .reads = input == NO_INPUT ? 0 : W});
+            if (!step)
+                capture_one((struct kernel){A, .reads = SPARE});
+            replay(1, step < 3);
+        }
+        assert_string_equal(findings(), expected[input]);
+    }
+}
+
+static void a_graph_with_constant_inputs_may_have_its_output_reset(void **state)
+{
+    (void)state;
+    begin_with_graph();
+    for (int step = 0; step < STEPS; step++) {
+        upload(Y, LINE_3);
+        replay(1, false);
+    }
+    assert_string_equal(findings(), "");
 }
 
 /* ---- uninitialised */
@@ -458,9 +500,9 @@ static void a_kernel_adds_to_bytes_that_were_never_written(void **state)
 static void unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read(void **state)
 {
     (void)state;
-    const struct kernel programs[][3] = {{READER, {B, X, X}, READER},
-                                         {ADDER, {B, X}, READER},
-                                         {{A, X, .adds_to = X}, READER, READER},
+    const struct kernel programs[][3] = {{READER, {B, .writes = X, .reads = X}, READER},
+                                         {ADDER, {B, .writes = X}, READER},
+                                         {{A, .writes = X, .adds_to = X}, READER, READER},
                                          {ADDER, ADDER, ADDER}};
     for (size_t i = 0; i < LENGTH(programs); i++) {
         begin_with_sums(0);
@@ -469,7 +511,7 @@ static void unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read(void **sta
         assert_string_equal(findings(), "");
     }
     begin_with_sums(0);
-    run_skipped((struct kernel){B, X});
+    run_skipped((struct kernel){B, .writes = X});
     run(ADDER);
     run(READER);
     assert_string_equal(findings(), "");
@@ -491,7 +533,7 @@ static void a_release_after_many_launches_of_a_large_graph_is_found(void **state
     begin();
     make(X, 0, LINE_1);
     make(Y, 0, LINE_2);
-    const struct kernel last = {A, .reads = X}, others = {B, Y, Y};
+    const struct kernel last = {A, .reads = X}, others = {B, .writes = Y, .reads = Y};
     fprintf(out, "graph 1 %d 0\n", NODES);
     for (uint32_t node = 1; node <= NODES; node++) {
         fprintf(out, "node 1 %u ", node);
@@ -525,6 +567,8 @@ int main(void)
         cmocka_unit_test(new_data_is_lost_while_a_replay_reads_a_like_tensor),
         cmocka_unit_test(weights_and_needless_uploads_are_not_stale),
         cmocka_unit_test(a_rebound_input_is_stale_and_not_also_dead),
+        cmocka_unit_test(a_result_is_new_data_only_if_its_inputs_are),
+        cmocka_unit_test(a_graph_with_constant_inputs_may_have_its_output_reset),
         cmocka_unit_test(a_kernel_adds_to_bytes_that_were_never_written),
         cmocka_unit_test(unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read),
         cmocka_unit_test(a_release_after_many_launches_of_a_large_graph_is_found),

@@ -21,7 +21,20 @@ enum {
     MOST_OPEN_WRITES = 64 /* the latest so many are compared with a launch */
 };
 
-enum likeness { UNLIKE, PERHAPS_ALIKE, ALIKE };
+enum likeness {
+    UNLIKE,
+    PERHAPS_ALIKE,
+    ALIKE,
+    SAME_SITE /* the old tensor holds what the same site wrote in an earlier step */
+};
+
+/* Where an operation's data comes from. */
+enum data_source {
+    FROM_HOST,
+    FROM_NEW_DATA, /* on the device, and written since its site's last step */
+    FROM_OLD_DATA, /* so the result is the same as in that step */
+    FROM_ARGUMENTS /* a fill, which may be the same each time */
+};
 
 struct old_input {
     struct operation reader;
@@ -34,7 +47,8 @@ struct fresh_write {
     uint64_t time, site;
     const struct tensor *tensor;
     uint64_t end; /* of the write, which starts where the tensor does */
-    bool is_upload;
+    enum data_source source;
+    bool read_back;    /* by the host, which is all that has read it */
     uint32_t launches; /* that came before it */
     enum likeness likeness;
     struct old_input match;
@@ -45,6 +59,7 @@ struct site {
     const struct tensor *tensor; /* in the last step */
     uint64_t hash;               /* of the last upload, if it has one */
     uint32_t launches;           /* before its last write */
+    uint32_t line, earlier_line; /* of its first write in the last step, and in the one before */
     bool moves;                  /* from one step to the next, it went to another tensor */
     bool runs_ahead; /* a launch has come between one of its writes and the first read */
 };
@@ -61,6 +76,7 @@ struct stale_search {
     LIST_OF(struct fresh_write *) matched;
     struct hash_table sites, tallies;
     uint32_t launches;
+    uint64_t last_fed; /* when a node last read new data that no graph had made */
 
     struct last_launch {
         uint32_t line;
@@ -90,10 +106,11 @@ static uint64_t origin_of(const struct tensor_scan *scan, const struct tensor *t
 
 static void report(struct tensor_scan *scan, const struct fresh_write *fresh)
 {
-    const char *doubt =
-        fresh->likeness == ALIKE
-            ? unrecorded_work_doubt(scan)
-            : "only their size suggests that the new data was meant for that tensor";
+    const char *doubt = fresh->likeness == PERHAPS_ALIKE
+                            ? "only their size suggests that the new data was meant for that tensor"
+                        : fresh->source == FROM_ARGUMENTS
+                            ? "the new data may be the same as the old"
+                            : unrecorded_work_doubt(scan);
     const struct occurrence occurrence = {.kind = FINDING_STALE,
                                           .operation = fresh->match.reader,
                                           .other = site_key(scan->audit, fresh->operation)};
@@ -115,7 +132,8 @@ static void count_as_lost(struct tensor_scan *scan, const struct fresh_write *fr
     const bool read_unseen =
         scan->last_unknown >= fresh->time ||
         (scan->last_left_out >= fresh->time && state_of(scan, fresh->tensor)->used_by_graph);
-    if (fresh->likeness == UNLIKE || read_unseen)
+    /* To read an upload back may be its purpose, or only a check of the buffer. */
+    if (fresh->likeness < (fresh->read_back ? SAME_SITE : PERHAPS_ALIKE) || read_unseen)
         return;
     const uint64_t key = audit_key_with(fresh->site, site_key(scan->audit, fresh->match.reader));
     struct tally *tally = table_get(&scan->stale->tallies, key);
@@ -145,7 +163,7 @@ void stale_tensor_released(struct tensor_scan *scan, const struct tensor *tensor
 /* ---- Comparing a launch with the fresh writes */
 
 static enum likeness likeness_of(const struct tensor_scan *scan, const struct fresh_write *fresh,
-                                 const struct tensor *old)
+                                 const struct tensor *old, uint64_t last_launch)
 {
     const struct stale_search *search = scan->stale;
     const struct tensor_state *state = state_of(scan, old);
@@ -161,13 +179,14 @@ static enum likeness likeness_of(const struct tensor_scan *scan, const struct fr
                              task_of(scan->audit->process, fresh->operation)->location;
     const bool is_earlier_one = in_framework ? same_writer : same_maker && same_writer;
     if (site->moves && is_earlier_one)
-        return ALIKE;
+        return SAME_SITE;
     /* Results of the device's that nothing reads are too common to say more. */
-    if (!fresh->is_upload)
+    if (fresh->source != FROM_HOST)
         return UNLIKE;
 
-    const bool only_repeats = !search->gets_new_data && !search->carries_state;
-    if (only_repeats || (site->moves && !search->gets_new_data))
+    /* In this step the program gave no graph any new data. */
+    const bool is_unfed = !search->gets_new_data && search->last_fed <= last_launch;
+    if (is_unfed && (site->moves || !search->carries_state))
         return ALIKE;
     if (!site->moves)
         return UNLIKE;
@@ -196,15 +215,15 @@ static void close_writes(struct tensor_scan *scan)
     search->open_count = kept;
 }
 
-static void compare_launch(struct tensor_scan *scan)
+static void compare_launch(struct tensor_scan *scan, uint64_t last_launch)
 {
     struct stale_search *search = scan->stale;
     close_writes(scan);
     for (size_t i = 0; i < search->open_count; i++) {
         struct fresh_write *fresh = search->open[i];
-        for (size_t j = 0; j < search->input_count && fresh->likeness != ALIKE; j++) {
+        for (size_t j = 0; j < search->input_count && fresh->likeness != SAME_SITE; j++) {
             const struct tensor *old = search->inputs[j].tensor;
-            const enum likeness likeness = likeness_of(scan, fresh, old);
+            const enum likeness likeness = likeness_of(scan, fresh, old, last_launch);
             if (likeness <= fresh->likeness)
                 continue;
             if (fresh->likeness == UNLIKE)
@@ -239,6 +258,7 @@ static void note_input(struct tensor_scan *scan, const struct tensor_use *use, u
     if (state->written_line > last_line || scan->walk.set_line > last_line ||
         !is_plain_device_tensor(use->tensor)) {
         search->gets_new_data = true;
+        search->last_fed = state->written_by_graph ? search->last_fed : scan->walk.time;
         table_put_number(&search->refreshed_origins, origin_of(scan, use->tensor),
                          search->launches + 1);
     } else if (state->written_by_graph) {
@@ -283,7 +303,7 @@ static void visit_node(struct tensor_scan *scan)
     if (walk->operation.node != launch->graph->sorted[launch->graph->node_count - 1])
         return;
     if (!has_gap_since(scan, last->time))
-        compare_launch(scan);
+        compare_launch(scan, last->time);
     *last = (struct last_launch){launch->line, walk->time};
     search->launches++;
 }
@@ -302,12 +322,14 @@ static void mark_as_read(struct tensor_scan *scan, struct tensor_state *state)
 static void note_reads(struct tensor_scan *scan)
 {
     const struct walk *walk = &scan->walk;
-    /* To read an upload back, as a test of the buffer does, is no use of it. */
     const bool is_read_back = walk->task->kind == TASK_COPY && walk->task->to_space != SPACE_DEVICE;
     for (size_t i = 0; i < scan->uses.count; i++) {
         struct tensor_state *state = state_of(scan, scan->uses.items[i].tensor);
-        if (may_read(&scan->uses.items[i]) && state->unread &&
-            !(is_read_back && state->unread->is_upload))
+        if (!may_read(&scan->uses.items[i]) || !state->unread)
+            continue;
+        if (is_read_back && state->unread->source == FROM_HOST)
+            state->unread->read_back = true;
+        else
             mark_as_read(scan, state);
     }
     for (size_t i = 0; i < walk->pointers.count; i++) {
@@ -317,15 +339,14 @@ static void note_reads(struct tensor_scan *scan)
     }
 }
 
-/* Returns false for an upload of the same bytes as last time. */
-static bool note_site(struct tensor_scan *scan, uint64_t key, const struct tensor *tensor)
+static struct site *note_site(struct tensor_scan *scan, const struct tensor *tensor)
 {
     struct stale_search *search = scan->stale;
-    const struct observed *observed = scan->walk.observed;
+    const uint64_t key = writer_site(scan->walk.task);
     struct site *site = table_get(&search->sites, key);
     if (!site) {
         site = slab_take(&scan->audit->slab, sizeof *site);
-        *site = (struct site){tensor, .launches = search->launches};
+        *site = (struct site){tensor, .launches = search->launches, .line = scan->line};
         table_put(&search->sites, key, site);
     }
     /* A line may fill several tensors in each step, so compare the first of each. */
@@ -333,10 +354,30 @@ static bool note_site(struct tensor_scan *scan, uint64_t key, const struct tenso
         site->moves = site->tensor != tensor;
         site->tensor = tensor;
         site->launches = search->launches;
+        site->earlier_line = site->line;
+        site->line = scan->line;
     }
-    const bool repeats = observed->hashed && observed->hash == site->hash;
-    site->hash = observed->hash;
-    return !repeats;
+    return site;
+}
+
+static enum data_source source_of(const struct tensor_scan *scan, const struct site *site)
+{
+    const struct walk *walk = &scan->walk;
+    if (walk->task->kind == TASK_COPY && walk->task->from_space != SPACE_DEVICE)
+        return walk->observed->hashed && walk->observed->hash == site->hash ? FROM_OLD_DATA
+                                                                            : FROM_HOST;
+    enum data_source source = FROM_ARGUMENTS;
+    scan->audit->cost += scan->uses.count / 4;
+    for (size_t i = 0; i < scan->uses.count; i++) {
+        const struct tensor_use *use = &scan->uses.items[i];
+        if (!may_read(use))
+            continue;
+        if (state_of(scan, use->tensor)->written_line > site->earlier_line ||
+            !is_plain_device_tensor(use->tensor))
+            return FROM_NEW_DATA;
+        source = FROM_OLD_DATA;
+    }
+    return source;
 }
 
 static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
@@ -350,7 +391,12 @@ static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
                                               use->span.high - use->span.low > size_of(tensor) / 2);
     if (!fills_it || !use->given || !is_live(tensor) || !is_plain_device_tensor(tensor) ||
         task->kind == TASK_MEMSET || use->access->role != ROLE_WRITES ||
-        !note_site(scan, writer_site(task), tensor))
+        state_of(scan, tensor)->written_by_graph)
+        return;
+    struct site *site = note_site(scan, tensor);
+    const enum data_source source = source_of(scan, site);
+    site->hash = scan->walk.observed->hash;
+    if (source == FROM_OLD_DATA)
         return;
     struct fresh_write *fresh = slab_take(&scan->audit->slab, sizeof *fresh);
     *fresh = (struct fresh_write){
@@ -359,7 +405,7 @@ static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
         .site = writer_site(task),
         .tensor = tensor,
         .end = use->span.high,
-        .is_upload = task->kind == TASK_COPY && task->from_space != SPACE_DEVICE,
+        .source = source,
         .launches = search->launches,
     };
     state_of(scan, tensor)->unread = fresh;
@@ -384,8 +430,8 @@ static void note_writes(struct tensor_scan *scan)
         struct tensor_state *state = state_of(scan, use->tensor);
         if (!may_write(use) || (state->unread && state->unread->time == walk->time))
             continue;
-        if (state->unread && use->access->exact && use->span.low == use->tensor->span.low &&
-            use->span.high >= state->unread->end)
+        if (state->unread && !walk->operation.node && use->access->exact &&
+            use->span.low == use->tensor->span.low && use->span.high >= state->unread->end)
             count_as_lost(scan, state->unread);
         state->unread = NULL;
         state->written_line = scan->line;
