@@ -16,7 +16,7 @@ PREFIXED(text_of) PREFIXED(text_of_list) PREFIXED(text_copy) PREFIXED(same) PREF
 PREFIXED(joined) PREFIXED(split) PREFIXED(join) PREFIXED(index_of) PREFIXED(contains)
 PREFIXED(add_once) PREFIXED(extend) PREFIXED(is_one_of) PREFIXED(words_not_in) PREFIXED(printable)
 PREFIXED(markdown_escaped) PREFIXED(shell_quoted) PREFIXED(text_width) PREFIXED(wrap)
-PREFIXED(capture_begin) PREFIXED(capture_end)
+PREFIXED(capture_begin) PREFIXED(capture_end) PREFIXED(strings_of)
 
 PREFIXED(read_arguments) PREFIXED(print_option_help) PREFIXED(settle_trial_options)
 PREFIXED(chosen_schedule) PREFIXED(variant_names) PREFIXED(status_names) PREFIXED(backend_names)

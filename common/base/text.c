@@ -58,6 +58,14 @@ const char *joined(const char *a, const char *separator, const char *b)
     return text_of("%s%s%s", a, *a && *b ? separator : "", b);
 }
 
+struct strings strings_of(const char *const items[])
+{
+    struct strings list = {0};
+    for (; *items; items++)
+        APPEND(list, *items);
+    return list;
+}
+
 struct strings split(const char *text, char separator)
 {
     struct strings pieces = {0};
@@ -93,10 +101,10 @@ bool contains(struct strings list, const char *text)
 
 size_t add_once(struct strings *list, const char *text)
 {
-    const size_t place = index_of(*list, text);
-    if (place == list->count)
+    const size_t index = index_of(*list, text);
+    if (index == list->count)
         APPEND(*list, text);
-    return place;
+    return index;
 }
 
 void extend(struct strings *list, struct strings more)

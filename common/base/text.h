@@ -13,6 +13,10 @@ struct strings {
     size_t count;
 };
 
+/* A list of the arguments, which can grow. */
+#define STRINGS(...) strings_of((const char *const[]){__VA_ARGS__, NULL})
+struct strings strings_of(const char *const items[]);
+
 char *text_of(const char *format, ...) PRINTF_LIKE(1);
 char *text_of_list(const char *format, va_list arguments) __attribute__((format(printf, 1, 0)));
 char *text_copy(const char *text, size_t length);
@@ -28,11 +32,11 @@ const char *joined(const char *a, const char *separator, const char *b);
 struct strings split(const char *text, char separator);
 const char *join(struct strings list, const char *separator);
 
-/* The place of `text` in the list, or the list's count if it is not there. */
+/* The index of `text` in the list, or the list's count if it is not there. */
 size_t index_of(struct strings list, const char *text);
 bool contains(struct strings list, const char *text);
 
-/* Appends `text` unless it is there already, and returns its place. */
+/* Appends `text` unless it is there already, and returns its index. */
 size_t add_once(struct strings *list, const char *text);
 void extend(struct strings *list, struct strings more);
 

@@ -13,14 +13,19 @@
 
 enum { PATIENCE_SECONDS = 3600, TOOLKIT_LACKS_CUDA = 3 };
 
-static struct child tool(const char *const *words, size_t count)
+static struct child tool(struct strings command)
 {
-    struct child child = {.total_seconds = PATIENCE_SECONDS};
-    for (size_t i = 0; i < count; i++)
-        APPEND(child.command, words[i]);
     /* A compiler that is killed leaves its own temporary files behind. */
-    APPEND(child.environment, text_of("TMPDIR=%s", temporary_folder()));
-    return child;
+    return (struct child){command, STRINGS(text_of("TMPDIR=%s", temporary_folder())),
+                          .total_seconds = PATIENCE_SECONDS};
+}
+
+static void add_libraries(struct child *linker, const char *libraries)
+{
+    const struct strings words = split(libraries ? libraries : "", ' ');
+    for (size_t i = 0; i < words.count; i++)
+        if (*words.items[i])
+            APPEND(linker->command, words.items[i]);
 }
 
 /* Runs the tools side by side, and adds what they say to the build. */
@@ -45,14 +50,14 @@ struct build build_for_model(struct recipe recipe)
     if (!file_exists(compile))
         die("the CPU model is not built: there is no %s; run `make`", compile);
     struct child *compilers = allocate(recipe.sources.count, sizeof *compilers);
-    struct child linker = tool((const char *[]){compile, "--link", recipe.program}, 3);
+    struct child linker = tool(STRINGS(compile, "--link", recipe.program));
     for (size_t i = 0; i < recipe.sources.count; i++) {
         const char *object = text_of("%s/%zu.o", folder, i);
-        compilers[i] = tool((const char *[]){compile, object, recipe.sources.items[i], "-g"}, 4);
+        compilers[i] = tool(STRINGS(compile, object, recipe.sources.items[i], "-g"));
         extend(&compilers[i].command, recipe.flags);
         APPEND(linker.command, object);
     }
-    extend(&linker.command, recipe.libraries);
+    add_libraries(&linker, recipe.libraries);
     struct build build = {BUILD_DONE, ""};
     run_tools(&build, compilers, recipe.sources.count);
     if (build.status == BUILD_DONE)
@@ -75,32 +80,20 @@ static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
 {
     /* The audit finds the line that launched a kernel on the stack, where a tail call leaves none.
      * With DWARF 5, addr2line can lose that line's file. */
-    const char *words[] = {nvcc, "-arch=native", "-O2",
-                           "-g", "-lineinfo",    "-Xcompiler=-fno-optimize-sibling-calls,-gdwarf-4",
-                           "-o", recipe.program};
-    struct child compiler = tool(words, LENGTH(words));
+    struct child compiler =
+        tool(STRINGS(nvcc, "-arch=native", "-O2", "-g", "-lineinfo",
+                     "-Xcompiler=-fno-optimize-sibling-calls,-gdwarf-4", "-o", recipe.program));
     extend(&compiler.command, recipe.flags);
     extend(&compiler.command, recipe.sources);
-    extend(&compiler.command, recipe.libraries);
+    add_libraries(&compiler, recipe.libraries);
     struct build build = {BUILD_DONE, ""};
     run_tools(&build, &compiler, 1);
     return build;
 }
 
-static struct strings words_of_variable(const char *name)
-{
-    const struct strings pieces = split(getenv(name) ? getenv(name) : "", ' ');
-    struct strings words = {0};
-    for (size_t i = 0; i < pieces.count; i++)
-        if (*pieces.items[i])
-            APPEND(words, pieces.items[i]);
-    return words;
-}
-
 static void require_source(const char *path)
 {
-    const char *ending = strrchr(path, '.');
-    if (!ending || !is_one_of(ending, ".cu .c .cc .cpp .cxx"))
+    if (!has_ending(path, ".cu .c .cc .cpp .cxx"))
         die("%s is not a .cu, .c or .cpp file; a program's arguments go after --", path);
     if (access(path, R_OK))
         die("cannot read %s: %s", path, strerror(errno));
@@ -108,7 +101,7 @@ static void require_source(const char *path)
 
 const char *build_or_die(struct strings sources, struct compiler_options options, const char *nvcc)
 {
-    struct recipe recipe = {.sources = sources, .libraries = words_of_variable("LDLIBS")};
+    struct recipe recipe = {.sources = sources, .libraries = getenv("LDLIBS")};
     for (size_t i = 0; i < sources.count; i++)
         require_source(sources.items[i]);
     for (size_t i = 0; i < options.defines.count; i++)
@@ -130,12 +123,10 @@ const char *build_or_die(struct strings sources, struct compiler_options options
 
 struct strings schedule_environment(const char *schedule, long seed)
 {
-    struct strings changes = {0};
     if (!schedule)
-        return changes;
-    APPEND(changes, text_of("WRONGROWS_SCHEDULE=%s", schedule));
-    APPEND(changes, seed == NO_NUMBER ? "WRONGROWS_SEED" : text_of("WRONGROWS_SEED=%ld", seed));
-    return changes;
+        return (struct strings){0};
+    return STRINGS(text_of("WRONGROWS_SCHEDULE=%s", schedule),
+                   seed == NO_NUMBER ? "WRONGROWS_SEED" : text_of("WRONGROWS_SEED=%ld", seed));
 }
 
 bool gpu_is_present(void)

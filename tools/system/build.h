@@ -10,10 +10,10 @@ struct compiler_options {
 };
 
 struct recipe {
-    struct strings sources;   /* .cu, .c or C++ files */
-    struct strings flags;     /* for the compiler, such as -DFIXED */
-    struct strings libraries; /* for the linker, such as -lz */
-    const char *program;      /* the path to write */
+    struct strings sources; /* .cu, .c or C++ files */
+    struct strings flags;   /* for the compiler, such as -DFIXED */
+    const char *libraries;  /* for the linker, such as "-lz -lm"; or NULL */
+    const char *program;    /* the path to write */
 };
 
 enum build_status { BUILD_DONE, BUILD_FAILED, BUILD_LACKS_CUDA /* which the model lacks */ };

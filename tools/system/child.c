@@ -2,7 +2,6 @@
 
 #include "spawn.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -13,7 +12,7 @@
 #include <unistd.h>
 
 enum { OUT, ERR, STREAMS };
-enum { MAX_AT_ONCE = 32, TICK_MS = 100, GRACE_SECONDS = 5, CHUNK = 16384 };
+enum { MAX_AT_ONCE = 32, TICK_MS = 100, GRACE_SECONDS = 5, CHUNK = 16384, SHELL_SECONDS = 600 };
 
 struct buffer {
     char *text;
@@ -63,8 +62,7 @@ static void show_progress(const struct child *child, const char *detail)
 static int spawn_piped(struct slot *slot, const int write_ends[STREAMS])
 {
     const struct child *child = slot->child;
-    struct strings changes = {0};
-    APPEND(changes, child->jit ? "CUDA_FORCE_PTX_JIT=1" : "CUDA_FORCE_PTX_JIT");
+    struct strings changes = STRINGS(child->jit ? "CUDA_FORCE_PTX_JIT=1" : "CUDA_FORCE_PTX_JIT");
     extend(&changes, child->environment);
 
     posix_spawn_file_actions_t actions;
@@ -133,24 +131,6 @@ static void stop(struct slot *slot, const char *failure)
     slot->deadline = now() + GRACE_SECONDS;
 }
 
-/* Where "progress DONE TOTAL" starts, if the line ends in that: a step may have printed before it.
- */
-static char *progress_in(char *line, char *end)
-{
-    static const char word[] = "progress";
-    char *at = end;
-    for (int number = 0; number < 2; number++) {
-        const char *after = at;
-        while (at > line && isdigit((unsigned char)at[-1]))
-            at--;
-        if (at == after || at == line || *--at != ' ')
-            return NULL;
-    }
-    if ((size_t)(at - line) < strlen(word) || strncmp(at - strlen(word), word, strlen(word)) != 0)
-        return NULL;
-    return at - strlen(word);
-}
-
 /*
  * Takes progress lines out of stderr as they arrive, and with them all but the start of what was
  * printed before, so that a long run needs no more memory.
@@ -160,8 +140,14 @@ static void take_progress(struct slot *slot)
     struct buffer *err = &slot->buffers[ERR];
     char *line = err->text + slot->scanned, *end;
     while ((end = memchr(line, '\n', err->size - (size_t)(line - err->text)))) {
-        char done[20], total[20], detail[64], *progress = progress_in(line, end);
-        if (!progress || sscanf(progress, "progress %19[0-9] %19[0-9]", done, total) != 2) {
+        /* A step may have printed on the same line, so this starts from the line's last "p". */
+        char done[20], total[20], detail[64], *progress = end;
+        while (progress > line && *progress != 'p')
+            progress--;
+        int length = 0;
+        if (*progress != 'p' ||
+            sscanf(progress, "progress%*1[ ]%19[0-9]%*1[ ]%19[0-9]%n", done, total, &length) != 2 ||
+            progress + length != end) {
             line = end + 1;
             continue;
         }
@@ -263,6 +249,16 @@ void children_run(struct child *children, size_t count, size_t at_once)
     restore_signal_handlers(&before);
     if (interruption)
         raise(interruption);
+}
+
+struct child shell_run(const char *folder, const char *command, struct strings environment,
+                       double seconds)
+{
+    const char *line = text_of("cd %s && exec %s 2>&1", shell_quoted(folder), command);
+    struct child child = {STRINGS("/bin/sh", "-c", line), environment,
+                          .total_seconds = seconds > 0 ? seconds : SHELL_SECONDS};
+    children_run(&child, 1, 1);
+    return child;
 }
 
 size_t core_count(void)

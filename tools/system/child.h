@@ -29,6 +29,10 @@ struct child {
  */
 void children_run(struct child *children, size_t count, size_t at_once);
 
+/* Runs a shell command in the folder, for `seconds` or else 10 minutes. All its output is `out`. */
+struct child shell_run(const char *folder, const char *command, struct strings environment,
+                       double seconds);
+
 size_t core_count(void);
 
 /* How the child ended, with the gist of its stderr: "exited with 3: no such thing". */

@@ -1,7 +1,6 @@
 #include "files.h"
 
-#include "base/text.h"
-
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -9,6 +8,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -71,6 +71,25 @@ bool path_is_taken(const char *path)
     return lstat(path, &node) == 0;
 }
 
+bool has_ending(const char *path, const char *endings)
+{
+    return strrchr(path, '.') && is_one_of(strrchr(path, '.'), endings);
+}
+
+struct strings folder_names(const char *folder)
+{
+    struct strings names = {0};
+    struct dirent **entries = NULL;
+    const int count = scandir(folder, &entries, NULL, alphasort);
+    for (int i = 0; i < count; i++) {
+        if (!is_one_of(entries[i]->d_name, ". .."))
+            APPEND(names, text_of("%s", entries[i]->d_name));
+        free(entries[i]);
+    }
+    free(entries);
+    return names;
+}
+
 const char *file_try_read(const char *path, char **contents, size_t *size)
 {
     *size = 0;
@@ -104,6 +123,19 @@ char *file_read(const char *path, size_t *size)
     if (size)
         *size = length;
     return contents;
+}
+
+const void *file_map(const char *path, size_t *size)
+{
+    const int file = open(path, O_RDONLY);
+    if (file < 0)
+        die("cannot read %s: %s", path, strerror(errno));
+    *size = (size_t)lseek(file, 0, SEEK_END);
+    const void *bytes = *size ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0) : "";
+    if (bytes == MAP_FAILED)
+        die("cannot read %s: %s", path, strerror(errno));
+    close(file);
+    return bytes;
 }
 
 /* Our own stdout or stderr if `path` is that file, as /dev/stdout is, and otherwise -1. */

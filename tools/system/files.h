@@ -2,8 +2,7 @@
 #ifndef WRONGROWS_FILES_H
 #define WRONGROWS_FILES_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "base/text.h"
 
 enum { MAX_FILE_MIB = 8 };
 
@@ -17,6 +16,12 @@ bool file_exists(const char *path);
 
 /* The same, but a link that leads nowhere counts too. */
 bool path_is_taken(const char *path);
+
+/* Whether the path ends in one of the space-separated `endings`, such as ".c .cu". */
+bool has_ending(const char *path, const char *endings);
+
+/* The names in a folder, sorted, without "." and "..". There are none if it cannot be read. */
+struct strings folder_names(const char *folder);
 
 /* The path from the root, with no links in it. One that leads nowhere is returned as it is. */
 const char *absolute_path(const char *path);
@@ -32,6 +37,9 @@ const char *file_try_read(const char *path, char **contents, size_t *size);
 
 /* The same contents, or death. `size` may be NULL. */
 char *file_read(const char *path, size_t *size);
+
+/* A file of any size, which stays mapped; or death. */
+const void *file_map(const char *path, size_t *size);
 
 /* Dies unless file_write is likely to work, leaving the file as it is. */
 void file_require_writable(const char *path);

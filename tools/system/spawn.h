@@ -1,5 +1,4 @@
-/* Starting other programs, and running one as a shell would. child.h collects a program's output.
- */
+/* Starting other programs, and running one as a shell would. child.h also collects the output. */
 #ifndef WRONGROWS_SPAWN_H
 #define WRONGROWS_SPAWN_H
 

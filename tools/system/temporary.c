@@ -41,9 +41,9 @@ static int start_sweeper(const char *root)
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_adddup2(&actions, ends[0], STDIN_FILENO);
-    const char *words[] = {"/bin/sh", "-c", "read -r end; command -p rm -rf \"$0\"", root};
-    const int error = spawn(&sweeper, (struct strings){words, LENGTH(words)}, (struct strings){0},
-                            &actions, true);
+    const struct strings shell =
+        STRINGS("/bin/sh", "-c", "read -r end; command -p rm -rf \"$0\"", root);
+    const int error = spawn(&sweeper, shell, (struct strings){0}, &actions, true);
     posix_spawn_file_actions_destroy(&actions);
     close(ends[0]);
     return error;

@@ -13,8 +13,7 @@ static const struct option_rule rules[] = {
 static int model(struct arguments arguments)
 {
     settle_trial_options(&trials);
-    struct strings command = {0};
-    APPEND(command, build_or_die(arguments.own, compiler, NULL));
+    struct strings command = STRINGS(build_or_die(arguments.own, compiler, NULL));
     extend(&command, arguments.passed);
     const struct ending ending =
         run_in_foreground(command, schedule_environment(trials.schedule, trials.seed));

@@ -64,9 +64,9 @@ static const char *fix_as_diff(const struct entry *bug)
 {
     const char *buggy = bug_file("repros", bug->name, "step.cu");
     const char *fixed = bug_file("fixed", bug->name, "step.cu");
-    const char *words[] = {"diff", "-u",      "--text", "--strip-trailing-cr", "--label",
-                           buggy,  "--label", fixed,    source_path(buggy),    source_path(fixed)};
-    struct child diff = {.command = {words, LENGTH(words)}};
+    struct child diff = {.command = STRINGS("diff", "-u", "--text", "--strip-trailing-cr",
+                                            "--label", buggy, "--label", fixed, source_path(buggy),
+                                            source_path(fixed))};
     children_run(&diff, 1, 1);
     if (diff.failure || diff.exit_code > 1)
         die("cannot show the fix: diff %s", child_ending(&diff));

@@ -211,8 +211,7 @@ static void try_under_audit(struct attempt *attempt, struct run_options options)
             attempt->doubt = text_of("it could not be audited: %s", audited->fault);
         if (!first_error(audited))
             continue;
-        struct strings repeat = {0};
-        APPEND(repeat, shell_quoted(home_path("wrongrows")));
+        struct strings repeat = STRINGS(shell_quoted(home_path("wrongrows")));
         extend(&repeat,
                split(text_of("audit --backend model --launches %ld", TRACE_ALL.launches), ' '));
         for (size_t word = 0; word < audited->command.count; word++)

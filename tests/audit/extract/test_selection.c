@@ -36,7 +36,7 @@ static const char *parts_of(struct node_selection selection)
     char *letters = allocate(selection.launch.graph->node_count + 1, 1);
     for (uint32_t node = 1; node <= selection.launch.graph->node_count; node++)
         letters[node - 1] = "-LK"[selection.parts[node]];
-    launch_free(&selection.launch);
+    map_clear(&selection.launch.memory);
     return letters;
 }
 
@@ -131,7 +131,7 @@ static const char *footprint_of(const char *arguments, const char *touches, bool
                        arguments, touches));
     struct launch launch = launch_at(recording->processes.items[0], 1);
     const char *text = listed(footprint(&launch, 1, only_changed));
-    launch_free(&launch);
+    map_clear(&launch.memory);
     return text;
 }
 

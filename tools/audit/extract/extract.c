@@ -8,14 +8,13 @@
 
 static void check_usage(const struct extract_options *options)
 {
-    const char *ending = strrchr(options->subject.command.items[0], '.');
     if (options->finding && options->graph)
         die("give --finding or --graph, and not both");
     if (options->graph && options->trace.launches)
         die("--graph saves one launch, so it takes no --launches; --skip chooses which");
 
     if (options->subject.backend == BACKEND_MODEL ||
-        (ending && same(ending, ".cu") && !gpu_is_present()))
+        (has_ending(options->subject.command.items[0], ".cu") && !gpu_is_present()))
         die("a bundle is extracted from a program on a GPU, since the CPU model has no machine "
             "code");
 }
@@ -32,7 +31,7 @@ static struct snapshot snapshot_of_finding(const struct subject *subject,
     complain(text_of("running the command again, to save launch %ld of graph %u",
                      (long)selection.launch.earlier + 1, selection.launch.graph->number));
     const struct snapshot snapshot = take_snapshot(subject, options, &selection);
-    launch_free(&selection.launch);
+    map_clear(&selection.launch.memory);
     return snapshot;
 }
 
@@ -41,9 +40,9 @@ static struct pack pack_kept(const struct snapshot *snapshot, const struct extra
     const struct spans spans = selection_memory(&snapshot->selection, KEPT);
     if (!selection_memory(&snapshot->selection, LEADS_UP).count)
         return pack_write(snapshot, KEPT, &snapshot->before, spans);
-    struct image advanced = advance(snapshot, options);
+    struct address_map advanced = advance(snapshot, options);
     const struct pack pack = pack_write(snapshot, KEPT, &advanced, spans);
-    image_free(&advanced);
+    map_clear(&advanced);
     return pack;
 }
 
@@ -68,8 +67,7 @@ int extract_bundle(const struct extract_options *options)
     const struct pack pack = pack_kept(&snapshot, options);
     const struct verification verification = verify(&pack, options);
 
-    struct strings names = {0};
-    APPEND(names, "replay.c");
+    struct strings names = STRINGS("replay.c");
     for (size_t i = 0; i < pack.files.count; i++)
         APPEND(names, pack.files.items[i].name);
     if (snapshot.selection.reported && draw(report, *snapshot.selection.reported, pack.folder))

@@ -35,11 +35,10 @@ struct launch {
     const struct graph *graph;
     uint32_t op;
     uint64_t earlier;          /* launches of its graph */
-    struct address_map memory; /* as it was at the launch */
+    struct address_map memory; /* as it was at the launch; release it with map_clear */
 };
 
 struct launch launch_at(const struct process *process, uint32_t op);
-void launch_free(struct launch *launch);
 
 const struct task *launch_task(const struct launch *launch, uint32_t node);
 
@@ -91,22 +90,17 @@ void require_small(uint64_t bytes);
 
 /* ---- image.c */
 
-struct image {
-    struct address_map spans; /* of struct saved_span */
-};
-
-/* The whole file, which stays mapped; or death. */
-const unsigned char *mapped_file(const char *path, size_t *size);
-
-/* The file holds those spans end to end. They may be in any order, and may overlap. */
-struct image image_open(const char *path, struct spans layout);
-void image_free(struct image *image);
+/*
+ * An image is a map from addresses to saved bytes; release it with map_clear. The file holds the
+ * layout's spans end to end. They may be in any order, and may overlap.
+ */
+struct address_map image_open(const char *path, struct spans layout);
 
 /* The bytes at the span's start, or NULL. It shortens the span to as many as lie together. */
-const unsigned char *image_at(const struct image *image, struct span *span);
+const unsigned char *image_at(const struct address_map *image, struct span *span);
 
 /* The first address of the spans that the image lacks, or 0. */
-uint64_t image_lacks(const struct image *image, struct spans spans);
+uint64_t image_lacks(const struct address_map *image, struct spans spans);
 
 /* ---- snapshot.c */
 
@@ -114,15 +108,14 @@ struct snapshot {
     struct node_selection selection; /* in the run that saved it, which has addresses of its own */
     const char *folder;
     uint32_t sm;
-    const struct saved_node *nodes; /* by node */
-    struct image before, after;     /* the second only for a whole launch */
+    const struct saved_node *nodes;   /* by node */
+    struct address_map before, after; /* the second only for a whole launch */
 };
 
 /* Runs the command under the audit. Each source location in it loses its folders. */
 const struct recording *record_subject(const struct subject *subject, struct collector collector);
 
-/* Of what an earlier run selected; or with NULL, of the launch that --graph and --skip name.
- */
+/* Of what an earlier run selected; or with NULL, of the launch that --graph and --skip name. */
 struct snapshot take_snapshot(const struct subject *subject, const struct extract_options *options,
                               const struct node_selection *earlier);
 void snapshot_free(struct snapshot *snapshot);
@@ -149,8 +142,8 @@ struct pack {
 };
 
 /* Into a new temporary folder, with the memory that the image has at `spans`. Dies on a failure. */
-struct pack pack_write(const struct snapshot *snapshot, enum part part, const struct image *image,
-                       struct spans spans);
+struct pack pack_write(const struct snapshot *snapshot, enum part part,
+                       const struct address_map *image, struct spans spans);
 
 /* The text of replay.c. */
 const char *pack_source(const struct pack *pack);
@@ -178,7 +171,7 @@ struct verification {
 void require_compiler(void);
 
 /* Runs the nodes that lead up to the kept ones, and returns the memory that they leave. */
-struct image advance(const struct snapshot *snapshot, const struct extract_options *options);
+struct address_map advance(const struct snapshot *snapshot, const struct extract_options *options);
 
 struct verification verify(const struct pack *pack, const struct extract_options *options);
 

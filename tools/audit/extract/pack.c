@@ -28,8 +28,7 @@ const char *build_command(bool fixed)
 
 struct strings all_commands(const struct node_selection *selection)
 {
-    struct strings commands = {0};
-    APPEND(commands, "CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}");
+    struct strings commands = STRINGS("CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}");
     for (int fixed = 0; fixed <= has_fix(selection); fixed++) {
         APPEND(commands, build_command(fixed));
         APPEND(commands, run_command_line(fixed));
@@ -93,8 +92,8 @@ static void put_arguments(const struct pack *pack, FILE *out)
 }
 
 /* A page at a time, so that zeros and what the launch left alone take no room. */
-static void put_span(struct span span, const struct image *image, const struct image *results,
-                     FILE *out)
+static void put_span(struct span span, const struct address_map *image,
+                     const struct address_map *results, FILE *out)
 {
     static const unsigned char zeros[SPAN_PAGE];
     for (struct span piece; span.low < span.high; span.low = piece.high) {
@@ -111,10 +110,11 @@ static void put_span(struct span span, const struct image *image, const struct i
     }
 }
 
-static void write_memory(const struct pack *pack, const struct image *image, struct spans spans)
+static void write_memory(const struct pack *pack, const struct address_map *image,
+                         struct spans spans)
 {
     const char *path = joined(pack->folder, "/", "memory.bin");
-    const struct image *results =
+    const struct address_map *results =
         pack->snapshot->selection.reported ? NULL : &pack->snapshot->after;
     FILE *out = fopen(path, "wb");
     if (!out)
@@ -134,18 +134,18 @@ static void write_memory(const struct pack *pack, const struct image *image, str
 static void list_file(struct pack *pack, const char *name)
 {
     size_t size;
-    const unsigned char *bytes = mapped_file(joined(pack->folder, "/", name), &size);
+    const unsigned char *bytes = file_map(joined(pack->folder, "/", name), &size);
     APPEND(pack->files, ((struct packed_file){name, size, checksum(bytes, size)}));
 }
 
-struct pack pack_write(const struct snapshot *snapshot, enum part part, const struct image *image,
-                       struct spans spans)
+struct pack pack_write(const struct snapshot *snapshot, enum part part,
+                       const struct address_map *image, struct spans spans)
 {
     struct pack pack = {snapshot, part, temporary_folder(), .pages = spans_pages(spans)};
     list_nodes(&pack);
     uint64_t total = spans_size(pack.pages);
     for (size_t i = 0, size; i < pack.cubins.count; i++) {
-        mapped_file(pack.cubins.items[i], &size);
+        file_map(pack.cubins.items[i], &size);
         total += size;
     }
     if (part == KEPT)
@@ -153,7 +153,7 @@ struct pack pack_write(const struct snapshot *snapshot, enum part part, const st
     write_memory(&pack, image, spans);
     list_file(&pack, "memory.bin");
     for (size_t i = 0, size; i < pack.cubins.count; i++) {
-        const unsigned char *bytes = mapped_file(pack.cubins.items[i], &size);
+        const unsigned char *bytes = file_map(pack.cubins.items[i], &size);
         write_in(pack.folder, text_of(CUBIN_NAME, i + 1), bytes, size);
         list_file(&pack, text_of(CUBIN_NAME, i + 1));
     }

@@ -57,7 +57,7 @@ void publish(const char *folder, struct strings names, const struct extract_opti
     const struct strings made = make_output(options);
     struct strings copies = {0};
     for (size_t i = 0, size; i < names.count; i++) {
-        const char *bytes = (const char *)mapped_file(joined(folder, "/", names.items[i]), &size);
+        const char *bytes = file_map(joined(folder, "/", names.items[i]), &size);
         APPEND(copies, text_of("%s/.%s.%d", options->output, names.items[i], (int)getpid()));
         const char *fault = file_write(copies.items[i], bytes, size);
         if (fault) {

@@ -2,6 +2,7 @@
 #include "extraction.h"
 
 #include "audit/recording/names.h"
+#include "system/files.h"
 #include "system/page.h"
 #include "system/version.h"
 
@@ -70,7 +71,7 @@ static void print_contents(struct page *page, const struct pack *pack, struct st
     const struct launch *launch = &pack->snapshot->selection.launch;
     struct grid grid = grid_with("File|Bytes|Holds");
     for (size_t i = 0, size; i < names.count; i++) {
-        mapped_file(joined(pack->folder, "/", names.items[i]), &size);
+        file_map(joined(pack->folder, "/", names.items[i]), &size);
         grid_row(&grid, PLAIN, names.items[i]);
         grid_cell(&grid, PLAIN, text_of("%zu", size));
         grid_cell(&grid, PLAIN, purpose(pack, names.items[i]));

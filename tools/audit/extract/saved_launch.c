@@ -69,11 +69,6 @@ struct launch launch_at(const struct process *process, uint32_t op)
     return launch;
 }
 
-void launch_free(struct launch *launch)
-{
-    map_clear(&launch->memory);
-}
-
 const struct task *launch_task(const struct launch *launch, uint32_t node)
 {
     return task_of(launch->process, (struct operation){launch->op, node});

@@ -99,7 +99,7 @@ static bool has_constants(const char *cubin)
 {
     static const char section[] = "\0.nv.constant3";
     size_t size;
-    const unsigned char *bytes = mapped_file(cubin, &size);
+    const unsigned char *bytes = file_map(cubin, &size);
     return memmem(bytes, size, section, sizeof section) != NULL;
 }
 
@@ -130,7 +130,7 @@ static struct snapshot read_snapshot(const char *folder, const struct process *p
 {
     const char *path = joined(folder, "/", SAVE_LAUNCH);
     size_t size = 0;
-    const unsigned char *bytes = file_exists(path) ? mapped_file(path, &size) : NULL;
+    const unsigned char *bytes = file_exists(path) ? file_map(path, &size) : NULL;
     struct saved_launch saved = {0};
     if (size >= sizeof saved)
         memcpy(&saved, bytes, sizeof saved);
@@ -226,7 +226,7 @@ struct snapshot take_snapshot(const struct subject *subject, const struct extrac
 
 void snapshot_free(struct snapshot *snapshot)
 {
-    launch_free(&snapshot->selection.launch);
-    image_free(&snapshot->before);
-    image_free(&snapshot->after);
+    map_clear(&snapshot->selection.launch.memory);
+    map_clear(&snapshot->before);
+    map_clear(&snapshot->after);
 }

@@ -10,23 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PATIENCE_SECONDS = 600 };
-
-static struct child run_in(const char *folder, const char *command, struct strings environment,
-                           double seconds)
-{
-    struct child child = {.environment = environment,
-                          .total_seconds = seconds > 0 ? seconds : PATIENCE_SECONDS};
-    APPEND(child.command, "/bin/sh");
-    APPEND(child.command, "-c");
-    APPEND(child.command, text_of("cd %s && exec %s 2>&1", shell_quoted(folder), command));
-    children_run(&child, 1, 1);
-    return child;
-}
-
 static void build_in(const char *folder, bool fixed)
 {
-    const struct child cc = run_in(folder, build_command(fixed), (struct strings){0}, 0);
+    const struct child cc = shell_run(folder, build_command(fixed), (struct strings){0}, 0);
     if (!cc.failure && !cc.exit_code)
         return;
     fputs(cc.out, stderr);
@@ -51,13 +37,13 @@ void require_compiler(void)
     build_in(folder, false);
 }
 
-struct image advance(const struct snapshot *snapshot, const struct extract_options *options)
+struct address_map advance(const struct snapshot *snapshot, const struct extract_options *options)
 {
     const struct pack pack = pack_write(snapshot, LEADS_UP, &snapshot->before,
                                         selection_memory(&snapshot->selection, LEADS_UP | KEPT));
     build_in(pack.folder, false);
     const struct child run =
-        run_in(pack.folder, "./replay advanced", (struct strings){0}, options->timeout);
+        shell_run(pack.folder, "./replay advanced", (struct strings){0}, options->timeout);
     if (run.failure || run.exit_code) {
         fputs(run.out, stderr);
         cannot_bundle("the run of the nodes that lead up to the finding %s", child_ending(&run));
@@ -65,21 +51,16 @@ struct image advance(const struct snapshot *snapshot, const struct extract_optio
     return image_open(joined(pack.folder, "/", "advanced"), pack.pages);
 }
 
-static void add_lines(struct verification *verification, const char *text)
-{
-    const struct strings lines = split(text, '\n');
-    for (size_t i = 0; i < lines.count; i++)
-        APPEND(verification->transcript, printable(lines.items[i]));
-}
-
 static int run_variant(struct verification *verification, const struct pack *pack, bool fixed,
                        double seconds)
 {
     build_in(pack->folder, fixed);
     const struct child run =
-        run_in(pack->folder, run_command_line(fixed), (struct strings){0}, seconds);
-    add_lines(verification,
-              text_of("$ %s\n%s(%s)", run_command_line(fixed), run.out, child_ending(&run)));
+        shell_run(pack->folder, run_command_line(fixed), (struct strings){0}, seconds);
+    const struct strings lines =
+        split(text_of("$ %s\n%s(%s)", run_command_line(fixed), run.out, child_ending(&run)), '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        APPEND(verification->transcript, printable(lines.items[i]));
     const bool failed =
         run.failure || (run.exit_code > EXIT_WRONG && run.exit_code != EXIT_SKIPPED);
     verification->failed |= failed;
@@ -90,7 +71,7 @@ static int run_variant(struct verification *verification, const struct pack *pac
 static bool audit_names_it(const struct pack *pack, const struct extract_options *options)
 {
     const struct collector collector = collector_to_audit(BACKEND_AUTO, DEFAULT_TRACE, false);
-    run_in(pack->folder, "./replay 1", collector.environment, options->timeout);
+    shell_run(pack->folder, "./replay 1", collector.environment, options->timeout);
     struct recording *recording = allocate(1, sizeof *recording);
     if (collector_finish(&collector, recording))
         return false;

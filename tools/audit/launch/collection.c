@@ -5,13 +5,9 @@
 #include "system/files.h"
 #include "system/temporary.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 /* The driver loads the library that this names into every process that starts CUDA. */
 #define INJECTION "CUDA_INJECTION64_PATH"
@@ -66,25 +62,11 @@ struct collector collector_to_reorder(enum backend backend, long order)
     return collector_for(backend, DEFAULT_TRACE, false, order);
 }
 
-static int is_part(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static void resolve_all_locations(const char *folder)
-{
-    struct dirent **parts = NULL;
-    const int count = scandir(folder, &parts, is_part, NULL);
-    for (int i = 0; i < count; i++) {
-        resolve_locations(joined(folder, "/", parts[i]->d_name));
-        free(parts[i]);
-    }
-    free(parts);
-}
-
 const char *collector_finish(const struct collector *collector, struct recording *recording)
 {
-    resolve_all_locations(collector->folder);
+    const struct strings parts = folder_names(collector->folder);
+    for (size_t i = 0; i < parts.count; i++)
+        resolve_locations(joined(collector->folder, "/", parts.items[i]));
     FILE *file = fopen(collector->recording, "w+");
     if (!file)
         return text_of("cannot write %s: %s", collector->recording, strerror(errno));
@@ -99,13 +81,9 @@ const char *collector_finish(const struct collector *collector, struct recording
 
 const char *collector_save(const struct collector *collector, const char *path)
 {
-    const int file = open(collector->recording, O_RDONLY);
-    const size_t size = file < 0 ? 0 : (size_t)lseek(file, 0, SEEK_END);
-    char *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
-    close(file);
-    if (bytes == MAP_FAILED)
-        return text_of("cannot write %s: there is no recording to save", path);
-    const char *fault = file_write(path, bytes, size);
-    munmap(bytes, size);
-    return fault;
+    size_t size = 0;
+    const char *bytes =
+        file_exists(collector->recording) ? file_map(collector->recording, &size) : NULL;
+    return size ? file_write(path, bytes, size)
+                : text_of("cannot write %s: there is no recording to save", path);
 }

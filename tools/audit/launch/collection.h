@@ -33,8 +33,7 @@ struct collector collector_to_reorder(enum backend backend, long order);
 const char *collector_finish(const struct collector *collector, struct recording *recording);
 const char *collector_save(const struct collector *collector, const char *path);
 
-/* Why no program on a GPU can run under the collector, with what to do about it; or NULL if one
- * can. */
+/* Why no program on a GPU can run under the collector, and what to do about it; or NULL. */
 const char *why_no_gpu_collector(void);
 
 #endif

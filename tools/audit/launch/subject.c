@@ -1,7 +1,8 @@
 #include "subject.h"
 
+#include "system/files.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 static void require_gpu_collector(const char *what_the_model_does)
 {
@@ -30,8 +31,8 @@ static const char *choose_nvcc(const struct subject_options *options)
 
 struct subject subject_prepare(const struct subject_options *options, const char *schedule)
 {
-    const char *program = options->command.items[0], *ending = strrchr(program, '.');
-    if (ending && same(ending, ".cu"))
+    const char *program = options->command.items[0];
+    if (has_ending(program, ".cu"))
         program = build_or_die((struct strings){options->command.items, 1}, options->compiler,
                                choose_nvcc(options));
     else if (options->compiler.defines.count || options->compiler.include_folders.count)

@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { TIMEOUT_SECONDS = 600, MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
+enum { MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
 
 /* Adds the first lines of what a program said. `folder`, here and below, ends in a slash. */
 static void add_lines(struct strings *lines, const char *said, const char *folder, size_t most)
@@ -18,39 +18,25 @@ static void add_lines(struct strings *lines, const char *said, const char *folde
         APPEND(*lines, i < most ? printable(all.items[i]) : "...");
 }
 
-static struct child shell_command(const char *command, double seconds)
-{
-    struct child child = {.total_seconds = seconds};
-    APPEND(child.command, "sh");
-    APPEND(child.command, "-c");
-    APPEND(child.command, text_of("exec %s 2>&1", command));
-    return child;
-}
-
 /* By the bundle's own build line. With no GPU for -arch=native to ask, sm_90 stands in. */
 static struct build build_with_nvcc(const struct bundle *bundle, bool fixed, const char *folder,
                                     bool on_gpu)
 {
     const char *arguments =
         bundle_nvcc_arguments(bundle, fixed, on_gpu ? "native" : "sm_90", shell_quoted(folder));
-    struct child nvcc =
-        shell_command(joined(shell_quoted(find_nvcc()), " ", arguments), TIMEOUT_SECONDS);
-    APPEND(nvcc.environment, text_of("TMPDIR=%s", folder));
-    children_run(&nvcc, 1, 1);
+    const struct child nvcc = shell_run(".", joined(shell_quoted(find_nvcc()), " ", arguments),
+                                        STRINGS(text_of("TMPDIR=%s", folder)), 0);
     return (struct build){nvcc.failure || nvcc.exit_code ? BUILD_FAILED : BUILD_DONE,
                           nvcc.failure ? joined("nvcc", " ", nvcc.failure) : nvcc.out};
 }
 
 static struct build build_without_nvcc(const struct bundle *bundle, bool fixed, const char *folder)
 {
-    struct recipe recipe = {.program = joined(folder, "", bundle_program(fixed))};
-    APPEND(recipe.sources, joined(folder, "", "repro.cu"));
+    struct recipe recipe = {.sources = STRINGS(joined(folder, "", "repro.cu")),
+                            .libraries = bundle->libraries,
+                            .program = joined(folder, "", bundle_program(fixed))};
     if (fixed)
         APPEND(recipe.flags, "-DFIXED");
-    const struct strings words = split(bundle->libraries, ' ');
-    for (size_t i = 0; i < words.count; i++)
-        if (*words.items[i])
-            APPEND(recipe.libraries, words.items[i]);
     return build_for_model(recipe);
 }
 
@@ -84,10 +70,9 @@ static const char *visible_device(long device)
 static void run_variant(struct bundle_run *run, const char *program, const char *folder,
                         const struct run_options *options)
 {
-    struct child child = shell_command(shell_quoted(joined(folder, "", program)),
-                                       options->timeout > 0 ? options->timeout : TIMEOUT_SECONDS);
-    APPEND(child.environment, text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device)));
-    children_run(&child, 1, 1);
+    const char *device = text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device));
+    const struct child child = shell_run(".", shell_quoted(joined(folder, "", program)),
+                                         STRINGS(device), options->timeout);
     APPEND(run->transcript, text_of("$ ./%s", program));
     add_lines(&run->transcript, child.out, folder, MAX_OUTPUT_LINES);
     APPEND(run->transcript, text_of("(%s)", child_ending(&child)));

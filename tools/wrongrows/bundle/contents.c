@@ -16,35 +16,25 @@
 #include "system/files.h"
 #include "system/version.h"
 
-#include <dirent.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #define HEADER_ENDINGS ".h .hh .hpp .hxx .cuh"
 #define SOURCE_ENDINGS HEADER_ENDINGS " .c .cc .cpp .cxx .cu .def .inc .inl"
 
-static bool has_ending(const char *name, const char *endings)
-{
-    return strrchr(name, '.') && is_one_of(strrchr(name, '.'), endings);
-}
-
 /* The sources in a folder of the kit, by name. Notes and logs stay out, as they may be private. */
 static struct bundle_files read_folder(const char *folder)
 {
     struct bundle_files files = {0};
-    struct dirent **entries = NULL;
-    const int count = scandir(source_path(folder), &entries, NULL, alphasort);
-    for (int i = 0; i < count; i++) {
-        const char *name = text_of("%s", entries[i]->d_name);
+    const struct strings names = folder_names(source_path(folder));
+    for (size_t i = 0; i < names.count; i++) {
+        const char *name = names.items[i];
         const bool is_standalone = starts_with(name, "standalone") && has_ending(name, ".cu");
         if (has_ending(name, SOURCE_ENDINGS) && !is_standalone) {
             const char *text = file_read(source_path(joined(folder, "/", name)), NULL);
             APPEND(files, ((struct bundle_file){name, text}));
         }
-        free(entries[i]);
     }
-    free(entries);
     return files;
 }
 

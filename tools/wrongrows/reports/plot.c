@@ -160,13 +160,11 @@ static void print_script(FILE *out, const struct sweep *sweep, const char *termi
 
 const char *plot_sweep(const struct sweep *sweep, const char *path)
 {
-    struct child child = {.input = tmpfile()};
+    struct child child = {STRINGS("gnuplot", "--default-settings"), .input = tmpfile()};
     if (!child.input)
         return text_of("cannot draw %s: no temporary file (%s)", path, strerror(errno));
     print_script(child.input, sweep, terminal_for(path));
     const bool written = fseek(child.input, 0, SEEK_SET) == 0 && !ferror(child.input);
-    APPEND(child.command, "gnuplot");
-    APPEND(child.command, "--default-settings");
     if (written)
         children_run(&child, 1, 1);
     fclose(child.input);

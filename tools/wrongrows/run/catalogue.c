@@ -2,7 +2,6 @@
 
 #include "system/files.h"
 
-#include <dirent.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -16,13 +15,11 @@ static int compare_bugs(const void *left, const void *right)
 /* Adds each NAME for which there is a file FOLDER/NAME, with the ending after it. */
 static void add_names(struct strings *names, const char *folder, const char *ending)
 {
-    DIR *listing = opendir(folder);
-    for (const struct dirent *item; listing && (item = readdir(listing));)
-        if (!strchr(item->d_name, '.') &&
-            file_exists(text_of("%s/%s%s", folder, item->d_name, ending)))
-            add_once(names, text_of("%s", item->d_name));
-    if (listing)
-        closedir(listing);
+    const struct strings all = folder_names(folder);
+    for (size_t i = 0; i < all.count; i++)
+        if (!strchr(all.items[i], '.') &&
+            file_exists(text_of("%s/%s%s", folder, all.items[i], ending)))
+            add_once(names, all.items[i]);
 }
 
 /* A bug whose sources are there counts even with no program, so that a missing one is an error. */
@@ -129,8 +126,7 @@ struct bugs catalogue_choose(struct strings names, const struct run_options *opt
 
 struct entry catalogue_find(const char *name, const struct run_options *options)
 {
-    const struct bugs bugs =
-        with_options(select_named((struct strings){&name, 1}, false, options), options);
+    const struct bugs bugs = with_options(select_named(STRINGS(name), false, options), options);
     if (!bugs.count || bugs.items[0].fault)
         die("%s: %s", name, bugs.count ? bugs.items[0].fault : "no such bug");
     return bugs.items[0];

@@ -27,19 +27,13 @@ const char *why_left_out(const char *path)
 void add_option(struct strings *command, const char *name, const char *value)
 {
     /* As a word of its own, such a value would be taken for an option. */
-    if (*value == '-') {
-        APPEND(*command, joined(name, "=", value));
-        return;
-    }
-    APPEND(*command, name);
-    APPEND(*command, value);
+    extend(command, *value == '-' ? STRINGS(joined(name, "=", value)) : STRINGS(name, value));
 }
 
 struct strings program_command(const char *path, const struct entry *bug,
                                const struct run_options *options)
 {
-    struct strings command = {0};
-    APPEND(command, path);
+    struct strings command = STRINGS(path);
     add_option(&command, "--direct", text_of("%ld", options->trials.direct));
     add_option(&command, "--replays", text_of("%ld", options->trials.replays));
     for (size_t i = 0; i < bug->assignments.count; i++)

@@ -156,9 +156,7 @@ static const char *any_gpu_program(struct bugs bugs)
 static const char *count_devices(const char *program, const struct run_options *options,
                                  long *count)
 {
-    struct child child = {.total_seconds = options->timeout};
-    APPEND(child.command, program);
-    APPEND(child.command, "--count-devices");
+    struct child child = {STRINGS(program, "--count-devices"), .total_seconds = options->timeout};
     children_run(&child, 1, 1);
     if (!child.failure && child.exit_code == EXIT_SKIPPED && *child.err)
         return split(child.err, '\n').items[0];

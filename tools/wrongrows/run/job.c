@@ -40,8 +40,7 @@ struct child job_child(const struct job *job)
                           .jit = job->jit,
                           .total_seconds = job->options->timeout,
                           .title = text_of("%s, %s", job->bug->name, variant_names[job->variant])};
-    APPEND(child.command, "--csv");
-    APPEND(child.command, "--progress");
+    extend(&child.command, STRINGS("--csv", "--progress"));
     return child;
 }
 
