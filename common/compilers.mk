@@ -118,7 +118,8 @@ $(TOOLKIT)/lacking.txt: common/model/compiler/lacking.txt
 # A library that was built with sanitizers has to be linked with them.
 $(model_compile): common/model/compiler/compile.sh $(OBJ)/model.flags
 	mkdir -p $(@D); sed 's/@SANITIZERS@/$(filter -fsanitize=%,$(CFLAGS))/' $< >$@; chmod +x $@
-$(TOOLKIT)/rewrite: $(call objects,host,$(wildcard common/model/compiler/*.c))
+REWRITE_OBJECTS := $(call objects,host,$(wildcard common/model/compiler/*.c) common/base/arena.c common/base/text.c)
+$(TOOLKIT)/rewrite: $(REWRITE_OBJECTS)
 	mkdir -p $(@D); $(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@
 $(TOOLKIT)/libmodel.a: $(model_runtime)
 	mkdir -p $(@D); rm -f $@; $(AR) qcs $@ $^

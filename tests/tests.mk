@@ -133,7 +133,7 @@ GPU_TESTS += $(patsubst tests/model/%,$(BUILD)/tests/gpu/%,$(filter tests/model/
 $(BUILD)/tests/gpu/%: $(OBJ)/gpu/tests/model/%.o $(call helpers,gpu,tests/model) $(SUPPORT)
 	$(call link_test,$(TEST_LIBS) $(gpu_libs))
 
-$(BUILD)/tests/model/test_kernel_rewrite: $(call objects,host,$(filter-out %/main.c,$(wildcard common/model/compiler/*.c)))
+$(BUILD)/tests/model/test_kernel_rewrite: $(filter-out %/main.o,$(REWRITE_OBJECTS))
 
 # ---- tests/programs
 

@@ -16,6 +16,9 @@ enum { RESULT_FORMAT = 1 };
 /* A number that was not measured. It is written as an empty field, never as 0. */
 enum { NO_NUMBER = -1 };
 
+/* What the survey's records have in their `bug` column. No bug's name has a space. */
+#define SURVEY "graph survey"
+
 /* Which step a program was linked with. */
 enum variant { VARIANT_BUGGY, VARIANT_FIXED, VARIANT_ATTEMPT, VARIANTS };
 enum status { STATUS_OK, STATUS_SKIPPED, STATUS_ERROR };

@@ -6,7 +6,6 @@
 #include "buffers.h"
 #include "cache.h"
 #include "checked.h"
-#include "compare_pages.h"
 #include "stop.h"
 
 enum { MAX_WATCHED = 3, MAX_NAMED_PAGES = 12 };

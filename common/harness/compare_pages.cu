@@ -1,6 +1,8 @@
 #include "wrongrows.h"
 
-#include "compare_pages.h"
+extern "C" {
+#include "instruments.h"
+}
 
 static __global__ void find_changes(struct rows now, struct rows before, int rows_per_page,
                                     const int *allowed, int *changed, int *count)

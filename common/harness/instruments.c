@@ -66,24 +66,6 @@ void start_instruments(const struct state *s, int case_index)
         start_trace(case_index);
 }
 
-void instruments_before_trial(void)
-{
-    if (options.trials.differential)
-        run_direct_twin();
-}
-
-void instruments_before_step(const struct trial *trial)
-{
-    if (options.trials.canary)
-        canary_snapshot(trial->stream);
-}
-
-void instruments_after_step(const struct trial *trial)
-{
-    if (options.trials.canary)
-        canary_compare(trial->stream);
-}
-
 void instruments_after_trial(const struct trial *trial)
 {
     if (options.trials.explain)

@@ -12,13 +12,10 @@
 void attach_instruments(void);
 
 void start_instruments(const struct state *s, int case_index);
-void instruments_before_trial(void);
-void instruments_before_step(const struct trial *trial);
-void instruments_after_step(const struct trial *trial);
 void instruments_after_trial(const struct trial *trial);
 void record_instruments(struct result *result);
 
-/* ---- For instruments.c, which passes those calls on to each instrument's file */
+/* ---- Each instrument's own calls */
 
 /* One row of a check, as the instruments see it. */
 struct checked_row {
@@ -47,9 +44,13 @@ void canary_compare(cudaStream_t stream);
 void canary_collect(const struct trial *trial);
 void record_canary(struct result *result);
 
+/* Its kernel: for each page that differs and may not, sets changed[page] and adds 1 to *count. */
+void compare_pages(struct rows now, struct rows before, int pages, const int *allowed, int *changed,
+                   int *count, cudaStream_t stream);
+
 /*
  * --differential: a twin of the bug's state goes through the same trials with direct calls alone,
- * and each replay's rows are compared with the twin's. It never looks at the expected rows.
+ * and each replay's rows are compared with the twin's. It never reads the expected rows.
  */
 void start_differential(int case_index);
 void differential_watch_pool(struct pool *pool);

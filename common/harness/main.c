@@ -52,13 +52,16 @@ static void run_case(void)
     start_case(s, &trial, current_case);
     const long trials = options.trials.direct + options.trials.replays;
     for (long i = 0; i < trials; i++) {
-        instruments_before_trial();
+        if (options.trials.differential)
+            run_direct_twin();
         start_trial(s, &trial, i >= options.trials.direct);
-        instruments_before_step(&trial);
+        if (options.trials.canary)
+            canary_snapshot(trial.stream);
         step(s, &trial);
         if (options.trials.twice)
             step(s, &trial);
-        instruments_after_step(&trial);
+        if (options.trials.canary)
+            canary_compare(trial.stream);
         finish_trial(&trial);
         instruments_after_trial(&trial);
         count_progress(trials * (options.last_case - options.first_case + 1));

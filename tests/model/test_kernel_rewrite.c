@@ -22,8 +22,8 @@ static const char *const cuda[] = {
 
 static char *random_text(bool with_cuda)
 {
-    char *text;
-    FILE *out = open_text(&text);
+    struct capture text;
+    FILE *out = capture_begin(&text);
 
     for (long left = random() % 40; left > 0; left--) {
         const char *word = with_cuda && random() % 3 == 0 ? PICK(cuda) : PICK(plain);
@@ -31,8 +31,7 @@ static char *random_text(bool with_cuda)
         /* Three in a row would be a launch. */
         fprintf(out, !with_cuda && strchr(word, '<') ? "x %s " : "%s ", word);
     }
-    fclose(out);
-    return text;
+    return capture_end(&text);
 }
 
 static size_t count_lines(const char *text)
@@ -47,18 +46,12 @@ static size_t count_lines(const char *text)
 /* NULL if it was refused. */
 static char *rewritten(const char *text)
 {
-    char *result, *errors;
-    FILE *out = open_text(&result), *error_out = open_text(&errors);
-    const bool possible = rewrite(text, out, error_out);
+    struct capture output, errors;
+    const bool possible = rewrite(text, capture_begin(&output), capture_begin(&errors));
+    char *result = capture_end(&output);
 
-    fclose(out);
-    fclose(error_out);
-    assert_int_equal(count_lines(errors), !possible);
-    free(errors);
-    if (possible)
-        return result;
-    free(result);
-    return NULL;
+    assert_int_equal(count_lines(capture_end(&errors)), !possible);
+    return possible ? result : NULL;
 }
 
 static long rounds(void)
@@ -79,9 +72,7 @@ static void text_without_cuda_is_unchanged(void **state)
         assert_string_equal(merged, text);
         assert_non_null(result);
         assert_string_equal(result, text);
-        free(text);
-        free(merged);
-        free(result);
+        arena_free();
     }
 }
 
@@ -90,7 +81,7 @@ static void any_text_keeps_its_lines(void **state)
     (void)state;
     srandom(2);
     for (long left = rounds(); left > 0; left--) {
-        char *text = random_text(true), *other = strdup(text);
+        char *text = random_text(true), *other = text_of("%s", text);
 
         for (char *at = other; (at = strchr(at, '1')); at++)
             *at = '2';
@@ -100,10 +91,7 @@ static void any_text_keeps_its_lines(void **state)
         /* Only a raw string holds line breaks that an edit could copy or drop. */
         if (result && !strstr(text, "R\"") && count_lines(result) != count_lines(merged))
             fail_msg("%s\nbecame\n%s", merged, result);
-        free(text);
-        free(other);
-        free(merged);
-        free(result);
+        arena_free();
     }
 }
 

@@ -8,7 +8,6 @@
 #include "harness/output.h"
 #include "harness/platform.h"
 #include "harness/program_options.h"
-#include "name.h"
 #include "promises.h"
 #include "stop.h"
 

@@ -13,17 +13,17 @@ static const struct option_rule rules[] = {
     DRIVER_RULE(required_driver),
 };
 
-struct fleet {
+static struct {
     bool one_file;                   /* is compared with the baseline */
     const struct exporter *exporter; /* or NULL */
     struct runs baseline;
     struct digest digest;
     const char *first_fault;
     long faulty_files;
-};
+} fleet;
 
 /* The runs of a file that have a baseline. Returns NULL, or why these are not all of the file. */
-static const char *read_runs(const struct fleet *fleet, const char *path, struct runs *runs)
+static const char *read_runs(const char *path, struct runs *runs)
 {
     const struct salvaged reading = results_read(path);
     struct runs found = {0};
@@ -31,7 +31,7 @@ static const char *read_runs(const struct fleet *fleet, const char *path, struct
     if (excess)
         return fault ? fault : excess;
     for (size_t r = 0; r < found.count; r++) {
-        if (baseline_for(fleet->baseline, &found.items[r]))
+        if (baseline_for(fleet.baseline, &found.items[r]))
             APPEND(*runs, found.items[r]);
         else if (!fault)
             fault = text_of("%s was run on a GPU and %s on the CPU model, which says nothing about "
@@ -49,38 +49,36 @@ static const struct gpu_id *whole_node(const struct fleet_node *node)
     return id;
 }
 
-static void add_fault(struct fleet *fleet, const char *path, const char *fault)
+static void add_fault(const char *path, const char *fault)
 {
     struct fleet_node *file = allocate(1, sizeof *file);
     file->name = path;
-    digest_add(&fleet->digest, (struct change){NOT_COMPARED, "", fault, 0, 0}, whole_node(file));
-    if (!fleet->faulty_files++)
-        fleet->first_fault = text_of("%s: %s", path, fault);
+    digest_add(&fleet.digest, (struct change){NOT_COMPARED, "", fault, 0, 0}, whole_node(file));
+    if (!fleet.faulty_files++)
+        fleet.first_fault = text_of("%s: %s", path, fault);
 }
 
-static void compare_gpu(struct fleet *fleet, const struct run *run, const struct gpu_id *id,
-                        bool alone)
+static void compare_gpu(const struct run *run, const struct gpu_id *id, bool alone)
 {
     const void *before = arena_mark();
-    const struct run *old = baseline_for(fleet->baseline, run);
-    struct fleet_comparison comparison = compare_runs(old, run, fleet->exporter != NULL);
+    const struct run *old = baseline_for(fleet.baseline, run);
+    struct fleet_comparison comparison = compare_runs(old, run, fleet.exporter != NULL);
     const char *mismatch = driver_mismatch(run->first->driver, required_driver);
     if (mismatch)
         APPEND(comparison.changes, ((struct change){WRONG_DRIVER, "", mismatch, 0, 0}));
     if (alone)
         add_identity_changes(&comparison.changes, old, run);
-    if (fleet->exporter)
-        fleet->exporter->gpu(gpu_id_name(id), run, comparison.cases, fleet->digest.gpus == 0);
+    if (fleet.exporter)
+        fleet.exporter->gpu(gpu_id_name(id), run, comparison.cases, fleet.digest.gpus == 0);
     const void *compared = arena_mark();
-    fleet->digest.gpus++;
+    fleet.digest.gpus++;
     for (size_t i = 0; i < comparison.changes.count; i++)
-        digest_add(&fleet->digest, comparison.changes.items[i], id);
+        digest_add(&fleet.digest, comparison.changes.items[i], id);
     arena_free_between(before, compared);
 }
 
 /* The node whose first run is `first`. */
-static void compare_node(struct fleet *fleet, struct runs runs, const struct gpu_id *ids,
-                         size_t first)
+static void compare_node(struct runs runs, const struct gpu_id *ids, size_t first)
 {
     const struct fleet_node *node = ids[first].node;
     struct runs own = {0};
@@ -88,20 +86,20 @@ static void compare_node(struct fleet *fleet, struct runs runs, const struct gpu
         if (ids[r].node != node)
             continue;
         APPEND(own, runs.items[r]);
-        compare_gpu(fleet, &runs.items[r], &ids[r], runs.count == 1 && fleet->one_file);
+        compare_gpu(&runs.items[r], &ids[r], runs.count == 1 && fleet.one_file);
     }
-    fleet->digest.nodes++;
-    const char *lost = lost_gpus(fleet->baseline, own);
+    fleet.digest.nodes++;
+    const char *lost = lost_gpus(fleet.baseline, own);
     if (lost)
-        digest_add(&fleet->digest, (struct change){GPU_LOST, "", lost, 0, 0}, whole_node(node));
+        digest_add(&fleet.digest, (struct change){GPU_LOST, "", lost, 0, 0}, whole_node(node));
 }
 
 /* Only the digest outlives a file, so memory does not grow with the fleet's records. */
-static void compare_file(struct fleet *fleet, const char *path)
+static void compare_file(const char *path)
 {
     const void *before = arena_mark();
     struct runs runs = {0};
-    const char *fault = read_runs(fleet, path, &runs);
+    const char *fault = read_runs(path, &runs);
     const void *loaded = arena_mark();
     const struct gpu_id *ids = gpu_ids_of(runs, path);
     for (size_t r = 0; r < runs.count; r++) {
@@ -109,10 +107,10 @@ static void compare_file(struct fleet *fleet, const char *path)
         while (ids[first].node != ids[r].node)
             first++;
         if (first == r)
-            compare_node(fleet, runs, ids, r);
+            compare_node(runs, ids, r);
     }
     if (fault)
-        add_fault(fleet, path, fault);
+        add_fault(path, fault);
     arena_free_between(before, loaded);
 }
 
@@ -128,14 +126,13 @@ static struct runs load_baseline(const char *path)
 static int compare(struct arguments arguments)
 {
     const struct strings paths = arguments.own;
-    struct fleet fleet = {.one_file = paths.count == 2,
-                          .exporter = exporter_for(format),
-                          .baseline = load_baseline(paths.items[0])};
+    fleet.one_file = paths.count == 2;
+    fleet.exporter = exporter_for(format);
+    fleet.baseline = load_baseline(paths.items[0]);
     if (fleet.exporter)
         fleet.exporter->begin("compare");
     for (size_t i = 1; i < paths.count; i++)
-        compare_file(&fleet, paths.items[i]);
-    digest_close(&fleet.digest);
+        compare_file(paths.items[i]);
 
     const int status = fleet.digest.worse.count ? EXIT_WRONG : EXIT_CLEAN;
     struct page page = page_for(format);

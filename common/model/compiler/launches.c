@@ -1,7 +1,6 @@
 /* Both ends of a launch. launch_kernel.h says how they meet. */
 #include "rewrite.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 static bool is_name(const struct token *token)
@@ -68,20 +67,18 @@ static void rewrite_launch(struct token *opening)
     if (!callee || !is(closing, ">"))
         return;
 
-    char *moved;
-    FILE *out = open_text(&moved);
+    struct capture moved;
+    FILE *out = capture_begin(&moved);
 
     fputs("), ", out);
     spell(out, callee, opening);
-    fclose(out);
     for (struct token *token = callee; token < opening + 3; token++)
         replace(token, "");
     replace(callee, "(::model_chevrons(");
-    replace(closing, moved);
+    replace(closing, capture_end(&moved));
     replace(closing + 1, "");
     replace(closing + 2, "");
     append(closing[3].partner, ")");
-    free(moved);
 }
 
 void rewrite_launches(struct token *tokens)
@@ -96,12 +93,9 @@ static void name_parameters(struct token *first, struct token *end, const char *
 {
     for (struct token *item = first; item < end; item = item_end(item, end) + 1) {
         struct token *before;
-        char name[48];
 
-        if (declared_name(item, item_end(item, end), false, &before))
-            continue;
-        snprintf(name, sizeof name, " model_unnamed_%s_%td ", kind, item - first);
-        append(before, name);
+        if (!declared_name(item, item_end(item, end), false, &before))
+            append(before, text_of(" model_unnamed_%s_%td ", kind, item - first));
     }
 }
 
@@ -167,8 +161,8 @@ void rewrite_kernel(const struct declaration *kernel)
         end = first;
     name_parameters(first, end, "value");
 
-    char *prologue;
-    FILE *out = open_text(&prologue);
+    struct capture prologue;
+    FILE *out = capture_begin(&prologue);
 
     fputs(" using model_own_type = void(", out);
     list_parameters(out, first, end, "value", "decltype(", ")");
@@ -184,7 +178,5 @@ void rewrite_kernel(const struct declaration *kernel)
     fputs("); } }; if (::model_on_host) return ::model_launch_self<model_own_kernel>(", out);
     list_parameters(out, first, end, "value", "", "");
     fputs(");", out);
-    fclose(out);
-    append(kernel->end, prologue);
-    free(prologue);
+    append(kernel->end, capture_end(&prologue));
 }

@@ -1,8 +1,9 @@
-/* rewrite DEVICE.ii HOST.ii prints C++. It exits with 3 if the model lacks something in the file.
- */
+/* rewrite DEVICE.ii HOST.ii prints C++. It exits with 3 if the model lacks something in them. */
 #include "rewrite.h"
 
+#include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 
 static char *read_file(const char *path)
 {
@@ -10,31 +11,24 @@ static char *read_file(const char *path)
     char *text = NULL;
     size_t capacity = 0;
 
-    if (!in || getdelim(&text, &capacity, '\0', in) < 0) {
-        perror(path);
-        exit(1);
-    }
+    if (!in || getdelim(&text, &capacity, '\0', in) < 0)
+        die("cannot read %s: %s", path, strerror(errno));
     fclose(in);
     return text;
 }
 
 int main(int count, char **arguments)
 {
-    if (count != 3) {
-        fputs("usage: rewrite DEVICE.ii HOST.ii\n", stderr);
-        return 1;
-    }
+    program_name = "rewrite";
+    if (count != 3)
+        die("usage: rewrite DEVICE.ii HOST.ii");
 
     char *device = read_file(arguments[1]), *host = read_file(arguments[2]);
-    char *merged = merge_passes(device, host);
-    const bool possible = rewrite(merged, stdout, stderr);
+    const bool possible = rewrite(merge_passes(device, host), stdout, stderr);
 
     free(device);
     free(host);
-    free(merged);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("rewrite");
-        return 1;
-    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        die("cannot write the output: %s", strerror(errno));
     return possible ? 0 : 3;
 }

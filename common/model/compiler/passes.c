@@ -18,7 +18,7 @@ static bool same_text(const struct token *a, const struct token *b)
     return a->length == b->length && memcmp(a->text, b->text, (size_t)a->length) == 0;
 }
 
-static bool same_place(const struct token *a, const struct token *b)
+static bool same_location(const struct token *a, const struct token *b)
 {
     return a->line == b->line && a->file_length == b->file_length &&
            memcmp(a->file, b->file, (size_t)a->file_length) == 0;
@@ -36,15 +36,14 @@ static bool same_group(const struct token *a, const struct token *b)
     return true;
 }
 
-/* The same body in the host pass: one macro can put several on a line, so the heads are compared.
- */
+/* The same body in the host pass. A macro can put several on a line, so the heads must match. */
 static struct token *counterpart(const struct declaration *function, struct token *from)
 {
     const struct token *name = function->parameters - 1;
     const ptrdiff_t head = function->end - name;
 
     for (struct token *token = from; token->kind != TOKEN_END; token++)
-        if (same_place(token, function->end) && is(token, "{") && token - from >= head &&
+        if (same_location(token, function->end) && is(token, "{") && token - from >= head &&
             same_text(token - head, name))
             return token;
     return NULL;
@@ -101,13 +100,12 @@ static void merge_function(const struct declaration *function, void *data)
 char *merge_passes(const char *device, const char *host)
 {
     struct token *device_tokens = tokens_read(device), *host_tokens = tokens_read(host);
-    char *merged;
-    struct merge merge = {host_tokens + 1, device, open_text(&merged)};
+    struct capture merged;
+    struct merge merge = {host_tokens + 1, device, capture_begin(&merged)};
 
     visit_declarations(device_tokens, merge_function, &merge);
     fputs(merge.copied, merge.out);
-    fclose(merge.out);
-    tokens_free(device_tokens);
-    tokens_free(host_tokens);
-    return merged;
+    free(device_tokens);
+    free(host_tokens);
+    return capture_end(&merged);
 }

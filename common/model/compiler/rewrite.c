@@ -1,5 +1,6 @@
 #include "rewrite.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 /* The first use of something that the model lacks. */
@@ -102,14 +103,12 @@ static void rewrite_declaration(const struct declaration *declaration, void *lac
 /* Takes one of CUDA's words out of a token, and keeps whatever has been added around it. */
 static void erase(struct token *token)
 {
-    char word[32];
-
     if (!token->replacement) {
         replace(token, "");
         return;
     }
-    snprintf(word, sizeof word, "%.*s", token->length, token->text);
 
+    const char *word = text_copy(token->text, (size_t)token->length);
     char *const found = strstr(token->replacement, word);
 
     if (found)
@@ -146,6 +145,6 @@ bool rewrite(const char *text, FILE *out, FILE *errors)
                 lack.where->file, lack.where->line, lack.what);
     else
         tokens_write(tokens, out);
-    tokens_free(tokens);
+    free(tokens);
     return !lack.where;
 }

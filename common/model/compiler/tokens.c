@@ -4,22 +4,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *must(void *memory)
-{
-    if (!memory) {
-        fputs("rewrite: out of memory\n", stderr);
-        exit(1);
-    }
-    return memory;
-}
-
-FILE *open_text(char **text)
-{
-    static size_t size;
-
-    return must(open_memstream(text, &size));
-}
-
 static bool in_word(char c)
 {
     return isalnum((unsigned char)c) || c == '_' || c == '$' || c == '\\' || (unsigned char)c > 127;
@@ -82,17 +66,17 @@ static void read_token(struct token *token, const char *at)
     token->length = (int)(end - at);
 }
 
-/* Takes the place from a line marker, and passes over any other directive. */
-static const char *read_directive(struct token *place, const char *at)
+/* Takes the source location from a line marker, and passes over any other directive. */
+static const char *read_directive(struct token *location, const char *at)
 {
     char *end;
     const long line = at[1] == ' ' && isdigit((unsigned char)at[2]) ? strtol(at + 2, &end, 10) : -1;
 
     if (line >= 0 && line < 1 << 30 && end[0] == ' ' && end[1] == '"') {
-        place->line = (int)line - 1;
-        place->file = end + 2;
-        place->file_length = (int)(past_quoted(end + 1) - place->file);
-        place->file_length -= place->file_length > 0;
+        location->line = (int)line - 1;
+        location->file = end + 2;
+        location->file_length = (int)(past_quoted(end + 1) - location->file);
+        location->file_length -= location->file_length > 0;
     }
     return at + strcspn(at, "\n");
 }
@@ -125,30 +109,30 @@ static void pair_brackets(struct token *tokens)
 struct token *tokens_read(const char *text)
 {
     size_t count = 1, capacity = 1024;
-    struct token *tokens = must(malloc(capacity * sizeof *tokens));
-    struct token place = {.text = text, .file = "", .line = 1};
+    struct token *tokens = reallocate(NULL, capacity * sizeof *tokens);
+    struct token location = {.text = text, .file = "", .line = 1};
     const char *at = text;
 
-    tokens[0] = place;
+    tokens[0] = location;
     while (*at) {
         const char *from = at;
 
         if (count + 1 == capacity)
-            tokens = must(realloc(tokens, (capacity *= 2) * sizeof *tokens));
+            tokens = reallocate(tokens, (capacity *= 2) * sizeof *tokens);
         if (*at == '#' && (at == text || at[-1] == '\n')) {
-            at = read_directive(&place, at);
+            at = read_directive(&location, at);
         } else if (isspace((unsigned char)*at)) {
             at++;
         } else {
-            tokens[count] = place;
+            tokens[count] = location;
             read_token(&tokens[count], at);
             at += tokens[count++].length;
         }
         for (; from < at; from++)
-            place.line += *from == '\n';
+            location.line += *from == '\n';
     }
-    place.text = at;
-    tokens[count] = place;
+    location.text = at;
+    tokens[count] = location;
     pair_brackets(tokens);
     return tokens;
 }
@@ -165,17 +149,6 @@ void tokens_write(const struct token *tokens, FILE *out)
         fprintf(out, "%-*s", tokens->length, tokens->replacement ? tokens->replacement : "");
         at = tokens->text + tokens->length;
     } while (tokens->kind != TOKEN_END);
-}
-
-void tokens_free(struct token *tokens)
-{
-    struct token *token = tokens;
-
-    do
-        free(token->replacement);
-    while ((++token)->kind != TOKEN_END);
-    free(token->replacement);
-    free(tokens);
 }
 
 bool is(const struct token *token, const char *words)
@@ -205,12 +178,9 @@ struct token *find(struct token *first, const struct token *end, const char *wor
     return NULL;
 }
 
-static void spell_one(FILE *out, const struct token *token)
+static const char *spelling(const struct token *token)
 {
-    if (token->replacement)
-        fputs(token->replacement, out);
-    else
-        fwrite(token->text, 1, (size_t)token->length, out);
+    return token->replacement ? token->replacement : text_copy(token->text, (size_t)token->length);
 }
 
 void spell(FILE *out, const struct token *first, const struct token *end)
@@ -218,35 +188,21 @@ void spell(FILE *out, const struct token *first, const struct token *end)
     for (const struct token *token = first; token < end; token++) {
         if (token > first && token[-1].text + token[-1].length < token->text)
             fputc(' ', out);
-        spell_one(out, token);
+        fputs(spelling(token), out);
     }
-}
-
-static void edit(struct token *token, const char *before, bool keep, const char *after)
-{
-    char *text;
-    FILE *out = open_text(&text);
-
-    fputs(before, out);
-    if (keep)
-        spell_one(out, token);
-    fputs(after, out);
-    fclose(out);
-    free(token->replacement);
-    token->replacement = text;
 }
 
 void replace(struct token *token, const char *text)
 {
-    edit(token, text, false, "");
+    token->replacement = text_of("%s", text);
 }
 
 void append(struct token *token, const char *text)
 {
-    edit(token, "", true, text);
+    token->replacement = text_of("%s%s", spelling(token), text);
 }
 
 void prepend(struct token *token, const char *text)
 {
-    edit(token, text, true, "");
+    token->replacement = text_of("%s%s", text, spelling(token));
 }

@@ -2,9 +2,7 @@
 #ifndef WRONGROWS_MODEL_TOKENS_H
 #define WRONGROWS_MODEL_TOKENS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdio.h>
+#include "base/text.h"
 
 enum token_kind { TOKEN_END, TOKEN_WORD, TOKEN_LITERAL, TOKEN_PUNCTUATION };
 
@@ -18,10 +16,10 @@ struct token {
     char *replacement;     /* or NULL */
 };
 
-/* Each list starts and ends with a TOKEN_END, so every real token has two neighbours. */
+/* Each list starts and ends with a TOKEN_END, so every real token has two neighbours. Release it
+ * with free(). */
 struct token *tokens_read(const char *text);
 void tokens_write(const struct token *tokens, FILE *out);
-void tokens_free(struct token *tokens);
 
 /* Whether the token is one of the words, which spaces separate. */
 bool is(const struct token *token, const char *words);
@@ -36,8 +34,5 @@ void append(struct token *token, const char *text);
 void prepend(struct token *token, const char *text);
 /* Prints [first, end) as it now reads, on one line. */
 void spell(FILE *out, const struct token *first, const struct token *end);
-
-/* A stream into memory. Closing it fills in *text, which is then the caller's to free. */
-FILE *open_text(char **text);
 
 #endif

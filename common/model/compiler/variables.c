@@ -1,8 +1,6 @@
 /* Variables in shared, constant and device memory become static ones that the model is told of. */
 #include "rewrite.h"
 
-#include <stdlib.h>
-
 /* Every `extern __shared__` array is another name for the one buffer. */
 static void rewrite_dynamic(struct token *first, struct token *end, bool in_function)
 {
@@ -49,23 +47,18 @@ void rewrite_variables(struct token *first, struct token *end, bool in_function)
         prepend(type, "static ");
     }
 
-    char *calls;
-    FILE *out = open_text(&calls);
-
     for (struct token *item = first; item < end; item = item_end(item, end) + 1) {
         struct token *before;
-        const struct token *name = declared_name(item, item_end(item, end), item > first, &before);
+        const struct token *token = declared_name(item, item_end(item, end), item > first, &before);
 
-        if (!name)
+        if (!token)
             continue;
+
+        const char *name = text_copy(token->text, (size_t)token->length);
+
         if (!in_function)
-            fprintf(out, " [[maybe_unused]] static const bool model_knows_%.*s =", name->length,
-                    name->text);
-        fprintf(out, " ::model_%s_variable(__builtin_addressof(%.*s), sizeof %.*s, \"%.*s\");",
-                space, name->length, name->text, name->length, name->text, name->length,
-                name->text);
+            append(end, text_of(" [[maybe_unused]] static const bool model_knows_%s =", name));
+        append(end, text_of(" ::model_%s_variable(__builtin_addressof(%s), sizeof %s, \"%s\");",
+                            space, name, name, name));
     }
-    fclose(out);
-    append(end, calls);
-    free(calls);
 }

@@ -47,8 +47,7 @@ struct fleet_comparison {
     struct judgements cases; /* only if they are to be exported */
 };
 
-/* The old run on the same device if there is one, or else the first of the same backend; or NULL.
- */
+/* The old run on the same device, or else the first of the same backend; or NULL. */
 const struct run *baseline_for(struct runs baseline, const struct run *run);
 
 struct fleet_comparison compare_runs(const struct run *old, const struct run *new, bool for_export);
@@ -64,7 +63,7 @@ struct shared_change {
     struct gpu_ids ids;
 };
 
-/* It starts zeroed. */
+/* It starts zeroed, and lasts until the process ends. */
 struct digest {
     struct shared_change **items;
     size_t count;
@@ -79,8 +78,5 @@ void digest_add(struct digest *digest, struct change change, const struct gpu_id
 
 /* Prints it worst first, within a screen or two unless `all`. */
 void digest_print(struct page *page, const struct digest *digest, const char *baseline, bool all);
-
-/* Frees what is not in the arena. Nothing can be added afterwards. */
-void digest_close(struct digest *digest);
 
 #endif

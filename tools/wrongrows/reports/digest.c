@@ -43,12 +43,6 @@ static struct shared_change *find_or_add(struct digest *digest, struct change ch
     return shared;
 }
 
-void digest_close(struct digest *digest)
-{
-    for (size_t i = 0; i < digest->count; i++)
-        tdelete(digest->items[i], &digest->index, by_wording);
-}
-
 void digest_add(struct digest *digest, struct change change, const struct gpu_id *id)
 {
     struct shared_change *shared = find_or_add(digest, change);

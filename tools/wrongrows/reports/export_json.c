@@ -16,15 +16,12 @@ static void member(const char *before, const char *key, const char *text)
 /* As in a results file, but a number that was not measured is null. */
 static void print_columns(const struct result *result, const char *const *names)
 {
-    struct result copy = *result;
     for (const char *before = ""; *names; names++, before = ", ") {
-        const struct column *column = column_called(*names);
-        if (!column->numeric)
-            member(before, *names, result_text(&copy, column));
-        else if (*result_number(&copy, column) == NO_NUMBER)
-            printf("%s\"%s\": null", before, *names);
+        const char *text = column_text(result, *names);
+        if (column_called(*names)->numeric)
+            printf("%s\"%s\": %s", before, *names, *text ? text : "null");
         else
-            printf("%s\"%s\": %ld", before, *names, *result_number(&copy, column));
+            member(before, *names, text);
     }
 }
 
@@ -48,7 +45,7 @@ static void print_variants(struct outcome outcome)
     for (int variant = 0; variant < VARIANTS; variant++) {
         if (!outcome.variants[variant])
             continue;
-        printf(",\n     \"%s\": {", variant_names[outcome.variants[variant]->variant]);
+        printf(",\n     \"%s\": {", variant_names[variant]);
         print_columns(outcome.variants[variant], columns);
         putchar('}');
     }

@@ -3,7 +3,6 @@
 #define WRONGROWS_ENTRY_H
 
 #include "base/trial_options.h"
-#include "survey/name.h"
 
 #define PROGRAM_MISSING "the program is not built; run `make`, and mend any error that it prints"
 
