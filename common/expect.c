@@ -17,7 +17,6 @@ struct demand_space {
 struct row_demand {
     struct row_demand *next;
     int trial; /* the last to use it */
-    bool pending;
     struct row_check checked;
     const struct rows *where;
     struct row_tolerance tolerance;
@@ -71,7 +70,6 @@ static struct row_demand *new_demand(struct trial *trial, struct rows got, struc
     demand->checked = checked;
     demand->where = NULL;
     demand->trial = trial->number;
-    demand->pending = true;
     return demand;
 }
 
@@ -135,12 +133,11 @@ static void take_host_result(struct trial *trial, struct row_demand *demand)
 void settle_demands(struct trial *trial)
 {
     for (struct row_demand *demand = trial->demands; demand; demand = demand->next)
-        if (demand->pending)
+        if (demand->trial == trial->number)
             take_host_result(trial, demand);
     for (struct row_demand *demand = trial->demands; demand; demand = demand->next) {
-        if (!demand->pending)
+        if (demand->trial != trial->number)
             continue;
-        demand->pending = false;
         if (!demand->checked.got.host)
             demand->checked.got = download_rows(demand->checked.got, trial->stream);
         tally_check(&trial->tally, &demand->checked);

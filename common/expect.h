@@ -28,7 +28,7 @@ struct rows must_be_near(struct trial *trial, struct rows got, double absolute, 
 void must_equal(struct trial *trial, struct rows got, struct rows source, const int *map,
                 const bool *valid);
 
-/* For the trial loop: compares all that has been demanded since the last call. */
+/* For the trial loop, once a trial: compares all that the trial has demanded. */
 void settle_demands(struct trial *trial);
 
 #endif

@@ -175,7 +175,7 @@ test: verdict-programs
 # The program that stands in for every bug's.
 TEST_PROGRAMS += $(BUILD)/tests/stand-ins/program
 $(BUILD)/tests/stand-ins/program: $(call objects,host,tests/wrongrows/stand-ins/program.c \
-    common/base/result.c common/base/csv.c common/base/parse.c)
+    common/base/result.c common/base/csv.c common/base/text.c common/base/arena.c)
 	$(link_test)
 
 # The survey on the CPU model, behind a layer that makes it the faulty driver which a test asks for.

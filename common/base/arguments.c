@@ -1,9 +1,8 @@
 #include "arguments.h"
 
-#include "parse.h"
-
 #include <ctype.h>
 #include <getopt.h>
+#include <string.h>
 
 /* What getopt_long returns for a word that is no option, and for the first rule's long form. */
 enum { NO_OPTION = 1, FIRST_RULE = 256 };
@@ -42,6 +41,8 @@ static void store(const struct option_rule *rule, const char *value)
         die("--%s needs %s, and was given nothing", rule->name, rule->value);
     else if (rule->list)
         APPEND(*rule->list, value);
+    else if (rule->text && rule->max && strlen(value) > (size_t)rule->max)
+        die("--%s takes at most %ld bytes", rule->name, rule->max);
     else if (rule->text)
         *rule->text = value;
     else if (rule->parse)

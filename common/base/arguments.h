@@ -15,7 +15,7 @@ struct option_rule {
     long *number;         /* from `min` to `max` */
     const char **choice;  /* one of the words in `value`, which has "|" between them */
     unsigned *index;      /* an enum: which of those words it is, from 0 */
-    const char **text;    /* not empty, unless `may_be_empty` */
+    const char **text;    /* not empty, unless `may_be_empty`; at most `max` bytes, if not 0 */
     struct strings *list; /* the option may be repeated */
     void *target;         /* `parse` stores the value there, or dies */
 

@@ -1,6 +1,7 @@
 #include "text.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <wchar.h>
@@ -46,6 +47,17 @@ char *text_copy(const char *text, size_t length)
 bool same(const char *a, const char *b)
 {
     return strcmp(a, b) == 0;
+}
+
+bool parse_number(const char *text, long min, long max, long *value)
+{
+    char *end;
+    errno = 0;
+    const long number = strtol(text, &end, 10);
+    if (errno || end == text || *end || number < min || number > max)
+        return false;
+    *value = number;
+    return true;
 }
 
 const char *counted(long count, const char *noun)

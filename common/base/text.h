@@ -22,6 +22,9 @@ char *text_of_list(const char *format, va_list arguments) __attribute__((format(
 char *text_copy(const char *text, size_t length);
 bool same(const char *a, const char *b);
 
+/* True if all of `text` is a decimal number from min to max. Only then is *value set. */
+bool parse_number(const char *text, long min, long max, long *value);
+
 /* "1 case", "2 cases". */
 const char *counted(long count, const char *noun);
 

@@ -3,10 +3,11 @@
 #define WRONGROWS_TRIAL_OPTIONS_H
 
 #include "arguments.h"
-#include "parse.h"
 #include "result.h"
 
 #include <stdint.h>
+
+enum { DEFAULT_DIRECT = 3, DEFAULT_REPLAYS = 30, MAX_TRIALS = 100000000, MAX_DEVICE = 255 };
 
 /* Strings are NULL, and `seed` is NO_NUMBER, when they were not given. */
 struct trial_options {

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "base/parse.h"
 #include "base/text.h"
 
 /* Whether the default is AUTO, which has to be noted before the first --set replaces it. */

@@ -19,8 +19,12 @@ static size_t character_length(const unsigned char *at)
     return overlong || no_character ? 0 : length;
 }
 
-void json_write(FILE *out, const char *text)
+const char *json_quoted(const char *text)
 {
+    if (!text)
+        return "null";
+    struct capture capture;
+    FILE *out = capture_begin(&capture);
     fputc('"', out);
     for (const unsigned char *at = (const unsigned char *)text; *at;) {
         const size_t length = character_length(at);
@@ -33,14 +37,6 @@ void json_write(FILE *out, const char *text)
         at += length ? length : 1;
     }
     fputc('"', out);
-}
-
-const char *json_quoted(const char *text)
-{
-    if (!text)
-        return "null";
-    struct capture capture;
-    json_write(capture_begin(&capture), text);
     return capture_end(&capture);
 }
 

@@ -4,8 +4,7 @@
 
 #include "base/text.h"
 
-/* A JSON string, with its quotes. For NULL, json_quoted gives null. */
-void json_write(FILE *out, const char *text);
+/* A JSON string, with its quotes. NULL gives null. */
 const char *json_quoted(const char *text);
 
 /* For an element's text, or an attribute's between double quotes. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_LABEL = 200, MAX_TIMEOUT = 100000000 };
+enum { MAX_TIMEOUT = 100000000 };
 
 /* `program` is the user's command, or NULL. */
 static void require_outputs(struct option_rules rules, const char *program)
@@ -79,13 +79,6 @@ void parse_timeout(const char *value, void *seconds)
     if (*end || !(parsed > 0 && parsed <= MAX_TIMEOUT))
         die("--timeout takes seconds, above 0 and at most %d, not \"%s\"", MAX_TIMEOUT, value);
     *(double *)seconds = parsed;
-}
-
-void parse_label(const char *value, void *label)
-{
-    if (strlen(value) > MAX_LABEL)
-        die("--label takes at most %d bytes", MAX_LABEL);
-    *(const char **)label = value;
 }
 
 void parse_required_driver(const char *value, void *requirement)

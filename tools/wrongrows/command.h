@@ -59,8 +59,8 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     {"skip", "N", "how many launches of each graph to let by first (0)", .number = &(to).skip, \
      .max = MAX_TRIALS}
 #define LABEL_RULE(to) \
-    {"label", "TEXT", "name this run in its results", .target = &(to).label, \
-     .parse = parse_label, .may_be_empty = true}
+    {"label", "TEXT", "name this run in its results", .text = &(to).label, .max = 200, \
+     .may_be_empty = true}
 #define CSV_RULE(to) {"csv", "FILE", "save the results", .text = &(to).csv, .path = OUTPUT_FILE}
 #define FROM_RULE(variable) \
     {"from", "FILE", "take what an earlier run saved, and run nothing", .text = &(variable), \
@@ -76,7 +76,6 @@ struct arguments command_parse(const struct command *command, int argc, char **a
 
 void parse_device(const char *value, void *device);
 void parse_timeout(const char *value, void *seconds);
-void parse_label(const char *value, void *label);
 void parse_required_driver(const char *value, void *requirement);
 
 /* These die if the options contradict each other, and fill in what one implies for another. */

@@ -3,8 +3,8 @@
  * Variables in the environment say what to report; kit.h lists them.
  */
 #include "base/csv.h"
-#include "base/parse.h"
 #include "base/result.h"
+#include "base/trial_options.h"
 
 #include <stdlib.h>
 #include <string.h>

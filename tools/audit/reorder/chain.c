@@ -2,6 +2,10 @@
  * The fewest orders are NP-hard to find. The first order here keeps every branch of a fork in one
  * piece, so that a second can reverse them all. Each further order is built greedily, to reverse
  * the pairs that have so far gone only one way.
+ *
+ * For example, A forks into the branches B C and D, which join in E. The unordered pairs are B-D
+ * and C-D. The order A B C D E puts both one way, and A D B C E puts both the other way. With
+ * A B D C E as the first, no single order could reverse both, since B must come before C.
  */
 #include "chain.h"
 
@@ -17,12 +21,13 @@ struct neighbours {
 struct plan {
     uint32_t count;
     struct neighbours before, after;
-    uint32_t *order, *position; /* the first order, and each node's place in it */
+    uint32_t *order, *position; /* the first order, and each node's index in it */
     uint32_t *ready, *waiting;  /* a stack, and each node's neighbours that are yet to be placed */
+    uint32_t *scratch;          /* room for an order */
 
     /*
      * Unordered nodes lie in one stretch of the first order, between nodes that have no branch
-     * beside them. A set of nodes has a bit for each place in its stretch.
+     * beside them. A set of nodes has a bit for each position in its stretch.
      */
     uint32_t *stretch; /* for each node, where its stretch starts */
     size_t words;      /* in a set */
@@ -85,8 +90,7 @@ static int ascending(const void *a, const void *b)
  * Replaces the order by a depth-first one. Of nodes that become ready together, the last in the old
  * order goes first. Returns false for a cycle.
  */
-static bool sweep(struct plan *plan, const struct neighbours *needs, const struct neighbours *frees,
-                  uint32_t *scratch)
+static bool sweep(struct plan *plan, const struct neighbours *needs, const struct neighbours *frees)
 {
     uint32_t placed = 0, sorted = 0, height = start(plan, needs);
     while (height > 0) {
@@ -96,12 +100,12 @@ static bool sweep(struct plan *plan, const struct neighbours *needs, const struc
         for (uint32_t i = sorted; i < height; i++)
             plan->ready[i] = plan->order[plan->ready[i]];
         sorted = height - 1;
-        scratch[placed] = plan->ready[sorted];
-        height = release(plan, frees, scratch[placed++], sorted);
+        plan->scratch[placed] = plan->ready[sorted];
+        height = release(plan, frees, plan->scratch[placed++], sorted);
     }
     for (uint32_t i = 0; i < placed; i++) {
-        plan->order[i] = scratch[i];
-        plan->position[scratch[i]] = i;
+        plan->order[i] = plan->scratch[i];
+        plan->position[plan->scratch[i]] = i;
     }
     return placed == plan->count;
 }
@@ -110,12 +114,11 @@ static bool sweep(struct plan *plan, const struct neighbours *needs, const struc
  * One depth-first walk would split a branch that starts with several nodes. Walking backwards
  * first brings such nodes together.
  */
-static bool find_first_order(struct plan *plan, uint32_t *scratch)
+static bool find_first_order(struct plan *plan)
 {
     for (uint32_t node = 0; node < plan->count; node++)
         plan->order[node] = plan->position[node] = plan->count - 1 - node;
-    return sweep(plan, &plan->after, &plan->before, scratch) &&
-           sweep(plan, &plan->before, &plan->after, scratch);
+    return sweep(plan, &plan->after, &plan->before) && sweep(plan, &plan->before, &plan->after);
 }
 
 /* Marks each node that is not reached from all those on one side of it in the first order. */
@@ -247,7 +250,7 @@ static bool is_like_the_numbers(const struct plan *plan)
 }
 
 /* Returns the number of orders, and fills `chain` with number `wanted` if there is one. */
-static uint32_t find_orders(struct plan *plan, uint32_t wanted, uint32_t *chain, uint32_t *scratch)
+static uint32_t find_orders(struct plan *plan, uint32_t wanted, uint32_t *chain)
 {
     find_unordered(plan);
     if ((wanted == 1 || wanted == 2) && is_like_the_numbers(plan))
@@ -255,14 +258,13 @@ static uint32_t find_orders(struct plan *plan, uint32_t wanted, uint32_t *chain,
     memcpy(chain, plan->order, plan->count * sizeof *chain);
     uint32_t orders = 1;
     while (weigh(plan))
-        find_next_order(plan, ++orders == wanted ? chain : scratch);
+        find_next_order(plan, ++orders == wanted ? chain : plan->scratch);
     return orders;
 }
 
-static uint32_t solve(struct plan *plan, uint32_t order, uint32_t *chain, bool *branched,
-                      uint32_t *scratch)
+static uint32_t solve(struct plan *plan, uint32_t order, uint32_t *chain, bool *branched)
 {
-    if (!find_first_order(plan, scratch))
+    if (!find_first_order(plan))
         return 0;
     memset(branched, 0, plan->count * sizeof *branched);
     mark_branched(plan, true, branched);
@@ -271,9 +273,9 @@ static uint32_t solve(struct plan *plan, uint32_t order, uint32_t *chain, bool *
     plan->ahead = calloc(((size_t)plan->count + 1) * plan->words, sizeof *plan->ahead);
     if (!plan->ahead)
         return 0;
-    const uint32_t orders = find_orders(plan, order, chain, scratch);
+    const uint32_t orders = find_orders(plan, order, chain);
     if (order > orders && orders > 1)
-        find_orders(plan, (order - 1) % orders + 1, chain, scratch);
+        find_orders(plan, (order - 1) % orders + 1, chain);
     return orders;
 }
 
@@ -292,11 +294,12 @@ uint32_t audit_chain(uint32_t nodes, const struct chain_edge *edges, size_t edge
                         .ready = numbers + 2 * count,
                         .waiting = numbers + 3 * count,
                         .stretch = numbers + 4 * count,
-                        .weight = numbers + 7 * count,
-                        .owed = numbers + 5 * count};
+                        .weight = numbers + 5 * count,
+                        .owed = numbers + 6 * count,
+                        .scratch = numbers + 7 * count};
     if (link_nodes(&plan.before, nodes, edges, edge_count, false) &&
         link_nodes(&plan.after, nodes, edges, edge_count, true))
-        orders = solve(&plan, order, chain, branched, numbers + 6 * count);
+        orders = solve(&plan, order, chain, branched);
     free(plan.ahead);
     free(plan.before.first);
     free(plan.before.nodes);

@@ -9,8 +9,7 @@ static const char *const grades[GRADES] = {"passed", "skipped", "failure", "erro
 
 static void member(const char *before, const char *key, const char *text)
 {
-    printf("%s\"%s\": ", before, key);
-    json_write(stdout, text);
+    printf("%s\"%s\": %s", before, key, json_quoted(text));
 }
 
 /* As in a results file, but a number that was not measured is null. */

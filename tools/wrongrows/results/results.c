@@ -1,6 +1,6 @@
 #include "results.h"
 
-#include "base/parse.h"
+#include "base/trial_options.h"
 #include "system/files.h"
 
 #include <stdlib.h>

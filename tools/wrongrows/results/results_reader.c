@@ -1,6 +1,5 @@
 #include "results_reader.h"
 
-#include "base/parse.h"
 #include "system/csv_reader.h"
 #include "system/files.h"
 

@@ -1,6 +1,5 @@
 #include "execute.h"
 
-#include "base/parse.h"
 #include "job.h"
 #include "system/files.h"
 #include "system/version.h"
