@@ -21,7 +21,7 @@ static inline bool will_capture(const struct trial *trial, int key)
 /* Captures `work` without running it. The caller destroys the graph. */
 cudaGraph_t graph_capture(struct trial *trial, work_fn *work, struct state *s);
 
-/* CUDA's own calls, seen by the harness. launch.h sends a step's calls here. */
+/* CUDA's own calls, which the harness observes. launch.h sends a step's calls here. */
 cudaError_t counted_graph_launch(cudaGraphExec_t exec, cudaStream_t stream);
 cudaGraph_t observed_graph(cudaGraph_t graph);
 

@@ -30,7 +30,8 @@ struct trial_options {
     {"set", "KEY=VALUE", "change a bug's setting; may be repeated", .list = &(to).settings}
 #define SCHEDULE_RULES(to) \
     {"schedule", "late|in-order|random|replays", \
-     "the model's order (late; in-order in audit, replays in reorder)", .choice = &(to).schedule}, \
+     "the CPU model's order (late; in-order in audit, replays in reorder)", \
+     .choice = &(to).schedule}, \
     {"seed", "N", "the seed of the random schedule, which it implies", .number = &(to).seed, \
      .max = INT32_MAX}
 #define INSTRUMENT_RULES(to) \

@@ -176,7 +176,7 @@ static bool same_wait(const struct fibre *a, const struct fibre *b)
     return meet(a, b) && (a->state != AT_BLOCK || a->arrival.line == b->arrival.line);
 }
 
-static const char *place(const struct fibre *thread)
+static const char *location(const struct fibre *thread)
 {
     return thread->state == AT_GRID ? "a grid barrier" : thread->arrival.file;
 }
@@ -199,6 +199,6 @@ void model_report_divergence(const struct thread_block *block)
                "kernel %s has a divergent barrier: in block (%u,%u,%u), thread %u waits at %s:%d "
                "and thread %u at %s:%d",
                block->grid->work->name, blockIdx.x, blockIdx.y, blockIdx.z, one,
-               place(waiting[one]), waiting[one]->arrival.line, other, place(waiting[other]),
+               location(waiting[one]), waiting[one]->arrival.line, other, location(waiting[other]),
                waiting[other]->arrival.line);
 }

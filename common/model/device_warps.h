@@ -8,7 +8,7 @@
 
 inline constexpr int warpSize = 32;
 
-/* The caller's place, which tells barriers apart and goes into a message. */
+/* The caller's source location, which tells barriers apart and goes into a message. */
 #define MODEL_HERE const char *file = __builtin_FILE(), int line = __builtin_LINE()
 
 inline void __syncthreads(MODEL_HERE)
@@ -80,7 +80,7 @@ inline unsigned model_thread_rank()
     return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
 }
 
-/* The warp is cut into segments of `width` lanes, from `first` to `last`. */
+/* The warp is split into segments of `width` lanes, from `first` to `last`. */
 #define MODEL_SHUFFLE_FROM(name, source)                                                           \
     template <class T> T name(unsigned mask, T value, int by, int width = warpSize, MODEL_HERE)    \
     {                                                                                              \

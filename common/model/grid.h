@@ -154,7 +154,7 @@ void model_check_abandoned_waits(const struct grid *ended);
 
 /* access.c */
 
-/* For each place in the code, the memory in which its last access was found to be sound. */
+/* For each code address, the memory in which its last access was found to be sound. */
 enum { WINDOWS = 512 };
 extern struct window {
     uintptr_t low, high;
@@ -169,7 +169,7 @@ static inline bool window_holds(struct window window, uintptr_t address, size_t 
 void model_check_access(uintptr_t address, size_t size, unsigned how, struct window *remembered);
 /* The same for a volatile or atomic one. `what` tells it from the thread's other ones. */
 void model_check_signal(const volatile void *pointer, size_t size, unsigned how, uint64_t what);
-/* Makes the next access from each place in the code take the full check. */
+/* Makes the next access from each code address take the full check. */
 void model_forget_accesses(void);
 
 #endif

@@ -41,7 +41,7 @@ struct model_kernel {
     size_t count;
     const struct model_parameter *parameters;
     int max_threads; /* from __launch_bounds__, or 0 */
-    bool rewritten;  /* so its accesses are seen, and its variables are known */
+    bool rewritten;  /* so its accesses are checked, and its variables are known */
 };
 
 /* Makes a kernel known by its address, unless it already is. Returns true. */
@@ -73,7 +73,7 @@ int64_t model_block_barrier(enum model_collective how, int64_t value, const char
 /* The same for the lanes in `mask`. A shuffle gets the value of lane `source`. */
 int64_t model_warp_barrier(enum model_collective how, unsigned mask, int64_t value, int source,
                            const char *file, int line);
-/* Waits for the lanes that are on their way to the same place, and returns their mask. */
+/* Waits for the lanes that are on their way to the same source location, and returns their mask. */
 unsigned model_converge(const void *file, int line);
 void model_grid_barrier(void);
 

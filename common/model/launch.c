@@ -92,7 +92,7 @@ static cudaError_t pack(struct work *work, void **arguments)
 
         if (!arguments || !arguments[i] || parameter.offset + parameter.size > sizeof packed)
             return cudaErrorInvalidValue;
-        /* This kernel's accesses will not be seen, so this is the only chance to refuse. */
+        /* This kernel's accesses will not be checked, so this is the only chance to refuse. */
         if (parameter.pointer && !kernel->rewritten && !reachable(arguments[i]))
             return cudaErrorIllegalAddress;
         memset(packed + work->size, 0, parameter.offset - work->size);

@@ -50,7 +50,7 @@ static void never_blames_or_clears_what_it_did_not_reorder(void **state)
         const char *lines, *script, *said;
         int status;
     } runs[] = {
-        {"", "", "no graph was seen", 2},
+        {"", "", "no graph was recorded", 2},
         {"chained 1 2 1\\n", "false", "exited with 1, but not by reordering", 2},
         {"unchained 1 it has a collective\\n", "", "graph 1 of mine was left alone: it has a coll",
          2},

@@ -14,7 +14,7 @@
 const struct bug bug = {
     .name = SURVEY,
     .family = "survey",
-    .summary = "holds the driver to the graph API's promises, each for a fixed number of trials",
+    .summary = "tests the graph API's promises on a driver, each for a fixed number of trials",
 };
 const char variant[] = "buggy";
 

@@ -46,7 +46,7 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     {"timeout", "SECONDS", "limit each program's whole run (else: 60 s without progress)", \
      .target = &(to).timeout, .parse = parse_timeout}
 #define STRICT_RULE(to) \
-    {"strict", NULL, "never fall back to the model; exit 1 if a case is inconclusive", \
+    {"strict", NULL, "never fall back to the CPU model; exit 1 if a case is inconclusive", \
      .flag = &(to).strict}
 #define COMPILER_RULES(to) \
     {"define", "NAME[=VALUE]", "define a macro; may be repeated", .list = &(to).defines, \
@@ -54,9 +54,9 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     {"include", "DIR", "look for headers there; may be repeated", .list = &(to).include_folders, \
      .letter = 'I'}
 #define TRACE_RULES(to) \
-    {"launches", "N", "how many launches of each graph to look at (3)", .number = &(to).launches, \
-     .min = 1, .max = MAX_TRIALS}, \
-    {"skip", "N", "how many launches of each graph to let by first (0)", .number = &(to).skip, \
+    {"launches", "N", "launches of each graph to trace, and again after an update (3)", \
+     .number = &(to).launches, .min = 1, .max = MAX_TRIALS}, \
+    {"skip", "N", "launches of each graph to skip first (0)", .number = &(to).skip, \
      .max = MAX_TRIALS}
 #define LABEL_RULE(to) \
     {"label", "TEXT", "name this run in its results", .text = &(to).label, .max = 200, \

@@ -153,16 +153,14 @@ const struct command compare_command = {
     .summary = "what changed since a saved run",
     .min_arguments = 2,
     .max_arguments = ANY_NUMBER,
-    .help =
-        "Holds each GPU in the new files against the old file. It says each change once, worst\n"
-        "first, with the nodes that have it. Exits with 1 if a fix now fails or fails more often, "
-        "a\n"
-        "platform fault has appeared, or evidence was lost. A new file that is missing or damaged\n"
-        "gives 2, and the others are still compared.\n"
-        "\n"
-        "  wrongrows compare old-driver.csv new-driver.csv\n"
-        "  wrongrows compare baseline.csv nodes/*.csv --require-driver 580.178.04\n"
-        "  wrongrows compare baseline.csv nodes/*.csv --format junit >fleet.xml\n",
+    .help = "Compares each GPU in the new files with the old file. It says each change once,\n"
+            "worst first, with the nodes that have it. Exits with 1 if a fix now fails or fails\n"
+            "more often, a platform fault has appeared, or evidence was lost. A new file that is\n"
+            "missing or damaged gives 2, and the others are still compared.\n"
+            "\n"
+            "  wrongrows compare old-driver.csv new-driver.csv\n"
+            "  wrongrows compare baseline.csv nodes/*.csv --require-driver 580.178.04\n"
+            "  wrongrows compare baseline.csv nodes/*.csv --format junit >fleet.xml\n",
     .rules = RULES(rules),
     .run = compare,
 };

@@ -31,10 +31,9 @@ const struct command model_command = {
     .min_arguments = 1,
     .max_arguments = ANY_NUMBER,
     .passing = PASSES_AFTER_DASHES,
-    .help = "Builds ordinary .cu and .c files for the CPU model, with only a C++ compiler, and "
-            "runs the\n"
-            "program with the ARGs. Exits with the program's own code, or with 2 if it does not "
-            "build.\n"
+    .help = "Builds ordinary .cu and .c files for the CPU model, with only a C++ compiler, and\n"
+            "runs the program with the ARGs. Exits with the program's own code, or with 2 if it\n"
+            "does not build.\n"
             "\n"
             "  wrongrows model fork.cu\n"
             "  wrongrows model fork.cu -DFIXED --schedule replays\n"

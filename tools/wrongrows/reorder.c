@@ -52,7 +52,7 @@ static void require_evidence(const struct chains *chains, struct ending ending)
     if (!chains->branched && chains->left_alone.count)
         die("nothing was reordered: every graph with branches was left alone");
     if (!chains->chained)
-        die("nothing was reordered: no graph was seen. Does the command use CUDA graphs?");
+        die("nothing was reordered: no graph was recorded. Does the command use CUDA graphs?");
     if (chains->losses.count && !ending.status)
         die("the collector lost data, so some graphs may have kept their order");
 }
@@ -105,14 +105,13 @@ const struct command reorder_command = {
     .arguments = "COMMAND [ARG...]",
     .summary = "make a race between a graph's branches happen",
     .passing = PASSES_AFTER_OPTIONS,
-    .help =
-        "Runs the command with each of its graphs as one chain, in an order that CUDA allows, and\n"
-        "again in each further order until it fails. A .cu file is built first. The command has "
-        "to\n"
-        "check its own results. Exits with 1 if it failed, and with 2 if nothing was reordered.\n"
-        "\n"
-        "  wrongrows reorder -- pytest tests/test_decode.py\n"
-        "  wrongrows reorder --order 2 fork.cu\n",
+    .help = "Runs the command with each of its graphs as one chain, in an order that CUDA allows,\n"
+            "and again in each further order until it fails. A .cu file is built first. The\n"
+            "command has to check its own results. Exits with 1 if it failed, and with 2 if\n"
+            "nothing was reordered.\n"
+            "\n"
+            "  wrongrows reorder -- pytest tests/test_decode.py\n"
+            "  wrongrows reorder --order 2 fork.cu\n",
     .rules = RULES(rules),
     .run = reorder,
 };

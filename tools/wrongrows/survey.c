@@ -107,7 +107,7 @@ static int survey(struct arguments arguments)
 const struct command survey_command = {
     .name = "survey",
     .arguments = "",
-    .summary = "hold the driver to the graph API's documented promises",
+    .summary = "test that the driver keeps the graph API's documented promises",
     .help =
         "Changes, disables and relaunches graphs in a fixed list of ways. A changed graph must\n"
         "give what a fresh one gives, unless the driver refused the change. It needs a GPU, and\n"

@@ -84,9 +84,8 @@ const struct command sweep_command = {
     .min_arguments = 1,
     .max_arguments = 2,
     .help =
-        "Runs the buggy variant with each value of a setting, and gives the failure rates of "
-        "direct\n"
-        "calls and replays. Values that hold commas are separated by / instead.\n"
+        "Runs the buggy variant with each value of a setting, and gives the failure rates of\n"
+        "direct calls and replays. If the values have commas in them, separate them with /.\n"
         "\n"
         "  wrongrows sweep in-place-gather columns=64,1024,16384 --csv sweep.csv --plot sweep.svg\n"
         "  wrongrows sweep in-place-gather lengths=3,3,3,3/1,7,2,2\n"

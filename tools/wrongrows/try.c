@@ -406,9 +406,9 @@ const struct command try_command = {
     .min_arguments = 1,
     .max_arguments = 1,
     .help =
-        "Judges the step that `make try` built. It passes, with exit code 0, only if it needs its\n"
-        "graph and is clean on the GPU, if there is one, and under every schedule of the CPU "
-        "model,\nand if the audit finds no error in it there.\n"
+        "Judges the step that `make try` built. It passes, with exit code 0, only if it needs\n"
+        "its graph and is clean on the GPU, if there is one, and under every schedule of the\n"
+        "CPU model, and if the audit finds no error in it there.\n"
         "\n"
         "  make try BUG=in-place-gather STEP=my_step.cu\n"
         "  make try BUG=in-place-gather STEP=my_step.cu ARGS='--label second --csv second.csv'\n",

@@ -44,14 +44,14 @@ check_errors() {
         grep -E '^.+:[0-9]+:([0-9]+:)? (fatal )?error: ' | sed 20q >"$work/errors"
     while IFS= read -r error; do
         # An error in one of the model's templates is put at the line that asked for it.
-        place=$({ printf '%s\n' "$error"; grep -E '(required from|requested) here$' "$work/messages"; } |
+        location=$({ printf '%s\n' "$error"; grep -E '(required from|requested) here$' "$work/messages"; } |
             grep -vF "$here/include/" | sed -E 's/(:[0-9]+)(:[0-9]+)?: .*/\1/; q')
-        place=${place:-$file}
+        location=${location:-$file}
         message=${error#*error: }
         case $message in
         *'the CPU model has no '*)
             message=${message##*the CPU model has no }
-            lacks "$place" "${message%\"}"
+            lacks "$location" "${message%\"}"
             ;;
         *'not declared'* | *undeclared* | *'not name a type'* | *'not been declared'* | \
             *'unknown type'* | *'o such file'* | *'file not found'* | *'no member'* | \
@@ -61,7 +61,7 @@ check_errors() {
         esac
         for name in $(printf '%s\n' "${message%%; did you mean*}" | tr -cs 'A-Za-z0-9_./' '\n' |
             grep -xEf "$work/patterns"); do
-            grep -qwF -- "$name" "$here"/include/*.h || lacks "$place" "$name"
+            grep -qwF -- "$name" "$here"/include/*.h || lacks "$location" "$name"
         done
     done <"$work/errors"
 }

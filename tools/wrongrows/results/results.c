@@ -197,7 +197,7 @@ const char *results_save(struct results results, const char *path)
 
 static size_t family_rank(const char *family)
 {
-    /* Its place in the text serves as its rank. */
+    /* Its offset in the text serves as its rank. */
     static const char families[] = "|" FAMILIES "|";
     char word[sizeof families + 1];
     snprintf(word, sizeof word, "|%s|", family);

@@ -18,7 +18,7 @@ static struct execution run_order(struct bugs bug, struct run_options options, l
     *chains = chains_of(&collector);
     const char *fault = chains->losses.count                          ? chains->losses.items[0]
                         : chains->chained || chains->left_alone.count ? NULL
-                                                                      : "no graph was seen";
+                                                                      : "no graph was recorded";
     for (size_t i = 0; i < execution.results.count; i++) {
         struct result *result = &execution.results.items[i];
         result->schedule = joined(result->schedule, " and ", "reordered");

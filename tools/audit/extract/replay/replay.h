@@ -57,7 +57,7 @@ extern struct saved {
     struct arguments {
         void **pointers;
         size_t count;
-    } * arguments; /* by a node's place in its table */
+    } * arguments; /* by a node's index in its table */
 } saved;
 
 _Noreturn void stop(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
