@@ -25,7 +25,7 @@ static const struct option_rule rules[] = {
      .path = INPUT_FILE},
     {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
      .path = INPUT_FILE},
-    {"json", "FILE", "save the findings, and what was and was not seen", .text = &options.json,
+    {"json", "FILE", "save the findings, and what was traced and skipped", .text = &options.json,
      .path = OUTPUT_FILE},
     {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
      .text = &options.draw, .path = OUTPUT_FILE},
@@ -140,18 +140,18 @@ const struct command audit_command = {
     .arguments = "COMMAND [ARG...]",
     .summary = "find these bugs in a program of your own",
     .passing = PASSES_AFTER_OPTIONS,
-    .help =
-        "Runs the command unchanged, and names the operations that race, or that use memory which\n"
-        "they should not. A .cu file is built first. Findings go to standard error. Exits with 1 "
-        "on\n"
-        "an error finding; otherwise with 2 if the command failed, nothing was audited or data "
-        "was\n"
-        "lost.\n"
-        "\n"
-        "  wrongrows audit -- python serve.py\n"
-        "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
-        "  wrongrows audit --eager 'python serve.py --no-graphs' -- python serve.py\n"
-        "  wrongrows audit --from saved.rec --json findings.json\n",
+    .help = "Runs the command unchanged, and names the operations that race, or that use memory\n"
+            "which they should not. A .cu file is built first. Findings go to standard error.\n"
+            "Exits with 1 on an error finding; otherwise with 2 if the command failed, nothing\n"
+            "was audited or data was lost.\n"
+            "\n"
+            "It traces the first --launches of each graph, and again after an update. Launches\n"
+            "that meet unordered work of a new kind are traced as well.\n"
+            "\n"
+            "  wrongrows audit -- python serve.py\n"
+            "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
+            "  wrongrows audit --eager 'python serve.py --no-graphs' -- python serve.py\n"
+            "  wrongrows audit --from saved.rec --json findings.json\n",
     .rules = RULES(rules),
     .run = audit,
 };
