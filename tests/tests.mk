@@ -241,12 +241,14 @@ ifdef COLLECTOR
 # One cubin for each generation of GPU that the toolkit knows.
 GENERATIONS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
 GPU_HELPERS += $(BUILD)/tests/scenes $(GENERATIONS:%=$(BUILD)/tests/machine-code/%.cubin) \
-    $(addprefix $(BUILD)/tests/machine-code/,separate/sm_90.cubin linked/sm_90.cubin)
+    $(addprefix $(BUILD)/tests/machine-code/,separate/sm_90.cubin linked/sm_90.cubin debug/sm_90.cubin)
 
 $(BUILD)/tests/machine-code/%.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(NVCC) -cubin -arch=$* $(NVCCFLAGS) $< -o $@
 $(BUILD)/tests/machine-code/separate/sm_90.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -rdc=true $(NVCCFLAGS) $< -o $@
+$(BUILD)/tests/machine-code/debug/sm_90.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -G $(NVCCFLAGS) $< -o $@
 $(BUILD)/tests/machine-code/linked/sm_90.cubin: $(BUILD)/tests/machine-code/separate/sm_90.cubin
 	mkdir -p $(@D); $(NVCC) -cubin -arch=sm_90 -dlink $< -o $@
 

@@ -34,7 +34,8 @@ tidy() {
 
 case $1 in
 tools/audit/extract/replay/* | tests/audit/extract/mock/libcuda.c) ;; # these call the driver
-tools/audit/*/gpu/* | tools/audit/collect/inject/*)
+tools/audit/*/gpu/* | tools/audit/collect/inject/* | tools/audit/collect/probe/* | tests/audit/collect/mock/*)
+    flags="$flags -DTRACES_MAP_LOADS=0 -DTRACES_BULK_COPIES=0 -DBUILT_SANITIZER_BYTES=0"
     [ -n "${SANITIZER_HOME:-}" ] || { echo "$1: not read by clang-tidy: no Sanitizer API"; exit; }
     ;;
 *)

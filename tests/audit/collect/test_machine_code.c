@@ -238,6 +238,17 @@ static void a_call_through_a_pointer_or_a_launch_may_wait(void **state)
     }
 }
 
+static void code_for_a_debugger_keeps_its_fences_and_hides_its_constants(void **state)
+{
+    (void)state;
+    const char *path = text_of("%s/tests/machine-code/debug/sm_90.cubin", getenv("BUILD"));
+    cubins();
+    assert_false(traits_in(path, "plain").fenced);
+    assert_true(traits_in(path, "fences_in_a_function").fenced);
+    assert_true(traits_in(path, "locks").polls);
+    assert_int_equal(traits_in(path, "loads_two_constants").uses, USES_HIDDEN_CONSTANTS);
+}
+
 /* Whether the kernel's early code holds an LDG, whose low 9 bits are 0x181. */
 static bool loads_early(const char *path, const char *kernel)
 {
@@ -335,6 +346,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fences_polls_and_features_are_found_on_every_gpu),
         cmocka_unit_test(a_call_through_a_pointer_or_a_launch_may_wait),
+        cmocka_unit_test(code_for_a_debugger_keeps_its_fences_and_hides_its_constants),
         cmocka_unit_test(constants_are_found_by_the_byte_or_whole_if_indexed),
         cmocka_unit_test(each_map_is_found_with_its_direction),
         cmocka_unit_test(a_map_that_cannot_be_followed_is_not_guessed),

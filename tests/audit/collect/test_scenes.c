@@ -61,6 +61,62 @@ static void what_it_cannot_follow_is_named(void **state)
                     "conditional node");
 }
 
+static void assert_found_until_fixed(const char *scene, const char *finding, const char *part)
+{
+    assert_status(under("audit " SAVE_REPORT, scene), 1);
+    assert_reported(finding, part, "");
+    assert_status(under("audit " SAVE_REPORT, text_of("%s fixed", scene)), 0);
+    assert_string_equal(reported_findings(), "");
+}
+
+static void a_memset_of_words_has_its_size_in_bytes(void **state)
+{
+    (void)state;
+    assert_found_until_fixed("memset-words", "error unordered", " 64 bytes;");
+    assert_found_until_fixed("memset-rows", "error unordered", " 64 bytes;");
+}
+
+static void a_wide_load_reads_only_the_bytes_that_are_used(void **state)
+{
+    (void)state;
+    assert_found_until_fixed("wide-load", "error unordered", " 4 bytes;");
+}
+
+static void a_cache_hint_and_a_blocks_fence_order_nothing(void **state)
+{
+    (void)state;
+    assert_found_until_fixed("cache-hint", "error blocks", "reverse_past_the_cache");
+}
+
+static void atomics_with_no_result_do_not_clash(void **state)
+{
+    (void)state;
+    assert_status(under("audit " SAVE_REPORT, "counters"), 0);
+    assert_string_equal(reported_findings(), "");
+}
+
+static void a_clone_keeps_its_source_locations(void **state)
+{
+    (void)state;
+    assert_found_until_fixed("cloned", "error unordered", "main.cu:");
+}
+
+static void what_is_not_traced_is_named_and_clears_complete(void **state)
+{
+    (void)state;
+    static const char *const scenes[][2] = {{"textured", "textures"},
+                                            {"mapped-twice", "two addresses"},
+                                            {"swapped-update", "another order"}};
+    for (size_t i = 0; i < LENGTH(scenes); i++) {
+        assert_status(under("audit " SAVE_REPORT, scenes[i][0]), 0);
+        const char *report = shell("cat \"$SCRATCH/report.json\"").out;
+        assert_contains(report, scenes[i][1]);
+        assert_contains(report, "\"complete\": false");
+        assert_status(under("audit " SAVE_REPORT, text_of("%s fixed", scenes[i][0])), 0);
+        assert_contains(shell("cat \"$SCRATCH/report.json\"").out, "\"complete\": true");
+    }
+}
+
 static void kernels_that_look_alike_are_told_apart(void **state)
 {
     (void)state;
@@ -85,6 +141,12 @@ int main(void)
         GPU_TEST(SHARED_GPU, each_mistake_is_named_and_its_fix_is_not, NULL, NULL),
         GPU_TEST(SHARED_GPU, no_correct_program_gets_an_error, NULL, NULL),
         GPU_TEST(SHARED_GPU, what_it_cannot_follow_is_named, NULL, NULL),
+        GPU_TEST(SHARED_GPU, a_memset_of_words_has_its_size_in_bytes, NULL, NULL),
+        GPU_TEST(SHARED_GPU, a_wide_load_reads_only_the_bytes_that_are_used, NULL, NULL),
+        GPU_TEST(SHARED_GPU, a_cache_hint_and_a_blocks_fence_order_nothing, NULL, NULL),
+        GPU_TEST(SHARED_GPU, atomics_with_no_result_do_not_clash, NULL, NULL),
+        GPU_TEST(SHARED_GPU, a_clone_keeps_its_source_locations, NULL, NULL),
+        GPU_TEST(SHARED_GPU, what_is_not_traced_is_named_and_clears_complete, NULL, NULL),
         GPU_TEST(SHARED_GPU, kernels_that_look_alike_are_told_apart, NULL, NULL),
         GPU_TEST(SHARED_GPU, reorder_runs_both_orders_and_leaves_waiting_branches_alone, NULL,
                  NULL),

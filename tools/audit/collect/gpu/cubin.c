@@ -56,6 +56,7 @@ static bool classify(struct cubin *cubin, struct cubin_section *section, Elf64_S
         owner->literals = section;
     if (strcmp(section->name, ".nv.constant3") == 0)
         cubin->constants = section;
+    cubin->for_debugger |= strcmp(section->name, ".debug_info") == 0;
     return !section->function || section->bytes;
 }
 

@@ -20,6 +20,7 @@ struct cubin {
     size_t section_count;
     const struct cubin_section *symbols, *symbol_names;
     const struct cubin_section *constants; /* the __constant__ variables, or NULL */
+    bool for_debugger;                     /* it was built with -G */
 };
 
 struct cubin_symbol {

@@ -227,6 +227,8 @@ static bool read_function(struct module_reader *reader, size_t section)
     if (signs & SIGN_INDIRECT_CALL) /* it may lead to any of them */
         signs = with_callee(signs, reader->signs_of_functions);
     reader->traits = traits_from(signs);
+    if (reader->cubin.constants && reader->cubin.for_debugger)
+        reader->traits.uses |= USES_HIDDEN_CONSTANTS;
     reader->traits.early_bytes = early_bytes_of(&code);
     reader->traits.maps = reader->maps;
     reader->in_callee = false;

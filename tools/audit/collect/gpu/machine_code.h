@@ -32,7 +32,8 @@ enum feature {
     USES_TEXTURES = 1, /* or surfaces */
     USES_BULK_COPIES = 2,
     USES_MULTICAST = 4,
-    USES_CHILD_KERNELS = 8
+    USES_CHILD_KERNELS = 8,
+    USES_HIDDEN_CONSTANTS = 16 /* its module has __constant__ variables, and was built with -G */
 };
 
 /* They cover the functions that the kernel calls.

@@ -35,7 +35,8 @@ static bool next_is(const struct code *code, size_t index, enum opcode opcode)
 static bool is_fence_between_blocks(const struct code *code, size_t index)
 {
     const struct instruction instruction = instruction_at(code, index);
-    const bool beyond_block = bits_of(instruction, 76, 3) >= 2;
+    const unsigned scope = bits_of(instruction, 76, 3);
+    const bool beyond_block = scope == 2 || scope == 3; /* .GPU or .SYS */
     return opcode_of(instruction) == MEMBAR && beyond_block &&
            !(code->sm >= 90 && next_is(code, index, FENCE));
 }

@@ -161,6 +161,8 @@ static void note_untraced_accesses(unsigned uses)
         audit_once("unseen bulk copies, which need a build with the Sanitizer API 12.9 or later");
     if (uses & USES_MULTICAST)
         audit_once("unseen the memory behind a multicast address");
+    if (uses & USES_HIDDEN_CONSTANTS)
+        audit_once("unseen loads of __constant__ variables in code that was built with -G");
     if (uses & USES_CHILD_KERNELS)
         audit_once("unseen the kernels that a kernel launches");
 }
