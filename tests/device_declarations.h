@@ -23,6 +23,17 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStre
 #define __noinline__
 void cudaGridDependencySynchronize();
 void cudaTriggerProgrammaticLaunchCompletion();
+int __ffsll(long long);
+void __threadfence();
+void __threadfence_block();
+template <class T> T atomicAdd(T *, T);
+template <class T> T atomicMax(T *, T);
+template <class T> T atomicCAS(T *, T, T);
+template <class T> T __ldca(const T *);
+template <class T> T __ldcg(const T *);
+template <class T> void __stcg(T *, T);
+template <class T> T tex1Dfetch(cudaTextureObject_t, int);
+template <class T> void surf1Dwrite(T, cudaSurfaceObject_t, int);
 
 template <class T> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, T *kernel);
 #endif

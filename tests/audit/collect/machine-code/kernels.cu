@@ -77,7 +77,7 @@ __global__ void acquires(int *flag)
 
 __global__ void spins_relaxed(int *flag)
 {
-    for (int set = 0; !set;)
+    for (int set = 0; !set;) /* NOLINT(bugprone-infinite-loop): the load sets it */
         LOAD("ld.relaxed.gpu", set, flag);
 }
 
@@ -91,7 +91,7 @@ __global__ void raises_relaxed(int *highest, int value)
 
 __global__ void spins_on_a_device(int *flag)
 {
-    for (int set = 0; !set;)
+    for (int set = 0; !set;) /* NOLINT(bugprone-infinite-loop): the load sets it */
         LOAD("ld.mmio.relaxed.sys.global", set, flag);
 }
 
@@ -182,7 +182,7 @@ __global__ void meets_its_cluster_relaxed(void)
 
 __global__ void spins_on_many_gpus(int *flag)
 {
-    for (int set = 0; !set;)
+    for (int set = 0; !set;) /* NOLINT(bugprone-infinite-loop): the load sets it */
         LOAD("multimem.ld_reduce.relaxed.sys.global.add", set, flag);
 }
 

@@ -1,6 +1,8 @@
 /* A driver that can only describe the graphs of mock.h. */
 #include "mock.h"
 
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
 {
     for (size_t i = 0; nodes && i < graph->count; i++) {
@@ -49,3 +51,5 @@ CUresult cuGraphNodeFindInClone(CUgraphNode *copy, CUgraphNode node, CUgraph clo
     *copy = &clone->nodes[node - node->graph->nodes];
     return CUDA_SUCCESS;
 }
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

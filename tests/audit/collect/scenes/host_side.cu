@@ -22,7 +22,8 @@ static int *new_pinned(size_t size)
 {
     int *ints;
     CHECK(cudaMallocHost(&ints, size));
-    return (int *)memset(ints, 0, size);
+    memset(ints, 0, size);
+    return ints;
 }
 
 /* COUNT ones. */

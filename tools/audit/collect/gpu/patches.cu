@@ -42,7 +42,8 @@ static __device__ __forceinline__ SanitizerPatchResult note_masked(void *data, u
 {
     while (mask) {
         const int first = __ffsll((long long)mask) - 1;
-        const int length = __ffsll((long long)~(mask >> first)) - 1;
+        const uint64_t gaps = ~(mask >> first);
+        const int length = __ffsll((long long)gaps) - 1;
         note(data, pc, access, address + first, length);
         mask = mask >> (first + length) << (first + length);
     }
@@ -62,7 +63,7 @@ PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t 
     if (!data || !address || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || !(reads || writes))
         return SANITIZER_PATCH_SUCCESS;
     const enum access change = reads ? ACCESS_ATOMIC : ACCESS_WRITE;
-    const uint64_t all = (UINT64_C(1) << min(size, 32U)) - 1;
+    const uint64_t all = (UINT64_C(1) << size) - 1; /* an access has at most 32 bytes */
     const uint64_t used = !writes && detail ? all & *static_cast<const uint32_t *>(detail) : all;
     return note_masked(data, pc, writes ? change : ACCESS_READ, (uint64_t)address,
                        used ? used : all);
@@ -72,7 +73,7 @@ PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t 
 /* The last `zeroed` bytes are filled in, and not read. */
 PATCH on_async_load(void *data, uint64_t pc, void *from, uint32_t, uint32_t size, uint32_t zeroed)
 {
-    return note(data, pc, ACCESS_READ, (uint64_t)from, size - min(zeroed, size));
+    return note(data, pc, ACCESS_READ, (uint64_t)from, zeroed < size ? size - zeroed : 0);
 }
 #else
 PATCH on_async_load(void *data, uint64_t pc, void *from, uint32_t, uint32_t size)
