@@ -174,7 +174,6 @@ static void a_finding_says_where_its_tensors_were_made_and_released(void **state
                           "\"made_at\": \"one.py:1\", \"made_callers\": [], "
                           "\"released_at\": \"four.py:4\"");
     assert_contains(strstr(json, "\"successor\""), "\"made_at\": \"three.py:3\"");
-    assert_contains(json, "\"replayed_at\": \"two.py:2\"");
     report_print(&report, capture_begin(&capture));
     assert_contains(capture_end(&capture), "256 bytes, made at one.py:1, released at four.py:4");
 }
@@ -305,8 +304,8 @@ static void a_replay_overwrites_an_output_before_it_is_read(void **state)
         begin_with_shared_pool();
         replay(1, traced);
         run(READER);
-        assert_string_equal(findings(),
-                            "error overwritten: a writes, d reads; 256 bytes at 10000\n");
+        assert_string_equal(
+            findings(), "error overwritten: a writes, launch runs, d reads; 256 bytes at 10000\n");
     }
 }
 

@@ -16,7 +16,7 @@ enum finding_kind {
     FINDING_ESCAPED,       /* the work that ran at once, then any node that shares bytes with it */
     FINDING_HOST,          /* the copy, then the host if its access was caught */
     FINDING_DEAD,          /* the operation, then the release */
-    FINDING_OVERWRITTEN,   /* the node that writes, then the reader */
+    FINDING_OVERWRITTEN,   /* the node that writes, its launch, and the reader */
     FINDING_STALE,         /* the node that reads old data, then the write that nothing reads */
     FINDING_UNINITIALISED, /* the kernel that adds, then a reader of the sum */
     FINDING_FROZEN,        /* needs a second recording, so analyse() gives none */
@@ -47,7 +47,7 @@ struct finding {
     uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
     uint64_t address; /* of the first of them, or 0 */
     uint64_t count;   /* of the operations that ran into it */
-    struct participant participants[2];
+    struct participant participants[3];
     size_t participant_count;
 
     /*

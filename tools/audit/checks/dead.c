@@ -44,7 +44,7 @@ static const struct tensor *dead_framework_tensor(const struct tensor_scan *scan
     if (!certain || !starts_there)
         return NULL;
     if (!use->given)
-        return outlived && scan->walk.evidence == EVIDENCE_TRACED ? tensor : NULL;
+        return outlived ? tensor : NULL;
     /* A temporary may be dropped just before its kernel is issued. Nothing can take it between. */
     return is_node || scan->last_made_line > tensor->released.line ? tensor : NULL;
 }
@@ -95,16 +95,13 @@ static bool was_made_again(const struct dead_use *dead)
     return has_same_bytes(dead) && location && dead->successor->made.location == location;
 }
 
-static const char *doubt_about(const struct tensor_scan *scan, const struct tensor_use *use,
-                               const struct dead_use *dead)
+static const char *doubt_about(const struct tensor_use *use, const struct dead_use *dead)
 {
     const struct tensor *old = dead->tensor;
     if (use->guessed)
         return GUESS_DOUBT;
     if (!use->access->exact && !lies_within(use->access, old))
         return NEAR_DOUBT;
-    if (scan->walk.evidence == EVIDENCE_BORROWED && !use->given)
-        return "this launch was skipped, and an earlier one found that address in memory";
     if (has_same_bytes(dead) && old->space == SPACE_PINNED)
         return "the same host memory may have been registered again";
     /* Only Python's source locations have callers. In C, one helper may allocate everything. */
@@ -133,6 +130,9 @@ void visit_for_dead(struct tensor_scan *scan)
     const struct operation operation = scan->walk.operation;
     for (size_t i = 0; i < scan->uses.count; i++) {
         const struct tensor_use *use = &scan->uses.items[i];
+        /* A skipped kernel may have found another address in memory this time. */
+        if (!use->given && scan->walk.evidence != EVIDENCE_TRACED)
+            continue;
         const struct tensor *tensor = dead_framework_tensor(scan, use);
         tensor = tensor ? tensor : dead_block(scan, use);
         /* A free in a stream that may come later is `unordered`. */
@@ -149,7 +149,7 @@ void visit_for_dead(struct tensor_scan *scan)
                                 .successor = reused ? use->tensor : NULL};
         dead.shared = extents_share(use->access->extent, (struct extent){low, high - low, 1, 0},
                                     &scan->audit->cost);
-        dead.doubt = doubt_about(scan, use, &dead);
+        dead.doubt = doubt_about(use, &dead);
         if (!dead.shared.bytes || (tensor->source == TENSOR_OF_FRAMEWORK && was_made_again(&dead)))
             continue;
         dead.shared.bytes = use->access->exact ? dead.shared.bytes : 0;

@@ -108,6 +108,7 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
     finding->bytes = doubt ? 0 : shared.bytes;
     finding->address = shared.address;
     finding_add_participant(finding, write->operation, ROLE_WRITES);
+    finding_add_participant(finding, (struct operation){write->operation.op, 0}, ROLE_RUNS);
     finding_add_participant(finding, reader, read->access->role);
     finding->tensors[0] = read->tensor;
 }

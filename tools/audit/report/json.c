@@ -49,15 +49,14 @@ static const char *operation_json(const struct process *process,
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
         "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s, "
-        "\"callers\": %s, \"replayed_at\": %s}",
+        "\"callers\": %s}",
         json_quoted(short_name(participant->name)), role_word(participant->role),
         tasks[participant->kind],
         json_quoted(*participant->location ? participant->location : NULL),
         number_or_null(participant->graph), number_or_null(participant->operation.node),
         number_or_null(stream), number_or_null(participant->operation.op),
         json_quoted(full_name(participant->name)), json_quoted(participant->name),
-        texts_json(participant->callers, 0),
-        location_json(process, launch_location(process, participant)));
+        texts_json(participant->callers, 0));
 }
 
 static const char *tensor_json(const struct finding *finding, size_t index)

@@ -70,11 +70,6 @@ static void print_tensors(const struct finding *finding, FILE *out)
                 clause_at("made", process, tensor->made.location),
                 clause_at("released", process, release_matters ? tensor->released.location : 0)));
     }
-    const uint32_t launched_at = launch_location(process, &finding->participants[0]);
-    if (finding->tensors[0] && launched_at)
-        say(out, "  ",
-            text_of("Graph %u was replayed at %s.", finding->participants[0].graph,
-                    short_location(process->texts.items[launched_at])));
 }
 
 static void print_finding(const struct report *report, size_t index, struct strings *bugs,

@@ -47,13 +47,6 @@ const char *participant_origin(const struct participant *participant)
                    short_location(participant->location));
 }
 
-uint32_t launch_location(const struct process *process, const struct participant *participant)
-{
-    return participant->graph && participant->operation.op
-               ? process->submissions.items[participant->operation.op]->location
-               : 0;
-}
-
 static const char *noun_for(const struct participant *participant)
 {
     switch (participant->kind) {

@@ -51,7 +51,4 @@ const char *participant_position(const struct process *process,
                                  const struct participant *participant);
 const char *participant_origin(const struct participant *participant);
 
-/* Where a node's graph was launched, or 0. */
-uint32_t launch_location(const struct process *process, const struct participant *participant);
-
 #endif
