@@ -130,6 +130,34 @@ static void the_host_may_have_waited_in_an_unrecorded_way(void **state)
                     "possible " RACE "\n");
 }
 
+#define READ_BACK(op) "op " op " 1 1 0 copy pinned 9000 0 device 2000 0 4 1;"
+
+static void a_read_back_that_the_host_left_alone_is_no_flag(void **state)
+{
+    (void)state;
+    assert_findings(WRITER READ_BACK("2") READER("3") "untouched 2 0;", "error " RACE "\n");
+    assert_findings(WRITER READ_BACK("2") "untouched 2 0;" READER("3"), "possible " RACE "\n");
+#define REPLACED WRITER READ_BACK("2") READ_BACK("3") "untouched 2 0;" READER("4")
+    assert_findings(REPLACED "untouched 3 0;", "error " RACE "\n");
+    assert_findings(REPLACED, "possible " RACE "\n");
+}
+
+static void a_read_back_with_an_event_of_its_own_is_no_flag(void **state)
+{
+    (void)state;
+    assert_findings(WRITER READ_BACK("2") "record 1 1;" READER("3") "waited event 1;",
+                    "error " RACE "\n");
+    assert_findings(WRITER READ_BACK("2") "record 1 1;" READER("3") "waited stream 1;",
+                    "possible " RACE "\n");
+    assert_findings(WRITER READ_BACK("2") "op 3 1 1 0 K3;record 1 1;" READER("4") "waited event 1;",
+                    "possible " RACE "\n");
+#define READS_BACK(edges)                                                                          \
+    "graph 1 2 0;node 1 1 0 copy pinned 9000 0 device 2000 0 4 1;node 1 2 0 K3;" edges WRITER      \
+    "launch 2 1 1 0 1 passed;record 1 1;" READER("3") "waited event 1;"
+    assert_findings(READS_BACK("edge 1 2 1 full;"), "error " RACE "\n");
+    assert_findings(READS_BACK("edge 1 1 2 full;"), "possible " RACE "\n");
+}
+
 static void a_flag_whose_writer_is_skipped_makes_no_error(void **state)
 {
     (void)state;
@@ -252,6 +280,8 @@ int main(void)
         cmocka_unit_test(kernels_may_signal_each_other),
         cmocka_unit_test(a_signal_may_order_the_work_around_it),
         cmocka_unit_test(the_host_may_have_waited_in_an_unrecorded_way),
+        cmocka_unit_test(a_read_back_that_the_host_left_alone_is_no_flag),
+        cmocka_unit_test(a_read_back_with_an_event_of_its_own_is_no_flag),
         cmocka_unit_test(a_flag_whose_writer_is_skipped_makes_no_error),
         cmocka_unit_test(transfers_that_agree_are_only_possible),
         cmocka_unit_test(transfers_count_in_a_skipped_launch),

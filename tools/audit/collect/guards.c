@@ -35,7 +35,8 @@ enum {
     STEPS_A_CALL = 256 /* over other bytes of its pages; then a guard is open until the next call */
 };
 
-enum verdict { UNTOUCHED, READ, WRITTEN, READ_OR_POLLED, POLLED };
+/* LEFT_ALONE is for a flag that was still untouched when its guard was lifted. */
+enum verdict { UNTOUCHED, READ, WRITTEN, READ_OR_POLLED, POLLED, LEFT_ALONE };
 
 struct flag {
     unsigned char before[FLAG_BYTES], after[FLAG_BYTES];
@@ -46,7 +47,7 @@ struct flag {
 
 /* A slot is free once it is neither active nor has a verdict to record. */
 static struct guard {
-    bool active, armed, is_target, is_flag;
+    bool active, armed, is_target, is_flag, was_left_open;
     uint32_t op, node, stream; /* 0 while its copy is being issued */
     uint32_t steps;
     enum verdict verdict;
@@ -129,6 +130,9 @@ static void lift(struct guard *guard)
 {
     open_guard(guard);
     guard->active = false;
+    const bool saw_everything = guard->op && !guard->was_left_open && step.target != guard;
+    if (guard->is_flag && guard->verdict == UNTOUCHED && saw_everything)
+        guard->verdict = LEFT_ALONE;
     if (step.target == guard)
         step.target = NULL;
 }
@@ -282,7 +286,7 @@ static enum fault_answer answer_fault(uint64_t address, void *instruction)
     bool is_write = !target || target == step.target;
     FOR_EACH_GUARD (guard)
         is_write &= !guard->is_target || guard == step.target || !is_on(guard, address, 1);
-    on_page->steps++;
+    on_page->was_left_open |= ++on_page->steps >= STEPS_A_CALL;
     open_guard(on_page);
     if (is_write)
         catch_write(address, instruction);
@@ -606,6 +610,8 @@ void audit_record_host_accesses(void)
     while (audit_has_guards() && polled_count < MAX_GUARDS && take_verdict(&guard)) {
         if (guard.verdict == POLLED)
             polled[polled_count++] = guard.op;
+        else if (guard.verdict == LEFT_ALONE)
+            audit_line("untouched %u %u", guard.op, guard.node);
         else
             audit_line("host %u %u %s %u", guard.op, guard.node, words[guard.verdict],
                        audit_location(&guard.stack));

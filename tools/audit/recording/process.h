@@ -41,6 +41,7 @@ struct observed {
     bool read_write, write_write; /* its blocks clashed so */
     bool hashed;                  /* it has a `data` line */
     uint32_t changed;             /* the first `changed` line, or 0 */
+    uint32_t unpolled_until;      /* the line up to which the host did not poll its target, or 0 */
     uint64_t clash_address, hash;
 };
 

@@ -218,6 +218,11 @@ void read_changed(struct reading *reading)
         observed->changed = reading->line;
 }
 
+void read_untouched(struct reading *reading)
+{
+    take_observed(reading, TASK_COPY)->unpolled_until = reading->line;
+}
+
 void read_data(struct reading *reading)
 {
     struct observed *observed = take_observed(reading, TASK_COPY);
@@ -227,9 +232,11 @@ void read_data(struct reading *reading)
 
 void read_host(struct reading *reading)
 {
-    struct host_access access = {.copy = take_observed(reading, TASK_COPY)->operation,
-                                 .line = reading->line};
+    struct observed *observed = take_observed(reading, TASK_COPY);
+    struct host_access access = {.copy = observed->operation, .line = reading->line};
     access.kind = TAKE_CHOICE(&reading->fields, "the access", "read", "write", "read-or-poll");
     access.location = take_location(reading);
+    if (access.kind == HOST_READS)
+        observed->unpolled_until = reading->line;
     APPEND(reading->process->host_accesses, access);
 }

@@ -52,6 +52,7 @@ void read_touch(struct reading *reading);
 void read_clash(struct reading *reading);
 void read_seen(struct reading *reading);
 void read_changed(struct reading *reading);
+void read_untouched(struct reading *reading);
 void read_data(struct reading *reading);
 void read_host(struct reading *reading);
 
