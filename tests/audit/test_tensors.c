@@ -340,8 +340,8 @@ static void graphs_may_share_a_pool_if_each_output_is_used_in_time(void **state)
 struct loop {
     uint32_t x_made_at, x_uploaded_at; /* without the second, X is only cleared */
     bool refreshes_y;
-    void (*then)(uint32_t fresh);
     int steps;
+    void (*then)(uint32_t fresh);
 };
 
 static const char *findings_of_loop(struct loop loop)

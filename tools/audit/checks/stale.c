@@ -14,7 +14,6 @@
 #include "tensor_scan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     STEPS_NEEDED = 3,
@@ -413,8 +412,8 @@ static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
         close_writes(scan);
     if (search->open_count == MOST_OPEN_WRITES) {
         search->open_count /= 2;
-        memmove(search->open, search->open + search->open_count,
-                search->open_count * sizeof search->open[0]);
+        for (size_t i = 0; i < search->open_count; i++)
+            search->open[i] = search->open[search->open_count + i];
     }
     search->open[search->open_count++] = fresh;
 }
