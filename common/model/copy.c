@@ -13,6 +13,7 @@
  * Managed memory counts as the device's, except that cudaMemcpy always waits for it.
  */
 #include "internal.h"
+#include "observe.h"
 
 /* Whether one end of a copy is usable, given what the call says of it. */
 static bool usable(const void *pointer, size_t span, bool said_device)
@@ -91,9 +92,14 @@ static cudaError_t copy(struct work work, cudaStream_t stream, bool async)
     if (work.snapshot && !async)
         model_look_at_stream(stream, model_wait);
     model_issue(stream, &work);
-    if ((on_host(source) && on_host(target)) || target == MEMORY_PAGEABLE ||
-        (!async && (host_can_reach(source) || host_can_reach(target))))
+    if ((on_host(source) && on_host(target)) ||
+        (!async && (host_can_reach(source) || host_can_reach(target)))) {
         model_look_at_stream(stream, model_wait);
+    } else if (target == MEMORY_PAGEABLE) {
+        MODEL_TELL(looking, ());
+        model_wait(model_stream_tail(stream));
+        MODEL_TELL(happened_to_wait, (stream));
+    }
     return cudaSuccess;
 }
 
@@ -136,17 +142,19 @@ cudaError_t cudaMemcpyBatchAsync(void *const *to, const void *const *from, const
     if (found == &model_legacy || !to || !from || !sizes || !attributes || !first_copies ||
         attribute_count == 0 || attribute_count > count || first_copies[0] != 0)
         return model_result(cudaErrorInvalidValue);
+    MODEL_TELL(batch, (true));
     for (size_t i = 0, at = 0; i < count && !error; i++) {
         if (at + 1 < attribute_count && first_copies[at + 1] == i)
             at++;
-        if (attributes[at].srcAccessOrder == cudaMemcpySrcAccessOrderInvalid)
-            return model_result(cudaErrorInvalidValue);
-        error = cudaMemcpyAsync(to[i], from[i], sizes[i], cudaMemcpyDefault, stream);
+        error = attributes[at].srcAccessOrder == cudaMemcpySrcAccessOrderInvalid
+                    ? cudaErrorInvalidValue
+                    : cudaMemcpyAsync(to[i], from[i], sizes[i], cudaMemcpyDefault, stream);
         /* The caller may change such a source once the call returns. */
         if (!error && attributes[at].srcAccessOrder == cudaMemcpySrcAccessOrderDuringApiCall &&
             model_memory_kind(from[i], 0) != MEMORY_PAGEABLE)
             model_look_at_stream(found, model_wait);
     }
+    MODEL_TELL(batch, (false));
     return model_result(error);
 }
 

@@ -7,6 +7,10 @@
 
 #include "driver_types.h"
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#error "the CPU model has no CUDA_API_PER_THREAD_DEFAULT_STREAM"
+#endif
+
 #define CUDA_MODEL 1
 #define CUDART_VERSION 13000
 #define CUDART_CB

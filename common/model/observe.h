@@ -6,9 +6,12 @@
 
 /* A member may be NULL. An observer may write a work's notes, and must not call the API. */
 struct model_observer {
-    /* Memory that is not stream-ordered; and any that the host frees at once, before it goes. */
+    /* Memory that is not stream-ordered. It is still there when `freed` is called. */
     void (*allocated)(const void *base, size_t size, enum memory_kind kind);
     void (*freed)(const void *base, size_t size);
+
+    /* The host frees a stream-ordered block, with no stream. */
+    void (*freed_at_once)(const void *base);
 
     /* A <<<>>> is about to launch. The launch itself comes from inside the kernel's function. */
     void (*chevrons)(void);
@@ -25,11 +28,20 @@ struct model_observer {
     void (*record)(cudaStream_t stream, cudaEvent_t event);
     void (*follow)(cudaStream_t stream, cudaEvent_t event);
 
+    /* Around the copies of one batch. */
+    void (*batch)(bool begins);
+
     /* The host is about to wait or poll; it has found a stream, an event or (NULL) all complete. */
     void (*looking)(void);
     void (*complete)(const struct object *object);
-    /* Between those two, if it only polls. */
-    void (*polling)(void);
+    /*
+     * For a query, these take the place of `complete`, and of the schedule's choice. If the first
+     * returns true, the work runs and the answer is "done". Set both or neither.
+     */
+    bool (*may_answer)(const struct object *object);
+    void (*answered)(const struct object *object);
+    /* In place of `complete`, for a call that waited although CUDA does not promise that. */
+    void (*happened_to_wait)(cudaStream_t stream);
 
     /* Around each operation that takes time. One kernel may run inside another. */
     void (*starts)(const struct work *work);
@@ -41,6 +53,9 @@ struct model_observer {
 
 /* NULL unless a tool sets it, which it does before the first call. */
 extern const struct model_observer *model_observer;
+
+/* For an observer's `returning`: runs every queued host function, and what it comes after. */
+void model_run_host_functions(void);
 
 /* For launch_kernel.h. */
 void model_chevrons_here(void);

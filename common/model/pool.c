@@ -160,7 +160,7 @@ cudaError_t model_pool_free(struct block *block)
 
     if (!block->live)
         return cudaErrorInvalidValue;
-    MODEL_TELL(freed, (block->base, block->size));
+    MODEL_TELL(freed_at_once, (block->base));
     model_work_run(&work);
     note_free(block, 0, 0);
     return cudaSuccess;

@@ -184,9 +184,15 @@ void model_wait_all(void)
     MODEL_TELL(complete, (NULL));
 }
 
+void model_run_host_functions(void)
+{
+    for (ticket id = oldest; id < next_ticket; id++)
+        if (!model_finished(id) && find(id)->work.kind == WORK_HOST)
+            model_wait(id);
+}
+
 cudaError_t model_poll(ticket id)
 {
-    MODEL_TELL(polling, ());
     if (model_finished(id))
         return cudaSuccess;
     return find(id)->polls++ < POLLS_BEFORE_PROGRESS ? cudaErrorNotReady : model_wait(id);
@@ -195,6 +201,13 @@ cudaError_t model_poll(ticket id)
 cudaError_t model_look(look_fn *look, ticket id, const struct object *object)
 {
     MODEL_TELL(looking, ());
+    if (look == model_poll && model_observer && model_observer->may_answer) {
+        if (!model_observer->may_answer(object))
+            return cudaErrorNotReady;
+        model_wait(id);
+        model_observer->answered(object);
+        return cudaSuccess;
+    }
     if (look(id) == cudaErrorNotReady)
         return cudaErrorNotReady;
     MODEL_TELL(complete, (object));

@@ -1,6 +1,7 @@
 /*
  * Seeded random programs against an oracle that shares no code with the analysis: it draws an arrow
  * for each of CUDA's rules between every two things that the rule names, and follows the arrows.
+ * One program in four is of format 1, in which an allocation follows the free of its address.
  */
 #include "audit/order/order.h"
 #include "cmocka_prelude.h"
@@ -9,17 +10,23 @@
 #include <string.h>
 
 enum { VERTICES = 2048, STREAMS = 40, EVENTS = 4, GRAPHS = 3, NODES = 40, SLOTS = 3 };
-enum { BYTES = 64, BASE = 0x1000, NAMES = 20, SITES = 2 * NAMES + 2 };
+enum { BYTES = 64, BASE = 0x1000, NAMES = 20, SITES = 4 * NAMES + 4 };
+enum { SLOT_BASE = 0x100000, SLOT_BYTES = 0x100 };
 
-/* `name` is the number of a text: a kernel's name, or a memset's location. */
+/* In ascending order. */
+enum verdict { CLEAN, POSSIBLE, ERROR };
+
+/* `name` is the number of a text: a kernel's name, or another task's location. */
 struct work {
     enum task_kind kind;
     uint32_t name, event;
-    uint64_t reads, writes, updates; /* a bit for each byte */
+    uint32_t slot;                          /* from 1, that it allocates, writes or frees */
+    uint64_t reads, writes, updates, early; /* a bit for each byte */
 };
 
 struct vertex {
     uint64_t after[VERTICES / 64];
+    uint32_t told;   /* a vertex after all that the host could know at its issue */
     uint32_t stream; /* if it ends an action of one */
     struct operation operation;
     struct work work;
@@ -28,19 +35,24 @@ struct vertex {
 struct shape {
     uint32_t count, last_launch;
     struct work nodes[NODES + 1];
-    bool edges[NODES + 1][NODES + 1];
+    enum { NO_EDGE, FULL, PROGRAMMATIC } edges[NODES + 1][NODES + 1];
 };
 
 /* Vertex 0 is nothing, and the others are made in an order that the arrows agree with. */
 struct program {
     uint64_t seed;
     FILE *out;
-    uint32_t count, host, streams, ops, names, graphs, values;
+    uint32_t format, count, host, told, streams, ops, names, graphs, values;
     struct vertex vertices[VERTICES];
     struct stream kinds[STREAMS + 1];
     struct shape shapes[GRAPHS + 1];
     uint32_t events[EVENTS + 1], ends[VERTICES], frees[SLOTS];
     bool allocated[SLOTS];
+    struct {
+        uint32_t covers, first_left_out;
+        const char *what;
+    } waiting;                              /* a wait of another thread's that has not ended */
+    enum verdict early_loads[SITES][SITES]; /* by the kernel, and then its producer */
 };
 
 static uint32_t pick(struct program *program, uint32_t count)
@@ -64,6 +76,7 @@ static uint32_t vertex_after(struct program *program, uint32_t earlier)
 {
     assert_true(++program->count < VERTICES);
     arrow(program, earlier, program->count);
+    program->vertices[program->count].told = program->told;
     return program->count;
 }
 
@@ -89,6 +102,26 @@ static uint32_t action(struct program *program, uint32_t stream)
     return vertex;
 }
 
+static void learn(struct program *program, uint32_t vertex, bool only_told)
+{
+    if (!only_told) {
+        program->host = vertex_after(program, program->host);
+        arrow(program, vertex, program->host);
+    }
+    program->told = vertex_after(program, program->told);
+    arrow(program, vertex, program->told);
+}
+
+static uint32_t site_of(enum task_kind kind, uint32_t name)
+{
+    return 4 * name + (kind == TASK_MEMSET) + 2 * (kind == TASK_ALLOC) + 3 * (kind == TASK_FREE);
+}
+
+static void raise_to(enum verdict *verdict, enum verdict least)
+{
+    *verdict = *verdict > least ? *verdict : least;
+}
+
 static void touch(struct program *program, struct vertex *vertex)
 {
     for (uint32_t left = pick(program, 3) - 1; left > 0; left--) {
@@ -97,8 +130,15 @@ static void touch(struct program *program, struct vertex *vertex)
         uint64_t *bits = access == 1   ? &vertex->work.writes
                          : access == 2 ? &vertex->work.updates
                                        : &vertex->work.reads;
+        uint64_t touched = 0;
         for (uint32_t i = 0; i < rows * width; i++)
-            *bits |= (uint64_t)1 << (start + i / width * pitch + i % width);
+            touched |= (uint64_t)1 << (start + i / width * pitch + i % width);
+        *bits |= touched;
+        if (access >= 4 && vertex->operation.node) {
+            vertex->work.early |= touched;
+            fprintf(program->out, "touch %u %u early-read %x %u %u %u\n", vertex->operation.op,
+                    vertex->operation.node, BASE + start, width, rows, pitch);
+        }
         fprintf(program->out, "touch %u %u %s %x %u %u %u\n", vertex->operation.op,
                 vertex->operation.node,
                 access == 1   ? "write"
@@ -127,9 +167,14 @@ static struct work new_memset(struct program *program)
 
 static void new_node(struct program *program, uint32_t graph, uint32_t node)
 {
-    const uint32_t choice = pick(program, 8), event = pick(program, EVENTS);
+    const uint32_t choice = pick(program, 9), event = pick(program, EVENTS);
     struct work *work = &program->shapes[graph].nodes[node];
     fprintf(program->out, "node %u %u ", graph, node);
+    if (choice == 9 && pick(program, 3) == 1) {
+        *work = (struct work){.kind = TASK_HOST};
+        fputs("0 host\n", program->out);
+        return;
+    }
     if (choice > 2) {
         *work = choice > 4 ? new_kernel(program) : new_memset(program);
         return;
@@ -148,10 +193,37 @@ static void new_graph(struct program *program)
     for (uint32_t node = 1; node <= shape->count; node++)
         new_node(program, graph, node);
     for (uint32_t to = 1; to <= shape->count; to++)
-        for (uint32_t from = 1; from < to; from++)
-            if ((shape->edges[from][to] = pick(program, to) <= 2))
+        for (uint32_t from = 1; from < to; from++) {
+            const bool full = pick(program, 3) > 1;
+            shape->edges[from][to] = pick(program, to) > 2 ? NO_EDGE : full ? FULL : PROGRAMMATIC;
+            if (shape->edges[from][to])
                 fprintf(program->out, "edge %u %u %u %s\n", graph, from, to,
-                        pick(program, 4) == 1 ? "programmatic" : "full");
+                        full ? "full" : "programmatic");
+        }
+}
+
+/* A full edge leads from an end to a start. A programmatic one joins two starts, and two ends. */
+static void find_early_loads(struct program *program, const struct shape *shape, uint32_t start)
+{
+    uint64_t before_start[NODES + 1] = {0}, before_end[NODES + 1] = {0}; /* nodes that have ended */
+    for (uint32_t to = 1; to <= shape->count; to++) {
+        for (uint32_t from = 1; from < to; from++) {
+            const uint64_t with_from = before_end[from] | (uint64_t)1 << from;
+            if (!shape->edges[from][to])
+                continue;
+            before_start[to] |= shape->edges[from][to] == FULL ? with_from : before_start[from];
+            before_end[to] |= with_from;
+        }
+        const struct work *loader = &program->vertices[start + to].work;
+        for (uint32_t from = 1; from < to; from++) {
+            const struct work *producer = &program->vertices[start + from].work;
+            if ((before_end[to] & ~before_start[to]) >> from & 1 &&
+                loader->early & (producer->writes | producer->updates))
+                raise_to(&program->early_loads[site_of(loader->kind, loader->name)]
+                                              [site_of(producer->kind, producer->name)],
+                         shape->edges[from][to] ? ERROR : POSSIBLE);
+        }
+    }
 }
 
 static void launch(struct program *program, uint32_t stream, uint32_t graph)
@@ -179,7 +251,10 @@ static void launch(struct program *program, uint32_t stream, uint32_t graph)
         arrow(program, start + node, end);
         if (shape->nodes[node].kind == TASK_RECORD)
             program->events[shape->nodes[node].event] = start + node;
+        if (shape->nodes[node].kind == TASK_HOST && program->format > 1)
+            learn(program, start + node, true);
     }
+    find_early_loads(program, shape, start);
     program->vertices[end].stream = stream;
     shape->last_launch = program->ends[op] = end;
 }
@@ -193,50 +268,130 @@ static struct vertex *direct(struct program *program, uint32_t stream)
     return &program->vertices[program->ends[op]];
 }
 
-/* No kernel touches these slots, and a free is after its allocation, as CUDA requires. */
-static void allocate_or_free(struct program *program, uint32_t stream)
+static void direct_kernel(struct program *program, uint32_t stream)
 {
-    const uint32_t slot = pick(program, SLOTS) - 1;
-    direct(program, stream)->work.kind = TASK_EMPTY;
-    program->allocated[slot] ^= true;
-    fprintf(program->out, "0 %s %x %u\n", program->allocated[slot] ? "alloc" : "free",
-            0x100000 + 0x100 * slot, program->allocated[slot] || pick(program, 2) == 1 ? 0x100 : 0);
-    if (program->allocated[slot])
-        arrow(program, program->frees[slot], program->count);
-    else
-        program->frees[slot] = program->count;
+    struct vertex *vertex = direct(program, stream);
+    vertex->work = new_kernel(program);
+    touch(program, vertex);
+}
+
+/* Allocates a slot, writes it or frees it, in any stream. */
+static void use_slot(struct program *program, uint32_t stream)
+{
+    const uint32_t slot = pick(program, SLOTS) - 1, address = SLOT_BASE + SLOT_BYTES * slot;
+    struct vertex *vertex = direct(program, stream);
+    if (program->allocated[slot] && program->format > 1 && pick(program, 2) == 1) {
+        vertex->work = new_kernel(program);
+        fprintf(program->out, "touch %u 0 write %x 8 1 8\nseen %u 0 whole plain\n", program->ops,
+                address, program->ops);
+    } else {
+        const bool allocates = program->allocated[slot] ^= true;
+        vertex->work = (struct work){.kind = allocates ? TASK_ALLOC : TASK_FREE,
+                                     .name = pick(program, program->names)};
+        fprintf(program->out, "%u %s %x %u\n", vertex->work.name, allocates ? "alloc" : "free",
+                address, allocates || pick(program, 2) == 1 ? SLOT_BYTES : 0);
+        if (!allocates)
+            program->frees[slot] = program->count;
+        else if (program->format == 1)
+            arrow(program, program->frees[slot], program->count);
+    }
+    vertex->work.slot = program->format > 1 ? slot + 1 : 0;
+}
+
+/* Memsets stand in for its copies. */
+static void batch(struct program *program, uint32_t stream)
+{
+    const uint32_t first = program->ops + 1, count = 1 + pick(program, 3);
+    for (uint32_t i = 0; i < count; i++) {
+        const uint32_t op = ++program->ops;
+        struct vertex *vertex =
+            &program->vertices[program->ends[op] = behind_stream(program, stream)];
+        vertex->operation.op = op;
+        fprintf(program->out, "op %u %u 1 ", op, stream);
+        vertex->work = new_memset(program);
+        if (i > 0)
+            fprintf(program->out, "batch %u %u\n", op, first);
+    }
+    for (uint32_t op = first; op <= program->ops; op++)
+        program->vertices[program->ends[op]].stream = stream;
+    for (uint32_t op = first; op <= program->ops; op++)
+        program->ends[op] = 0; /* nothing waits for one copy alone */
+}
+
+static void host_function(struct program *program, uint32_t stream)
+{
+    direct(program, stream)->work.kind = TASK_HOST;
+    fputs("0 host\n", program->out);
+    if (program->format > 1)
+        learn(program, program->count, true);
+}
+
+/* Returns a vertex after all that the wait covers, and its words. */
+static uint32_t begin_wait(struct program *program, uint32_t stream, uint32_t event,
+                           const char **what)
+{
+    const uint32_t op = pick(program, program->ops), device = program->kinds[stream].device;
+    const uint32_t choice = pick(program, program->ends[op] ? 7 : 5);
+    const uint32_t covers =
+        choice <= 2 ? behind_stream(program, stream) : vertex_after(program, program->host);
+    if (choice <= 2) {
+        *what = text_of("stream %u", stream);
+    } else if (choice <= 4) {
+        *what = text_of("event %u", event);
+        arrow(program, program->events[event], covers);
+    } else if (choice == 5) {
+        *what = text_of("device %u", device);
+        for (uint32_t i = 1; i < covers; i++)
+            if (program->kinds[program->vertices[i].stream].device == device)
+                arrow(program, i, covers);
+    } else {
+        *what = text_of("op %u", op);
+        arrow(program, program->ends[op], covers);
+    }
+    return covers;
+}
+
+static void end_wait(struct program *program, uint32_t covers, const char *what, const char *limit)
+{
+    enum { WAITED = 1, HEEDED, TOLD, UNHEEDED };
+    const uint32_t way = program->format > 1 ? pick(program, UNHEEDED) : WAITED;
+    fprintf(program->out, "%s %s%s\n",
+            way == WAITED ? "waited"
+            : way == TOLD ? "told"
+                          : "heeded",
+            what, limit);
+    if (way == UNHEEDED)
+        fprintf(program->out, "unheeded %s\n", what);
+    learn(program, covers, way >= TOLD);
 }
 
 static void host_waits(struct program *program, uint32_t stream, uint32_t event)
 {
-    const uint32_t choice = pick(program, program->ops ? 7 : 5), op = pick(program, program->ops);
-    const uint32_t device = program->kinds[stream].device;
-    program->host =
-        choice <= 2 ? behind_stream(program, stream) : vertex_after(program, program->host);
-    if (choice <= 2) {
-        fprintf(program->out, "waited stream %u\n", stream);
-    } else if (choice <= 4) {
-        fprintf(program->out, "waited event %u\n", event);
-        arrow(program, program->events[event], program->host);
-    } else if (choice == 5) {
-        fprintf(program->out, "waited device %u\n", device);
-        for (uint32_t i = 1; i < program->host; i++)
-            if (program->kinds[program->vertices[i].stream].device == device)
-                arrow(program, i, program->host);
-    } else {
-        fprintf(program->out, "waited op %u\n", op);
-        arrow(program, program->ends[op], program->host);
+    const char *what;
+    const uint32_t covers = begin_wait(program, stream, event, &what);
+    end_wait(program, covers, what, "");
+}
+
+static void other_thread_waits(struct program *program, uint32_t stream, uint32_t event)
+{
+    if (program->waiting.covers) {
+        end_wait(program, program->waiting.covers, program->waiting.what,
+                 text_of(" %u", program->waiting.first_left_out));
+        program->waiting.covers = 0;
+        return;
     }
+    program->waiting.covers = begin_wait(program, stream, event, &program->waiting.what);
+    program->waiting.first_left_out = program->ops + 1;
+    direct_kernel(program, stream);
 }
 
 static void next_call(struct program *program)
 {
-    const uint32_t choice = pick(program, 24), stream = pick(program, program->streams);
+    const uint32_t choice = pick(program, program->format > 1 ? 30 : 26);
+    const uint32_t stream = pick(program, program->streams);
     const uint32_t event = pick(program, EVENTS), graph = pick(program, program->graphs);
     if (choice <= 7) {
-        struct vertex *vertex = direct(program, stream);
-        vertex->work = new_kernel(program);
-        touch(program, vertex);
+        direct_kernel(program, stream);
     } else if (choice <= 11) {
         fprintf(program->out, "record %u %u\n", event, stream);
         program->events[event] = action(program, stream);
@@ -250,9 +405,15 @@ static void next_call(struct program *program)
     } else if (choice == 21) {
         new_node(program, graph, pick(program, program->shapes[graph].count));
     } else if (choice == 22) {
-        allocate_or_free(program, stream);
-    } else {
+        host_function(program, stream);
+    } else if (choice <= 24) {
         host_waits(program, stream, event);
+    } else if (choice <= 28) {
+        use_slot(program, stream);
+    } else if (choice == 29) {
+        other_thread_waits(program, stream, event);
+    } else {
+        batch(program, stream);
     }
 }
 
@@ -278,7 +439,9 @@ static const struct recording *make_program(struct program *program)
     new_graph(program);
     for (uint32_t calls = pick(program, 150); calls > 0; calls--)
         next_call(program);
-    return recording_of_lines(capture_end(&capture));
+    const struct recording *recording = recording_of_lines(capture_end(&capture));
+    recording->processes.items[0]->format = program->format;
+    return recording;
 }
 
 static bool conflict(const struct work *a, const struct work *b)
@@ -287,9 +450,27 @@ static bool conflict(const struct work *a, const struct work *b)
            (a->updates & (b->reads | b->writes)) | (a->reads & (b->writes | b->updates));
 }
 
-static uint32_t site_of(enum task_kind kind, uint32_t name)
+/* Whether the slot was freed after the first, and allocated again before the second. */
+static bool is_recycled(const struct program *program, uint32_t first, uint32_t second)
 {
-    return 2 * name + (kind == TASK_MEMSET);
+    bool freed = false;
+    for (uint32_t i = first; i < second; i++) {
+        const struct work *work = &program->vertices[i].work;
+        if (work->slot != program->vertices[first].work.slot)
+            continue;
+        if (work->kind == TASK_ALLOC && freed)
+            return true;
+        freed |= work->kind == TASK_FREE && (i == first || is_after(program, i, first));
+    }
+    return false;
+}
+
+static bool conflict_in_slot(const struct program *program, uint32_t first, uint32_t second)
+{
+    const struct work *a = &program->vertices[first].work, *b = &program->vertices[second].work;
+    return a->slot && a->slot == b->slot && b->kind != TASK_ALLOC &&
+           (a->kind == TASK_KERNEL || b->kind == TASK_KERNEL) &&
+           !is_recycled(program, first, second);
 }
 
 static uint32_t site_in(const struct finding *finding, int participant)
@@ -300,48 +481,68 @@ static uint32_t site_in(const struct finding *finding, int participant)
 }
 
 static void check_order(const struct program *program, const struct process *process,
-                        bool races[][SITES])
+                        enum verdict races[][SITES])
 {
     for (uint32_t i = 1; i <= program->count; i++) {
         for (uint32_t j = 1; program->vertices[i].operation.op && j <= program->count; j++) {
             const struct vertex *a = &program->vertices[i], *b = &program->vertices[j];
-            if (b->operation.op &&
-                ordered_before(process, a->operation, b->operation) != is_after(program, j, i))
+            if (!b->operation.op)
+                continue;
+            const bool told = is_after(program, b->told, i);
+            const uint32_t line = process->submissions.items[b->operation.op]->line;
+            if (ordered_before(process, a->operation, b->operation) != is_after(program, j, i) ||
+                told_complete(process, a->operation, line) != told)
                 fail_msg("%u.%u and %u.%u", a->operation.op, a->operation.node, b->operation.op,
                          b->operation.node);
             const uint32_t x = site_of(a->work.kind, a->work.name),
                            y = site_of(b->work.kind, b->work.name);
-            if (i < j && !is_after(program, j, i) && conflict(&a->work, &b->work))
-                races[x][y] = races[y][x] = true;
+            if (i < j && !is_after(program, j, i) &&
+                (conflict(&a->work, &b->work) || conflict_in_slot(program, i, j)))
+                raise_to(&races[x < y ? x : y][x < y ? y : x], told ? POSSIBLE : ERROR);
         }
     }
 }
 
+static bool all_clean(enum verdict verdicts[][SITES])
+{
+    static const enum verdict clean[SITES][SITES];
+    return memcmp(verdicts, clean, sizeof clean) == 0;
+}
+
 static void order_and_races_are_the_oracles(void **state)
 {
-    size_t found = 0, missed = 0, clean = 0;
+    size_t errors = 0, possible = 0, early_loads = 0, in_slots = 0, clean = 0;
     for (uint64_t seed = 1; seed <= 400; seed++) {
         struct program *program = allocate(1, sizeof *program);
         program->seed = seed;
+        program->format = seed % 4 ? 2 : 1;
         const struct recording *recording = make_program(program);
-        bool races[SITES][SITES] = {0};
+        enum verdict races[SITES][SITES] = {0};
         order_build(recording);
         check_order(program, recording->processes.items[0], races);
         const struct analysis analysis = analyse(recording);
         for (size_t i = 0; i < analysis.findings.count; i++) {
             const struct finding *finding = &analysis.findings.items[i];
-            const uint32_t a = site_in(finding, 0);
-            const uint32_t b = site_in(finding, 1);
-            assert_true(races[a][b] && finding->level == LEVEL_ERROR && finding->bytes);
-            races[a][b] = races[b][a] = false;
-            found++;
+            const uint32_t a = site_in(finding, 0), b = site_in(finding, 1);
+            const bool is_early = finding->kind == FINDING_EARLY_LOAD;
+            enum verdict *verdict =
+                is_early ? &program->early_loads[a][b] : &races[a < b ? a : b][a < b ? b : a];
+            assert_true((is_early || finding->kind == FINDING_UNORDERED) && finding->bytes);
+            if (*verdict != (finding->level == LEVEL_ERROR ? ERROR : POSSIBLE))
+                fail_msg("seed %d: sites %u and %u should be %d", (int)seed, a, b, *verdict);
+            errors += *verdict == ERROR;
+            possible += *verdict == POSSIBLE;
+            early_loads += is_early;
+            in_slots += finding->address >= SLOT_BASE;
+            *verdict = CLEAN;
         }
-        missed += memchr(races, true, sizeof races) != NULL;
+        if (!all_clean(races) || !all_clean(program->early_loads))
+            fail_msg("seed %d: a race was missed", (int)seed);
         clean += !analysis.findings.count;
         free_arena(state);
     }
-    assert_int_equal(missed, 0);
-    assert_true(found > 2000 && clean > 10);
+    assert_true(errors > 2000 && possible > 100 && early_loads > 10 && in_slots > 100 &&
+                clean > 10);
 }
 
 int main(void)

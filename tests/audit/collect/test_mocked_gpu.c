@@ -121,6 +121,43 @@ static void reorder_leaves_a_branch_with_a_conditional_node_alone(void **state)
                     "\nunchained 1 its branches may wait for each other, in a conditional node\n");
 }
 
+static void a_query_is_refused_until_the_program_insists(void **state)
+{
+    (void)state;
+    const char *once = played("queries-1"), *spun = played("queries-6"),
+               *more = played("queries-8");
+    assert_contains(once, "\n.\n");
+    assert_lacks(once, " stream 2\n");
+    assert_contains(spun, "\n.....D\n");
+    assert_contains(spun, "\nheeded stream 2\n");
+    assert_lacks(spun, "unheeded");
+    assert_contains(more, "\n.....DDD\n");
+    assert_contains(more, "\nunheeded stream 2\n");
+    assert_contains(played("cuCtxWaitEvent queries-1"), "\nD\n");
+}
+
+static void a_wait_leaves_out_what_another_thread_issues_meanwhile(void **state)
+{
+    (void)state;
+    assert_contains(played("overtaken-wait"), "\nwaited stream 2 3\n");
+}
+
+static void only_the_free_of_an_ordinary_block_waits(void **state)
+{
+    (void)state;
+    const char *part = played("free-from-pool");
+    assert_contains(part, " free c000 0\nwaited stream 3\n");
+    assert_lacks(part, "waited device");
+}
+
+static void a_launch_order_edge_follows_only_what_its_kernel_follows(void **state)
+{
+    (void)state;
+    const char *part = played("launch-order");
+    assert_contains(part, "\nedge 1 1 2 full\nedge 1 1 3 full\n");
+    assert_lacks(part, "\nedge 1 2 3");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +170,10 @@ int main(void)
         cmocka_unit_test(an_update_that_swaps_two_branches_is_not_believed),
         cmocka_unit_test(clones_and_parents_keep_the_capture_that_work_escaped),
         cmocka_unit_test(reorder_leaves_a_branch_with_a_conditional_node_alone),
+        cmocka_unit_test(a_query_is_refused_until_the_program_insists),
+        cmocka_unit_test(a_wait_leaves_out_what_another_thread_issues_meanwhile),
+        cmocka_unit_test(only_the_free_of_an_ordinary_block_waits),
+        cmocka_unit_test(a_launch_order_edge_follows_only_what_its_kernel_follows),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);
 }

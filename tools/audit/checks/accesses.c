@@ -38,7 +38,10 @@ void add_accesses(struct audit *audit, struct operation operation, struct footpr
             add_derived(audit, operation, ROLE_MAY_TOUCH, footprint);
     }
     footprint_add_transfer(footprint, operation, task);
-    if (task->kind == TASK_FREE && task->to.width)
+    if (task->kind == TASK_ALLOC && audit->process->format > 1)
+        footprint_add(footprint,
+                      (struct memory_access){task->to, operation, ROLE_ALLOCATES, true, false});
+    else if (task->kind == TASK_FREE && task->to.width)
         footprint_add(footprint,
                       (struct memory_access){task->to, operation, ROLE_FREES, true, false});
     else if (task->kind == TASK_FREE)

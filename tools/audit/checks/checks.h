@@ -31,7 +31,7 @@ struct audit {
     bool scan_incomplete;      /* it did not get to the end */
     struct hash_table derived; /* by operation: touches for its guesses, or what it frees */
     LIST_OF(struct host_write) host_writes; /* in the order of their operations */
-    struct nodes *transfers;                /* by a graph's index: its copies, memsets and frees */
+    struct nodes *transfers; /* by a graph's index: its copies, memsets, allocations, frees */
 
     struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
 };
@@ -178,6 +178,10 @@ const char *hidden_wait(struct audit *audit, struct operation operation, uint32_
 
 /* Whether two kernels may be ordering their own accesses, with fences and flags. */
 bool may_signal(struct audit *audit, struct operation a, struct operation b);
+#define TOLD_DOUBT                                                                                 \
+    "the host may have learnt in time that the work was complete, from a query, a host function "  \
+    "or a "                                                                                        \
+    "copy to pageable memory"
 #define SIGNAL_DOUBT "they may be signalling each other through memory"
 #define GUESS_DOUBT "it rests on a kernel's arguments, because its accesses were not all traced"
 #define NEAR_DOUBT "only the pages that a kernel touched are known, and not the bytes"
@@ -205,6 +209,10 @@ struct reuses find_reuses(const struct process *process);
 bool ordered_by_allocator(struct audit *audit, const struct reuses *reuses,
                           const struct memory_access *earlier, const struct memory_access *later);
 
+/* The same for the driver's own pools: the first came before a free, and the second after reuse. */
+bool ordered_by_recycling(struct audit *audit, const struct memory_access *earlier,
+                          const struct memory_access *later);
+
 /* ---- selection.c and conflicts.c */
 
 struct selection {
@@ -224,6 +232,10 @@ struct conflict_rules {
 
     /* Which accesses take part; NULL for all. */
     bool (*wanted)(struct audit *audit, const struct memory_access *access);
+
+    /* Whether something orders just these two accesses; may be NULL. */
+    bool (*ordered)(void *context, const struct memory_access *earlier,
+                    const struct memory_access *later);
 
     /*
      * Takes a pair, and returns whether it was a new finding. Of accesses that differ only in being

@@ -219,7 +219,10 @@ static struct operation bound_in(const struct finder *finder, size_t low, size_t
 
 static void pass_on(struct finder *finder, const struct memory_access *earlier)
 {
-    const bool is_new = finder->rules->found(finder->rules->context, earlier, finder->access);
+    const struct conflict_rules *rules = finder->rules;
+    if (rules->ordered && rules->ordered(rules->context, earlier, finder->access))
+        return;
+    const bool is_new = rules->found(rules->context, earlier, finder->access);
     finder->repeats += !is_new && !same_operation(earlier->operation, finder->last_found);
     finder->last_found = earlier->operation;
     finder->stopped = finder->repeats >= MOST_REPEATS || !spend_budget(finder->audit, 2);

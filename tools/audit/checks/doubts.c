@@ -70,6 +70,8 @@ const char *hidden_wait(struct audit *audit, struct operation operation, uint32_
     const struct process *process = audit->process;
     if (process->unfollowed < line)
         return "the program orders work in a way that the audit does not follow";
+    if (told_complete(process, operation, line))
+        return TOLD_DOUBT;
     const size_t end = writes_before(audit, line);
     for (size_t i = writes_before(audit, process->submissions.items[operation.op]->line);
          i < end && spend_budget(audit, 1); i++) {

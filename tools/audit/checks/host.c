@@ -28,6 +28,13 @@ static struct pending *list_pending(const struct audit *audit)
 
 enum changer { THE_HOST, PERHAPS_OTHER_WORK, OTHER_WORK };
 
+/* A host function behind the copy may change its source, or wake the host, or do neither. */
+static bool may_announce(const struct audit *audit, struct operation writer, struct operation copy)
+{
+    return audit->process->format > 1 && task_of(audit->process, writer)->kind == TASK_HOST &&
+           ordered_before(audit->process, copy, writer);
+}
+
 /* Any work counts that may have run between the copy's issue and the change. */
 static enum changer who_changed(struct audit *audit, const struct pending *pending,
                                 struct operation copy, struct extent source)
@@ -43,7 +50,8 @@ static enum changer who_changed(struct audit *audit, const struct pending *pendi
         }
         if (write->unknown_writes)
             changer = PERHAPS_OTHER_WORK;
-        else if (extent_bytes_in(source, write->low, write->high))
+        else if (!may_announce(audit, write->operation, copy) &&
+                 extent_bytes_in(source, write->low, write->high))
             return OTHER_WORK;
         count--;
     }

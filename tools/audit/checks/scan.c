@@ -174,7 +174,7 @@ static void start_graph(struct audit *audit, struct graph_state *state, const st
     state->listed.items = allocate(graph->nodes.count, sizeof *state->listed.items);
     for (uint32_t i = 0; i < graph->node_count; i++)
         if (node_kinds(&graph->nodes.items[graph->sorted[i]]) &
-            (1U << TASK_COPY | 1U << TASK_MEMSET | 1U << TASK_FREE))
+            (1U << TASK_COPY | 1U << TASK_MEMSET | 1U << TASK_ALLOC | 1U << TASK_FREE))
             APPEND(audit->transfers[graph->index], graph->sorted[i]);
 }
 

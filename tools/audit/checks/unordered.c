@@ -119,6 +119,9 @@ static const char *doubt_about(struct audit *audit, const struct memory_access *
     if (a->role == ROLE_WRITES && b->role == ROLE_WRITES &&
         write_the_same(audit->process, a->operation, b->operation))
         return "both write the same value";
+    if (told_complete(audit->process, a->operation,
+                      audit->process->submissions.items[b->operation.op]->line))
+        return TOLD_DOUBT;
     return may_signal(audit, a->operation, b->operation) ? SIGNAL_DOUBT : NULL;
 }
 
@@ -138,6 +141,14 @@ static unsigned like(const struct memory_access *access)
     return ROLE_BIT(access->role) | (access->exact ? ONLY_EXACT : 0);
 }
 
+static bool is_reuse(void *context, const struct memory_access *earlier,
+                     const struct memory_access *later)
+{
+    const struct unordered *unordered = context;
+    return ordered_by_recycling(unordered->audit, earlier, later) ||
+           ordered_by_allocator(unordered->audit, &unordered->reuses, earlier, later);
+}
+
 static bool report(void *context, const struct memory_access *earlier,
                    const struct memory_access *later)
 {
@@ -146,8 +157,7 @@ static bool report(void *context, const struct memory_access *earlier,
     const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
                                           site_key(audit, earlier->operation),
                                           earlier->operation.op == later->operation.op};
-    if (ordered_by_allocator(audit, &unordered->reuses, earlier, later) ||
-        finding_is_settled(audit, occurrence))
+    if (finding_is_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
     const char *hidden =
@@ -173,7 +183,8 @@ void check_unordered(struct audit *audit)
         READS = ROLE_BIT(ROLE_READS),
         WRITES = ROLE_BIT(ROLE_WRITES),
         GUESSES = ROLE_BIT(ROLE_MAY_TOUCH),
-        FREES = ROLE_BIT(ROLE_FREES)
+        FREES = ROLE_BIT(ROLE_FREES),
+        LIFETIME = FREES | ROLE_BIT(ROLE_ALLOCATES)
     };
     judge_skipped_launches(audit);
     struct unordered unordered = {.audit = audit,
@@ -181,11 +192,12 @@ void check_unordered(struct audit *audit)
                                   .reuses = find_reuses(audit->process)};
     /* A guess may be a read, so it conflicts only with what would spoil one: inputs are shared. */
     const struct conflict_rules rules = {
-        .conflicts = {[ROLE_READS] = WRITING | FREES,
-                      [ROLE_WRITES] = READING | WRITES | GUESSES | FREES,
-                      [ROLE_UPDATES] = READS | WRITES | FREES,
-                      [ROLE_MAY_TOUCH] = WRITES | FREES,
+        .conflicts = {[ROLE_READS] = WRITING | LIFETIME,
+                      [ROLE_WRITES] = READING | WRITES | GUESSES | LIFETIME,
+                      [ROLE_UPDATES] = READS | WRITES | LIFETIME,
+                      [ROLE_MAY_TOUCH] = WRITES | LIFETIME,
                       [ROLE_FREES] = READING | WRITES | GUESSES},
+        .ordered = is_reuse,
         .found = report,
         .context = &unordered,
     };

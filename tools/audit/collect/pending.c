@@ -34,6 +34,7 @@ static struct lane {
 
 static struct hash_table streams, events;
 static struct lane_clock issued, complete;
+static struct lane_clock told;             /* what the host may know, and is not known to rely on */
 static struct lane_clock polled;           /* what an allocator has found complete */
 static struct lane_clock legacy, blocking; /* what those two kinds of stream have done so far */
 
@@ -136,14 +137,37 @@ void audit_pending_wait(uint32_t event, uint32_t stream)
     end_action(state);
 }
 
+static const struct lane_clock *awaited_clock(enum waited_for what, uint32_t number)
+{
+    static const struct lane_clock none;
+    if (what == WAITED_STREAM)
+        return &begin_action(number)->clock;
+    if (what != WAITED_EVENT)
+        return &issued;
+    return audit_get_pointer(&events, number) ? audit_get_pointer(&events, number) : &none;
+}
+
 void audit_pending_waited(enum waited_for what, uint32_t number)
 {
-    if (what == WAITED_STREAM)
-        follow(&complete, &begin_action(number)->clock);
-    else if (what != WAITED_EVENT)
-        complete = issued;
-    else if (audit_get_pointer(&events, number))
-        follow(&complete, audit_get_pointer(&events, number));
+    follow(&complete, awaited_clock(what, number));
+}
+
+void audit_pending_told(enum waited_for what, uint32_t number)
+{
+    follow(&told, awaited_clock(what, number));
+}
+
+struct awaited_work audit_pending_awaited(enum waited_for what, uint32_t number)
+{
+    const struct lane_clock *clock = awaited_clock(what, number);
+    struct awaited_work work = {0};
+    for (size_t i = 0; i < LANES; i++) {
+        const uint32_t op = clock->covers_all ? issued.ops[i] : clock->ops[i];
+        work.version = audit_key_with(work.version, op);
+        if (!clock->covers_all && op > complete.ops[i] && op > told.ops[i] && op > work.open_op)
+            work.open_op = op;
+    }
+    return work;
 }
 
 void audit_pending_polled(uint32_t event)
@@ -156,7 +180,7 @@ bool audit_may_be_complete(uint32_t stream, uint32_t op)
 {
     const struct pending_stream *state = audit_get_pointer(&streams, stream);
     return !state || lanes[state->lane].stream != stream || op <= complete.ops[state->lane] ||
-           op <= polled.ops[state->lane];
+           op <= told.ops[state->lane] || op <= polled.ops[state->lane];
 }
 
 void audit_each_unordered(uint32_t stream,

@@ -1,7 +1,7 @@
 /*
  * Which work is still pending, and in what order, while the program runs. The collectors need this
- * only to choose what to watch. No finding rests on it: the analysis works out the exact order.
- * Where this is not sure, it takes work to be ordered, or complete.
+ * only to choose what to watch, and which queries to refuse. No finding rests on it: the analysis
+ * works out the exact order. Where this is not sure, it takes work to be ordered, or complete.
  */
 #ifndef WRONGROWS_AUDIT_PENDING_H
 #define WRONGROWS_AUDIT_PENDING_H
@@ -21,7 +21,16 @@ void audit_pending_work(uint32_t stream, struct pending_work work);
 void audit_pending_record(uint32_t event, uint32_t stream);
 void audit_pending_wait(uint32_t event, uint32_t stream);
 void audit_pending_waited(enum waited_for what, uint32_t number);
+void audit_pending_told(enum waited_for what, uint32_t number);
 void audit_pending_polled(uint32_t event);
+
+/* The work that a wait for a stream or an event would cover. */
+struct awaited_work {
+    uint64_t version; /* differs once that is other work */
+    uint32_t open_op; /* the latest that the host cannot know to be complete; or 0 */
+};
+
+struct awaited_work audit_pending_awaited(enum waited_for what, uint32_t number);
 
 /* For an event that a graph's node records. A wait for it is then taken to cover all work. */
 void audit_pending_graph_event(uint32_t event);

@@ -77,6 +77,57 @@ uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint3
     return op_count;
 }
 
+uint32_t audit_last_op(void)
+{
+    return op_count;
+}
+
+void audit_batched(uint32_t op, uint32_t first)
+{
+    if (op != first)
+        audit_line("batch %u %u", op, first);
+}
+
+/* It is a free in a stream that nothing else uses, which the host then waits for. */
+void audit_free_at_once(uint32_t device, uint32_t thread, uint32_t location, uint64_t address)
+{
+    static struct hash_table streams; /* by device */
+    if (!audit_table_get(&streams, device))
+        audit_put(&streams, device, audit_stream(device, STREAM_NON_BLOCKING));
+    const uint32_t stream = (uint32_t)audit_table_get(&streams, device);
+    const struct task task = {.kind = TASK_FREE, .location = location, .to = {address, 0, 1, 0}};
+    audit_op(stream, thread, &task, true);
+    audit_waited(WAITED_STREAM, stream);
+}
+
+/* Makes `to` follow what must have ended before the node `started` can start. */
+static void follow_start(uint32_t graph, const struct graph_edge *edges, size_t count,
+                         uint32_t started, uint32_t to, struct hash_table *visited)
+{
+    if (audit_table_get(visited, started))
+        return;
+    audit_put(visited, started, true);
+    for (const struct graph_edge *edge = edges; edge < edges + count; edge++) {
+        if (edge->to == started && (edge->from_start || edge->programmatic))
+            follow_start(graph, edges, count, edge->from, to, visited);
+        else if (edge->to == started)
+            audit_line("edge %u %u %u full", graph, edge->from + 1, to + 1);
+    }
+}
+
+void audit_edges(uint32_t graph, const struct graph_edge *edges, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct hash_table visited = {0};
+        if (edges[i].from_start)
+            follow_start(graph, edges, count, edges[i].from, edges[i].to, &visited);
+        else
+            audit_line("edge %u %u %u %s", graph, edges[i].from + 1, edges[i].to + 1,
+                       edges[i].programmatic ? "programmatic" : "full");
+        audit_table_free(&visited);
+    }
+}
+
 void audit_node(uint32_t graph, uint32_t node, const struct task *task)
 {
     char start[MAX_FIELDS];
@@ -99,12 +150,26 @@ void audit_wait(uint32_t event, uint32_t stream)
     audit_pending_wait(event, stream);
 }
 
+void audit_learnt(enum learnt how, enum waited_for what, uint32_t number, uint32_t last_op)
+{
+    static const char *const ways[] = {LEARNT_WORDS}, *const words[] = {WAIT_WORDS};
+    (how == LEARNT_TOLD ? audit_pending_told : audit_pending_waited)(what, number);
+    audit_lift_complete(); /* what it has caught came before the wait */
+    if (last_op < op_count)
+        audit_line("%s %s %u %u", ways[how], words[what], number, last_op + 1);
+    else
+        audit_line("%s %s %u", ways[how], words[what], number);
+}
+
 void audit_waited(enum waited_for what, uint32_t number)
 {
-    static const char *const words[] = {WAIT_WORDS};
-    audit_pending_waited(what, number);
-    audit_lift_complete(); /* what it has caught came before the wait */
-    audit_line("waited %s %u", words[what], number);
+    audit_learnt(LEARNT_WAITED, what, number, op_count);
+}
+
+void audit_host_function(uint32_t stream)
+{
+    audit_pending_told(WAITED_STREAM, stream);
+    audit_lift_complete();
 }
 
 void audit_polled(uint32_t event)

@@ -8,14 +8,15 @@
 #include "audit/recording/process.h"
 #include "extent.h"
 
-#define ROLE_WORDS "reads", "writes", "updates", "may touch", "frees", "runs"
+#define ROLE_WORDS "reads", "writes", "updates", "may touch", "frees", "allocates", "runs"
 enum role {
     ROLE_READS,
     ROLE_WRITES,
     ROLE_UPDATES,   /* atomically */
     ROLE_MAY_TOUCH, /* a guess from its arguments */
     ROLE_FREES,
-    ROLE_RUNS /* no bytes of its are concerned */
+    ROLE_ALLOCATES, /* in stream order */
+    ROLE_RUNS       /* no bytes of its are concerned */
 };
 
 struct memory_access {

@@ -18,7 +18,7 @@ enum { LEAF_BITS = 4, BRANCH_BITS = 3, TIMES = 1 << LEAF_BITS, CHILDREN = 1 << B
  */
 struct clock {
     int level;
-    bool retired;
+    bool retired, told;
     union {
         uint32_t times[TIMES];
         struct clock *children[CHILDREN];
@@ -102,22 +102,33 @@ void point_follow(struct clocks *clocks, struct point *later, struct point earli
             merged(clocks, later->clock, earlier.clock, earlier.chain, own ? 0 : earlier.time);
 }
 
-static void retire_clock(struct clock *clock, uint32_t first_chain,
-                         void (*retire)(void *, uint32_t, uint32_t), void *context)
+struct visitor {
+    bool retires; /* or else it only tells */
+    void (*visit)(void *context, uint32_t chain, uint32_t time);
+    void *context;
+};
+
+static void visit_clock(struct clock *clock, uint32_t first_chain, const struct visitor *visitor)
 {
-    if (!clock || clock->retired)
+    if (!clock || clock->retired || (clock->told && !visitor->retires))
         return;
-    clock->retired = true;
+    clock->told = true;
+    clock->retired = visitor->retires;
     for (uint32_t i = 0; !clock->level && i < TIMES; i++)
         if (clock->times[i])
-            retire(context, first_chain + i, clock->times[i]);
+            visitor->visit(visitor->context, first_chain + i, clock->times[i]);
     for (uint32_t i = 0; clock->level && i < CHILDREN; i++)
-        retire_clock(clock->children[i], first_chain + (i << bits_of(clock->level - 1)), retire,
-                     context);
+        visit_clock(clock->children[i], first_chain + (i << bits_of(clock->level - 1)), visitor);
 }
 
 void point_retire(struct point point, void (*retire)(void *, uint32_t, uint32_t), void *context)
 {
     retire(context, point.chain, point.time);
-    retire_clock(point.clock, 0, retire, context);
+    visit_clock(point.clock, 0, &(struct visitor){true, retire, context});
+}
+
+void point_tell(struct point point, void (*tell)(void *, uint32_t, uint32_t), void *context)
+{
+    tell(context, point.chain, point.time);
+    visit_clock(point.clock, 0, &(struct visitor){false, tell, context});
 }

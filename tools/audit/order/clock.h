@@ -38,7 +38,14 @@ void point_follow(struct clocks *clocks, struct point *later, struct point earli
 void point_retire(struct point point, void (*retire)(void *context, uint32_t chain, uint32_t time),
                   void *context);
 
-/* An event node is an event node: a way in or out of a launch, other than its start and its end. */
+/* The same for a point that the host may know of. Later clocks keep those times. */
+void point_tell(struct point point, void (*tell)(void *context, uint32_t chain, uint32_t time),
+                void *context);
+
+/*
+ * An event node is a way in or out of a launch, other than its start and its end. A host node
+ * counts as one, since it can tell the host of the work before it.
+ */
 struct event_nodes {
     const uint32_t *items; /* indices in the graph's `event_nodes`, ascending */
     size_t count;

@@ -66,7 +66,7 @@ static void find_event_nodes_before(struct graph_order *order, const struct grap
     const unsigned kinds = node_kinds(node);
     if (kinds & (1U << TASK_ALLOC | 1U << TASK_FREE))
         APPEND(order->memory_nodes, number);
-    if (!(kinds & (1U << TASK_RECORD | 1U << TASK_WAIT)))
+    if (!(kinds & (1U << TASK_RECORD | 1U << TASK_WAIT | 1U << TASK_HOST)))
         return;
     uint32_t *index = slab_take(&clocks->slab, sizeof *index);
     *index = order->event_nodes.count;

@@ -10,6 +10,8 @@
  *     line 1  A in stream 1       line 4  B in stream 2       B's clock has stream 1 at A's time.
  *     line 2  record in stream 1  line 5  waited stream 2     A and B are known at line 5.
  *     line 3  wait in stream 2    line 6  C in stream 3       C follows both, with an empty clock.
+ *
+ * What the host was only told is noted in the same way, on the side, and orders nothing.
  */
 #include "order.h"
 
@@ -22,6 +24,7 @@
 struct completion {
     struct point point;
     uint32_t known;          /* the line at which it did, or NEVER */
+    uint32_t told;           /* likewise, for when it could have */
     uint32_t producer;       /* for programmatic_producer() */
     struct completion *next; /* in its chain */
 };
@@ -35,6 +38,7 @@ struct order {
     struct submission_order *submissions;
     struct graph_order *graphs; /* by their index */
     struct point *polls;        /* what the event of each stood for */
+    struct recyclings recyclings;
     uint64_t cost;
     uint32_t stopped_at;
 };
@@ -42,6 +46,14 @@ struct order {
 struct chain {
     uint32_t known;                     /* the latest time that the host knows to be past */
     struct completion *oldest, *newest; /* of those after that time */
+    struct completion *oldest_untold;
+};
+
+/* A wait during which other threads issued work. It covers what there was when it began. */
+struct overtaken_wait {
+    const struct fact *fact;
+    LIST_OF(struct point) points;
+    struct overtaken_wait *next; /* that leaves out the same operations */
 };
 
 struct stream_state {
@@ -67,6 +79,7 @@ struct timeline {
     uint32_t *last_launches; /* by a graph's number */
     uint32_t *first_chains;  /* by a graph's index */
     struct address_map map;
+    struct hash_table waits_by_op, waits_by_line; /* the overtaken ones */
 };
 
 static void retire_chain(void *context, uint32_t number, uint32_t time)
@@ -84,6 +97,27 @@ static void retire(struct timeline *timeline, struct point point)
     point_retire(point, retire_chain, timeline);
 }
 
+static void tell_chain(void *context, uint32_t number, uint32_t time)
+{
+    struct timeline *timeline = context;
+    struct completion **untold = &timeline->chains.items[number].oldest_untold;
+    for (; *untold && (*untold)->point.time <= time; *untold = (*untold)->next)
+        (*untold)->told = timeline->line;
+}
+
+static void tell(struct timeline *timeline, struct point point)
+{
+    point_tell(point, tell_chain, timeline);
+}
+
+/* A host function may wake the host. Format 1 has a `waited` line for that. */
+static void tell_if_host_function(struct timeline *timeline, const struct task *task,
+                                  struct point point)
+{
+    if (task->kind == TASK_HOST && timeline->process->format > 1)
+        tell(timeline, point);
+}
+
 static void follow(struct timeline *timeline, struct point *later, struct point earlier)
 {
     if (earlier.time > timeline->chains.items[earlier.chain].known)
@@ -96,9 +130,14 @@ static void set_completion(struct timeline *timeline, struct completion *complet
     struct chain *chain = &timeline->chains.items[point.chain];
     assert(!chain->oldest || chain->newest->point.time < point.time);
     completion->point = point;
-    completion->known = NEVER;
-    *(chain->oldest ? &chain->newest->next : &chain->oldest) = completion;
+    completion->known = completion->told = NEVER;
+    if (chain->newest)
+        chain->newest->next = completion;
     chain->newest = completion;
+    if (!chain->oldest)
+        chain->oldest = completion;
+    if (!chain->oldest_untold)
+        chain->oldest_untold = completion;
 }
 
 /* The point of the stream's next action: an operation, a record or a wait. */
@@ -142,15 +181,25 @@ static struct point end_of(const struct timeline *timeline, uint32_t op)
     return timeline->process->order->submissions[op].end.point;
 }
 
-/* The driver hands out an address again only after its free: in the stream, or else on the host. */
-static void follow_frees(struct timeline *timeline, struct point *point, uint64_t low,
-                         uint64_t size)
+/*
+ * The driver hands out an address again only after its free. Whether it does so at all depends on
+ * timing, so that orders only the uses of those bytes. In format 1 it orders all work: in the
+ * stream, or else on the host.
+ */
+static void note_recycling(struct timeline *timeline, struct point *point, uint64_t low,
+                           uint64_t size)
 {
     MAP_EACH (const struct mapping, mapping, &timeline->map, low, low + size) {
         timeline->clocks.cost++;
-        if (mapping->freed && point)
+        if (!mapping->freed_by.op)
+            continue;
+        if (timeline->process->format > 1)
+            APPEND(timeline->process->order->recyclings,
+                   ((struct recycling){mapping->span.low, mapping->span.high, mapping->freed_by,
+                                       timeline->line}));
+        else if (point)
             follow(timeline, point, end_of(timeline, mapping->freed_by.op));
-        else if (mapping->freed)
+        else
             retire(timeline, end_of(timeline, mapping->freed_by.op));
     }
 }
@@ -160,7 +209,7 @@ static void follow_memory_task(struct timeline *timeline, struct point *point,
 {
     const struct task *task = task_of(timeline->process, operation);
     if (task->kind == TASK_ALLOC)
-        follow_frees(timeline, point, task->to.address, task->to.width);
+        note_recycling(timeline, point, task->to.address, task->to.width);
     map_apply_task(&timeline->map, task, operation);
 }
 
@@ -177,6 +226,7 @@ static void add_direct(struct timeline *timeline, uint32_t op)
     if (kernel && submission->task->programmatic && nothing_between)
         end->producer = stream->kernel;
     set_completion(timeline, end, point);
+    tell_if_host_function(timeline, submission->task, point);
     end_action(timeline, point, kernel ? op : 0);
 }
 
@@ -202,6 +252,7 @@ static struct point add_event_nodes(struct timeline *timeline, uint32_t op, stru
         if (task->kind == TASK_WAIT)
             follow(timeline, &point, timeline->events[task->event]);
         set_completion(timeline, &completions[i], point);
+        tell_if_host_function(timeline, task, point);
     }
     struct point end = {start.chain, ++timeline->time, start.clock};
     for (size_t i = graph->event_nodes.count; i-- > 0;)
@@ -259,9 +310,81 @@ static void retire_device(struct timeline *timeline, struct device_state *device
     }
 }
 
+typedef void point_visitor(struct timeline *timeline, struct point point, void *context);
+
+/* Visits the points that this wait would cover now, and changes nothing. */
+static void each_awaited(struct timeline *timeline, const struct fact *fact, point_visitor *visit,
+                         void *context)
+{
+    const uint32_t *streams = NULL;
+    size_t count = 0;
+    if (fact->waited == WAITED_STREAM) {
+        const struct stream stream = timeline->process->streams.items[fact->number];
+        const struct device_state *device = &timeline->devices[stream.device];
+        visit(timeline, timeline->streams[fact->number].point, context);
+        if (stream.kind != STREAM_NON_BLOCKING)
+            visit(timeline, device->legacy, context);
+        streams = device->ahead_of_legacy.items;
+        count = stream.kind == STREAM_LEGACY ? device->ahead_of_legacy.count : 0;
+    } else if (fact->waited == WAITED_DEVICE) {
+        streams = timeline->devices[fact->number].unwaited.items;
+        count = timeline->devices[fact->number].unwaited.count;
+    } else if (fact->waited == WAITED_EVENT) {
+        visit(timeline, timeline->events[fact->number], context);
+    } else {
+        visit(timeline, end_of(timeline, fact->number), context);
+    }
+    for (size_t i = 0; i < count && within_limits(&timeline->clocks); i++, timeline->clocks.cost++)
+        visit(timeline, timeline->streams[streams[i]].point, context);
+}
+
+static void keep_point(struct timeline *timeline, struct point point, void *wait)
+{
+    APPEND(((struct overtaken_wait *)wait)->points, point);
+    timeline->clocks.cost += 64; /* for the memory that it takes */
+}
+
+static void tell_point(struct timeline *timeline, struct point point, void *unused)
+{
+    (void)unused;
+    tell(timeline, point);
+}
+
+static void list_overtaken_waits(struct timeline *timeline)
+{
+    for (size_t i = 0; i < timeline->process->facts.count; i++) {
+        const struct fact *fact = &timeline->process->facts.items[i];
+        if (!fact->first_left_out)
+            continue;
+        struct overtaken_wait *wait = slab_take(&timeline->clocks.slab, sizeof *wait);
+        wait->fact = fact;
+        wait->next = table_get(&timeline->waits_by_op, fact->first_left_out);
+        table_put(&timeline->waits_by_op, fact->first_left_out, wait);
+        table_put(&timeline->waits_by_line, fact->line, wait);
+    }
+}
+
+static void begin_overtaken_waits(struct timeline *timeline, uint32_t op)
+{
+    for (struct overtaken_wait *wait = table_get(&timeline->waits_by_op, op); wait;
+         wait = wait->next)
+        each_awaited(timeline, wait->fact, keep_point, wait);
+}
+
+static void end_overtaken_wait(struct timeline *timeline, const struct fact *fact)
+{
+    const struct overtaken_wait *wait = table_get(&timeline->waits_by_line, fact->line);
+    for (size_t i = 0; i < wait->points.count; i++)
+        (fact->only_told ? tell : retire)(timeline, wait->points.items[i]);
+}
+
 static void add_waited(struct timeline *timeline, const struct fact *fact)
 {
-    if (fact->waited == WAITED_STREAM)
+    if (fact->first_left_out)
+        end_overtaken_wait(timeline, fact);
+    else if (fact->only_told)
+        each_awaited(timeline, fact, tell_point, NULL);
+    else if (fact->waited == WAITED_STREAM)
         retire(timeline, begin_action(timeline, fact->number));
     else if (fact->waited == WAITED_EVENT)
         retire(timeline, timeline->events[fact->number]);
@@ -277,8 +400,10 @@ static bool add_fact(struct timeline *timeline, const struct fact *fact)
     timeline->line = fact->line;
     if (fact->kind == FACT_MEMORY) {
         const struct memory *memory = &process->memories.items[fact->number];
-        follow_frees(timeline, NULL, memory->address, memory->size);
+        note_recycling(timeline, NULL, memory->address, memory->size);
     }
+    if (fact->kind == FACT_SUBMISSION)
+        begin_overtaken_waits(timeline, fact->number);
     if (fact->kind == FACT_SUBMISSION && process->submissions.items[fact->number]->graph)
         add_launch(timeline, fact->number);
     else if (fact->kind == FACT_SUBMISSION)
@@ -324,6 +449,7 @@ static void build_process(struct process *process, struct order_totals *totals)
     do
         APPEND(timeline.chains, (struct chain){0});
     while (timeline.chains.count < process->streams.count);
+    list_overtaken_waits(&timeline);
     order->polls = allocate(process->polls.count, sizeof *order->polls);
     size_t facts = 0, submissions = 1, polls = 0;
     for (;; facts++) {
@@ -385,6 +511,21 @@ uint32_t known_complete(const struct process *process, struct operation operatio
     return known;
 }
 
+bool told_complete(const struct process *process, struct operation operation, uint32_t line)
+{
+    const struct submission_order *submission = &process->order->submissions[operation.op];
+    const struct event_nodes exits = exits_of(process, operation);
+    for (size_t i = 0; i < exits.count; i++)
+        if (submission->event_nodes[exits.items[i]].told < line)
+            return true;
+    return submission->end.told < line || known_complete(process, operation) < line;
+}
+
+struct recyclings recyclings_of(const struct process *process)
+{
+    return process->order->recyclings;
+}
+
 static bool reaches_operation(const struct process *process, struct point point,
                               struct operation operation)
 {
@@ -406,7 +547,8 @@ bool ordered_before(const struct process *process, struct operation a, struct op
         const struct node_order *nodes = graph_order_of(process, a.op)->nodes;
         return point_reaches(nodes[a.node].point, nodes[b.node].point);
     }
-    if (a.op >= b.op)
+    const uint32_t batch = process->submissions.items[b.op]->batch;
+    if (a.op >= b.op || (batch && batch == process->submissions.items[a.op]->batch))
         return false;
     const struct submission_order *earlier = &process->order->submissions[a.op];
     if (known_complete(process, a) < process->submissions.items[b.op]->line ||

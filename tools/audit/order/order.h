@@ -20,6 +20,26 @@ bool ordered_before(const struct process *process, struct operation a, struct op
 /* The line at which the host came to know that the operation was complete, or NEVER. */
 uint32_t known_complete(const struct process *process, struct operation operation);
 
+/*
+ * Whether the host knew that before the line, or could have: from a query, a host function or a
+ * copy that may block, which the program is not known to rely on.
+ */
+bool told_complete(const struct process *process, struct operation operation, uint32_t line);
+
+/* Bytes that a stream-ordered free gave up, and that the driver then handed out again. */
+struct recycling {
+    uint64_t low, high;
+    struct operation freed_by;
+    uint32_t line; /* of the new allocation */
+};
+
+struct recyclings {
+    struct recycling *items; /* in the order of their lines */
+    size_t count;
+};
+
+struct recyclings recyclings_of(const struct process *process);
+
 /* Whether the host knew the operation to be complete before that line, or its allocator did. */
 bool polled_complete(const struct process *process, struct operation operation, uint32_t line);
 

@@ -74,6 +74,7 @@ struct graph {
 struct submission {
     uint32_t line, stream, location;
     uint32_t kernels, kernels_traced; /* how many it runs; how many have a `seen` line */
+    uint32_t batch;                   /* of a copy in a batch: the batch's first operation; or 0 */
     uint32_t revision; /* of a launch: differs from its graph's last launch if any node does */
     bool traced;       /* a launch that was not skipped */
     bool observed;     /* some line says what it, or a node of it, touched */
@@ -139,6 +140,9 @@ struct fact {
         uint32_t stream;
         enum waited_for waited;
     };
+    /* Of FACT_WAITED. */
+    uint32_t first_left_out; /* other threads issued this `op` and later ones meanwhile; or 0 */
+    bool only_told;          /* nothing shows that the program relies on it */
 };
 
 struct process {

@@ -55,7 +55,7 @@ static void read_process(struct reading *reading)
     APPEND(process->submissions, slab_take(&reading->slab, sizeof(struct submission)));
     APPEND(reading->recording->processes, process);
     reading->process = process;
-    reading->tasks = (struct hash_table){0};
+    reading->tasks = reading->heeded = (struct hash_table){0};
     reading->graphs.count = 0;
     APPEND(reading->graphs, NULL);
 }
@@ -217,7 +217,8 @@ static void read_wait(struct reading *reading)
     read_event_line(reading, FACT_WAIT);
 }
 
-static void read_waited(struct reading *reading)
+/* WHAT NUMBER */
+static struct fact take_awaited(struct reading *reading)
 {
     const struct process *process = reading->process;
     struct fact fact = {.kind = FACT_WAITED};
@@ -230,7 +231,64 @@ static void read_waited(struct reading *reading)
         fact.number = take_defined(reading, "the device", process->devices.count);
     else
         fact.number = take_defined(reading, "the operation", process->submissions.count);
+    return fact;
+}
+
+/* WHAT NUMBER, and perhaps OP */
+static struct fact take_wait(struct reading *reading)
+{
+    struct fact fact = take_awaited(reading);
+    if (reading->fields.rest && *reading->fields.rest)
+        fact.first_left_out = take_defined(reading, "the first operation that it leaves out",
+                                           reading->process->submissions.count);
+    return fact;
+}
+
+static void read_waited(struct reading *reading)
+{
+    add_fact(reading, take_wait(reading));
+}
+
+static void read_told(struct reading *reading)
+{
+    struct fact fact = take_wait(reading);
+    fact.only_told = true;
     add_fact(reading, fact);
+}
+
+static uint64_t awaited_key(struct fact fact)
+{
+    return (uint64_t)fact.waited << 32 | fact.number;
+}
+
+static void read_heeded(struct reading *reading)
+{
+    const struct fact fact = take_wait(reading);
+    add_fact(reading, fact);
+    table_put_number(&reading->heeded, awaited_key(fact), reading->process->facts.count);
+}
+
+static void read_unheeded(struct reading *reading)
+{
+    const uint64_t count = audit_table_get(&reading->heeded, awaited_key(take_awaited(reading)));
+    if (count)
+        reading->process->facts.items[count - 1].only_told = true;
+    else
+        refuse(&reading->fields, "no 'heeded' line for it comes first");
+}
+
+static void read_batch(struct reading *reading)
+{
+    const struct process *process = reading->process;
+    const uint32_t op = take_defined(reading, "the operation", process->submissions.count);
+    const uint32_t first = take_defined(reading, "the batch's first operation", op ? op : 1);
+    if (reading->fields.problem)
+        return;
+    struct submission *copy = process->submissions.items[op];
+    struct submission *leader = process->submissions.items[first];
+    if (copy->graph || leader->graph || copy->stream != leader->stream)
+        refuse(&reading->fields, "a batch must be direct operations of one stream");
+    copy->batch = leader->batch = first;
 }
 
 static void read_unseen(struct reading *reading)
@@ -277,17 +335,43 @@ static const struct {
     const char *word;
     void (*read)(struct reading *reading);
 } KINDS[] = {
-    {"touch", read_touch},         {"seen", read_seen},         {"op", read_op},
-    {"tensor", read_tensor},       {"released", read_released}, {"launch", read_launch},
-    {"waited", read_waited},       {"record", read_record},     {"wait", read_wait},
-    {"node", read_node},           {"edge", read_edge},         {"data", read_data},
-    {"changed", read_changed},     {"clash", read_clash},       {"host", read_host},
-    {"untouched", read_untouched}, {"text", read_text},         {"called", read_called},
-    {"polled", read_polled},       {"reusable", read_reusable}, {"memory", read_memory},
-    {"freed", read_freed},         {"stream", read_stream},     {"graph", read_graph},
-    {"capture", read_capture},     {"captured", read_captured}, {"device", read_device},
-    {"process", read_process},     {"unseen", read_unseen},     {"unfollowed", read_unfollowed},
-    {"lost", read_lost},           {"chained", read_chained},   {"unchained", read_unchained},
+    {"touch", read_touch},
+    {"seen", read_seen},
+    {"op", read_op},
+    {"tensor", read_tensor},
+    {"released", read_released},
+    {"launch", read_launch},
+    {"waited", read_waited},
+    {"told", read_told},
+    {"heeded", read_heeded},
+    {"unheeded", read_unheeded},
+    {"batch", read_batch},
+    {"record", read_record},
+    {"wait", read_wait},
+    {"node", read_node},
+    {"edge", read_edge},
+    {"data", read_data},
+    {"changed", read_changed},
+    {"clash", read_clash},
+    {"host", read_host},
+    {"untouched", read_untouched},
+    {"text", read_text},
+    {"called", read_called},
+    {"polled", read_polled},
+    {"reusable", read_reusable},
+    {"memory", read_memory},
+    {"freed", read_freed},
+    {"stream", read_stream},
+    {"graph", read_graph},
+    {"capture", read_capture},
+    {"captured", read_captured},
+    {"device", read_device},
+    {"process", read_process},
+    {"unseen", read_unseen},
+    {"unfollowed", read_unfollowed},
+    {"lost", read_lost},
+    {"chained", read_chained},
+    {"unchained", read_unchained},
 };
 
 void read_fact(struct reading *reading, const char *word)

@@ -40,7 +40,7 @@ CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
                 continue;
             from[*count] = &graph->nodes[node->dependencies[i]];
             to[*count] = node;
-            kinds[*count] = (CUgraphEdgeData){0};
+            kinds[*count] = (CUgraphEdgeData){.from_port = node->from_port};
         }
     }
     return CUDA_SUCCESS;

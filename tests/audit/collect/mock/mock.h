@@ -11,6 +11,7 @@ struct CUgraphNode_st {
     size_t dependency_count;
     size_t dependencies[2]; /* by their places in its graph */
     CUgraph graph;
+    unsigned char from_port; /* of the edges into it */
 };
 
 struct CUgraph_st {

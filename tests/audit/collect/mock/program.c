@@ -12,18 +12,20 @@
 #include <dlfcn.h>
 #include <generated_cuda_meta.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
 static __typeof__(mock_report) *report;
 static char context, stream;
+static CUresult result; /* of the last call, as the collector left it */
 #define CONTEXT ((CUcontext)(void *)&context)
 #define STREAM ((CUstream)(void *)&stream)
 
 static void report_call(const char *name, const void *parameters, Sanitizer_ApiCallbackSite site)
 {
-    static const CUresult result = CUDA_SUCCESS;
+    result = CUDA_SUCCESS;
     const Sanitizer_CallbackData data = {.callbackSite = site,
                                          .functionName = name,
                                          .functionParams = parameters,
@@ -82,7 +84,7 @@ static struct CUgraph_st join(size_t first, size_t second)
     return (struct CUgraph_st){3,
                                {{.type = CU_GRAPH_NODE_TYPE_EMPTY},
                                 {.type = CU_GRAPH_NODE_TYPE_EMPTY},
-                                {CU_GRAPH_NODE_TYPE_EMPTY, 2, {first, second}, NULL}}};
+                                {CU_GRAPH_NODE_TYPE_EMPTY, 2, {first, second}, NULL, 0}}};
 }
 
 static CUgraphExec instantiate(CUgraph graph)
@@ -136,6 +138,55 @@ static void branches(CUgraphNodeType type)
     instantiate(&graph);
 }
 
+/* Prints a dot for each "not ready", and a D for each "done". */
+static void queries(int count)
+{
+    memsets(true);
+    for (int i = 0; i < count; i++) {
+        CALL(cuStreamQuery, STREAM);
+        putchar(result == CUDA_SUCCESS ? 'D' : result == CUDA_ERROR_NOT_READY ? '.' : '?');
+    }
+    putchar('\n');
+}
+
+static void *issue_memsets(void *unused)
+{
+    memsets(true);
+    return unused;
+}
+
+static void overtaken_wait(void)
+{
+    const cuStreamSynchronize_params parameters = {STREAM};
+    pthread_t other;
+    memsets(true);
+    report_call("cuStreamSynchronize", &parameters, SANITIZER_API_ENTER);
+    if (pthread_create(&other, NULL, issue_memsets, NULL) == 0)
+        pthread_join(other, NULL);
+    report(SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED,
+           &(Sanitizer_SynchronizeData){.context = CONTEXT,
+                                        .hStream = (Sanitizer_StreamHandle)(void *)&stream});
+    report_call("cuStreamSynchronize", &parameters, SANITIZER_API_EXIT);
+}
+
+static void free_from_pool(void)
+{
+    CUdeviceptr block = 0xc000;
+    CALL(cuMemAllocAsync, &block, 64, STREAM);
+    CALL(cuMemFree_v2, block);
+}
+
+/* A chain of three nodes. The last waits only for the start of the second. */
+static void launch_order(void)
+{
+    struct CUgraph_st graph = {
+        3,
+        {{.type = CU_GRAPH_NODE_TYPE_EMPTY},
+         {CU_GRAPH_NODE_TYPE_EMPTY, 1, {0}, NULL, 0},
+         {CU_GRAPH_NODE_TYPE_EMPTY, 1, {1}, NULL, CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER}}};
+    instantiate(&graph);
+}
+
 static void play(const char *scene)
 {
     static const uint64_t zeros[32];
@@ -156,6 +207,14 @@ static void play(const char *scene)
     else if (strncmp(scene, "branches", strlen("branches")) == 0)
         branches(strstr(scene, "conditional") ? CU_GRAPH_NODE_TYPE_CONDITIONAL
                                               : CU_GRAPH_NODE_TYPE_EMPTY);
+    else if (strncmp(scene, "queries-", strlen("queries-")) == 0)
+        queries(scene[strlen("queries-")] - '0');
+    else if (strcmp(scene, "overtaken-wait") == 0)
+        overtaken_wait();
+    else if (strcmp(scene, "free-from-pool") == 0)
+        free_from_pool();
+    else if (strcmp(scene, "launch-order") == 0)
+        launch_order();
     else
         make_call(scene, zeros);
 }

@@ -16,8 +16,10 @@ extern _Thread_local struct call {
     CUcontext context;
     CUstream stream; /* if it takes one */
     uint32_t location;
-    bool captured; /* its work goes into a graph */
-    bool unknown;  /* it may issue work, of a kind that the collector cannot read */
+    uint32_t last_op; /* the latest operation when it began, or its own */
+    CUresult *result; /* once it has ended. A handler may change it */
+    bool captured;    /* its work goes into a graph */
+    bool unknown;     /* it may issue work, of a kind that the collector cannot read */
     bool succeeded;
     bool launches_graph;
 } call;

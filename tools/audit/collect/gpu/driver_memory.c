@@ -23,7 +23,10 @@ static _Thread_local struct {
     struct task task;
     uint32_t op, stream;
     bool blocks;
+    bool by_chance; /* CUDA says only that it might block */
 } issued;
+
+static struct hash_table stream_ordered; /* the blocks, by address */
 
 /* The size that this thread's call asked for, if it allocates pinned memory. */
 static _Thread_local size_t pinned_request;
@@ -118,6 +121,7 @@ void on_memory(Sanitizer_CallbackId id, const Sanitizer_ResourceMemoryData *memo
     const bool managed = memory->flags & SANITIZER_MEMORY_FLAG_MANAGED;
     const bool mapped = call.name && strncmp(call.name, "cuMemMap", strlen("cuMemMap")) == 0;
     if (made && !is_allocated(memory->address) && memory->size) {
+        audit_put(&stream_ordered, memory->address, false);
         audit_line("memory %s %" PRIx64 " %" PRIu64 " %u",
                    on_host   ? "pinned"
                    : managed ? "managed"
@@ -150,7 +154,8 @@ static void issue(struct task task, uint32_t stream, bool blocks)
     issued.task = task;
     issued.stream = stream;
     issued.blocks = blocks;
-    issued.op = audit_op(stream, this_thread(), &task, true);
+    issued.by_chance = false;
+    call.last_op = issued.op = audit_op(stream, this_thread(), &task, true);
     audit_copy_issued(issued.op, 0, stream, &task);
     if (task.kind != TASK_COPY || task.from_space != SPACE_DEVICE) /* the CPU may do the work */
         audit_lift_if_signal(issued.op, 0, stream, &task);
@@ -188,6 +193,7 @@ void on_copy(const Sanitizer_MemcpyData *copy)
     const bool blocks = host_to_host || task.to_space == SPACE_PAGEABLE ||
                         (!copy->isAsync && (download || (upload && !staged)));
     issue(plain ? task : opaque_task("a copy of an array or a volume"), stream, blocks);
+    issued.by_chance = copy->isAsync && download;
     if (plain && !blocks && call.name) {
         audit_before_copy(&task);
         audit_arm_guards();
@@ -224,7 +230,7 @@ void on_memset(const Sanitizer_MemsetData *memset)
 void after_copy(void)
 {
     if (issued.op && issued.blocks)
-        host_waited_for(issued.stream);
+        (issued.by_chance ? host_happened_to_wait_for : host_waited_for)(issued.stream);
     if (issued.op && audit_wants_result(&issued.task) && (issued.blocks || call_finishes()))
         audit_copy_finished(issued.op, 0, &issued.task);
     if (issued.op && !issued.blocks) {
@@ -237,6 +243,22 @@ void after_copy(void)
     issued.op = 0;
 }
 
+void note_stream_ordered(uint64_t address)
+{
+    audit_put(&stream_ordered, address, true);
+}
+
+void before_device_free(void)
+{
+    const uint64_t address = ((const cuMemFree_v2_params *)call.parameters)->dptr;
+    if (!call.context || !audit_table_get(&stream_ordered, address)) {
+        before_free();
+        return;
+    }
+    forget_allocation(address);
+    audit_free_at_once(device_number(call.context), this_thread(), call.location, address);
+}
+
 void after_allocate_async(void)
 {
     const cuMemAllocAsync_params *block = call.parameters; /* from a pool, it starts alike */
@@ -244,6 +266,7 @@ void after_allocate_async(void)
         .kind = TASK_ALLOC, .location = call.location, .to = {*block->dptr, block->bytesize, 1, 0}};
     if (!block->bytesize)
         return;
+    note_stream_ordered(*block->dptr);
     keep_allocation((struct driver_allocation){.address = *block->dptr, .size = block->bytesize});
     audit_op(stream_of_call(), this_thread(), &task, true);
 }
@@ -282,6 +305,7 @@ void after_batch(void)
             return;
         }
     }
+    uint32_t first = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const struct task task = {.kind = TASK_COPY,
                                   .to = extent_of(batch->dsts[i], batch->sizes[i], 1, 0),
@@ -289,6 +313,8 @@ void after_batch(void)
                                   .to_space = space_of(batch->dsts[i]),
                                   .from_space = space_of(batch->srcs[i])};
         issue(task, stream_of_call(), false);
+        first = first ? first : issued.op;
+        audit_batched(issued.op, first);
         after_copy();
     }
 }

@@ -33,11 +33,11 @@ static bool add_node(struct executable *graph, struct graph_node node)
     return true;
 }
 
-static void add_edge(struct executable *graph, size_t from, size_t to, bool programmatic)
+static void add_edge(struct executable *graph, size_t from, size_t to, struct graph_edge kind)
 {
     if (AUDIT_ROOM(graph->edges, graph->edge_count))
         graph->edges[graph->edge_count++] =
-            (struct graph_edge){(uint32_t)from, (uint32_t)to, programmatic};
+            (struct graph_edge){(uint32_t)from, (uint32_t)to, kind.programmatic, kind.from_start};
 }
 
 static bool add_graph(struct executable *graph, CUgraph source, uint32_t location);
@@ -45,16 +45,17 @@ static bool add_graph(struct executable *graph, CUgraph source, uint32_t locatio
 /* A child's nodes go between its own node and an empty one, which stands for its end. */
 static bool add_child(struct executable *graph, CUgraph child)
 {
+    const struct graph_edge full = {0};
     const size_t start = graph->node_count - 1;
     if (!add_graph(graph, child, graph->nodes[start].task.location) ||
         !add_node(graph, (struct graph_node){.task.kind = TASK_EMPTY}))
         return false;
     const size_t end = graph->nodes[start].last = (uint32_t)graph->node_count - 1;
     for (size_t i = start + 1; i < end; i++) {
-        add_edge(graph, start, i, false);
-        add_edge(graph, i, end, false);
+        add_edge(graph, start, i, full);
+        add_edge(graph, i, end, full);
     }
-    add_edge(graph, start, end, false);
+    add_edge(graph, start, end, full);
     return true;
 }
 
@@ -98,7 +99,7 @@ static bool add_graph(struct executable *graph, CUgraph source, uint32_t locatio
     }
     for (size_t i = 0; read && graph->nodes && i < shape.edge_count; i++) {
         const size_t from = index[shape.edges[i].from], to = index[shape.edges[i].to];
-        add_edge(graph, graph->nodes[from].last, to, shape.edges[i].programmatic);
+        add_edge(graph, graph->nodes[from].last, to, shape.edges[i]);
     }
     audit_table_free(&positions);
     free(index);
@@ -123,10 +124,7 @@ static void record_graph(const struct executable *graph, CUgraph source)
     audit_line("graph %u %zu %u", graph->number, graph->node_count, capture_of(source));
     for (size_t i = 0; i < graph->node_count; i++)
         record_node(graph, i);
-    for (const struct graph_edge *edge = graph->edges; edge < graph->edges + graph->edge_count;
-         edge++)
-        audit_line("edge %u %u %u %s", graph->number, edge->from + 1, edge->to + 1,
-                   edge->programmatic ? "programmatic" : "full");
+    audit_edges(graph->number, graph->edges, graph->edge_count);
 }
 
 static void forget_graph(CUgraphExec exec)

@@ -21,6 +21,7 @@ void after_stream_create(void);
 void after_green_stream_create(void);
 void after_stream_query(void);
 void after_event_query(void);
+void after_elapsed_time(void);
 void after_host_function(void);
 
 /* captures.c */
@@ -50,6 +51,7 @@ void after_batch(void);
 void after_unread_batch(void);
 void after_allocate_async(void);
 void after_free_async(void);
+void before_device_free(void);
 
 /* mappings.c */
 void after_new_handle(void);

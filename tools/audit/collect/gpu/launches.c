@@ -15,6 +15,7 @@ static _Thread_local struct launch {
     struct kernel_call called; /* its function is set once the driver has started it, as are: */
     struct started_kernel kernel;
     uint32_t stream;
+    CUevent start_event; /* which completes once the kernel has started */
 } current;
 
 static bool is_programmatic(const CUlaunchConfig *config)
@@ -29,6 +30,14 @@ static bool is_programmatic(const CUlaunchConfig *config)
     return programmatic;
 }
 
+static CUevent start_event_of(const CUlaunchConfig *config)
+{
+    for (unsigned i = 0; config->attrs && i < config->numAttrs; i++)
+        if (config->attrs[i].id == CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT)
+            return config->attrs[i].value.launchCompletionEvent.event;
+    return NULL;
+}
+
 void before_launch(void)
 {
     const cuLaunchKernel_params *plain = call.parameters; /* a cooperative one lacks only `extra` */
@@ -36,6 +45,7 @@ void before_launch(void)
     const bool is_extended = strstr(call.name, "KernelEx");
     if (is_extended)
         current = (struct launch){.programmatic = is_programmatic(extended->config),
+                                  .start_event = start_event_of(extended->config),
                                   .called.pointers = extended->kernelParams,
                                   .called.extra = extended->extra};
     else
@@ -76,6 +86,8 @@ void after_launch(void)
         task->only_addresses = !audit_settings.values;
         struct implied_accesses implied = {0};
         read_arguments(current.called, task, current.kernel.traced ? &implied : NULL);
+        if (current.start_event)
+            audit_record(event_number(current.start_event), current.stream);
         const uint32_t op = audit_op(current.stream, this_thread(), task, current.kernel.traced);
         audit_lift_if_signal(op, 0, current.stream, task);
         attribute_kernel(&current.kernel, op, &implied);

@@ -24,10 +24,11 @@ static bool read_edges(CUgraph graph, struct graph_shape *shape)
     for (size_t i = 0; read && i < shape->node_count; i++)
         audit_put(&indices, KEY(shape->nodes[i]), i);
     for (size_t i = 0; read && i < count; i++) {
-        shape->edges[i] =
-            (struct graph_edge){(uint32_t)audit_table_get(&indices, KEY(ends[i])),
-                                (uint32_t)audit_table_get(&indices, KEY(ends[count + i])),
-                                kinds[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
+        const bool programmatic = kinds[i].type == CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC;
+        shape->edges[i] = (struct graph_edge){
+            (uint32_t)audit_table_get(&indices, KEY(ends[i])),
+            (uint32_t)audit_table_get(&indices, KEY(ends[count + i])), programmatic,
+            !programmatic && kinds[i].from_port == CU_GRAPH_KERNEL_NODE_PORT_LAUNCH_ORDER};
     }
     audit_table_free(&indices);
     free(kinds);
@@ -143,6 +144,8 @@ struct graph_node read_node(CUgraphNode handle, CUgraph *child)
     struct graph_node node = read_task(handle, type, child);
     if (node.module)
         read_attributes(handle, &node);
+    if (node.task.kind == TASK_ALLOC)
+        note_stream_ordered(node.task.to.address);
     node.handle = handle;
     node.task.location = location_of_node(handle);
     return node;

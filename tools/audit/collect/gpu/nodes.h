@@ -2,6 +2,7 @@
 #ifndef WRONGROWS_AUDIT_NODES_H
 #define WRONGROWS_AUDIT_NODES_H
 
+#include "audit/collect/work.h"
 #include "kernel_arguments.h"
 
 struct graph_node {
@@ -20,12 +21,6 @@ struct graph_node {
     uint64_t dependency_order; /* a hash of the order in which it names the nodes before it */
     bool disabled;
     bool may_wait; /* for something that another branch does */
-};
-
-/* Its ends are indices of nodes. */
-struct graph_edge {
-    uint32_t from, to;
-    bool programmatic;
 };
 
 /* One graph's own nodes and edges. Release it with free_shape(). */

@@ -78,7 +78,7 @@ static uint32_t record_launch(void)
             audit_copy_issued(op, i + 1, stream, &graph->nodes[i].task);
     }
     if (has_host_node)
-        host_function_issued(op, stream);
+        host_function_issued(stream);
     release_sources_behind_host(stream);
     return op;
 }

@@ -1,16 +1,16 @@
 #include "streams.h"
 
+#include "audit/collect/empty_function.h"
 #include "audit/collect/frameworks/torch_allocator.h"
 #include "audit/collect/guards.h"
 #include "audit/collect/pending.h"
+#include "audit/collect/queries.h"
 #include "audit/collect/transfers.h"
 #include "handlers.h"
 
 static struct hash_table devices, streams, events;
 static struct hash_table recorded_in; /* by event: its stream */
 static struct hash_table behind_host; /* the streams that may have a host function to wait for */
-
-static uint32_t device_number(CUcontext context);
 
 static uint32_t define_stream(CUcontext context, Sanitizer_StreamHandle handle,
                               enum stream_kind kind)
@@ -30,7 +30,7 @@ void define_device(CUcontext context, const char *description)
         define_stream(context, legacy, STREAM_LEGACY);
 }
 
-static uint32_t device_number(CUcontext context)
+uint32_t device_number(CUcontext context)
 {
     if (!audit_table_get(&devices, KEY(context)))
         define_device(context, "a context that started before the audit");
@@ -83,16 +83,27 @@ uint32_t event_number(CUevent event)
     return (uint32_t)audit_table_get(&events, KEY(event));
 }
 
+/* A wait does not cover what other threads issue while it lasts. */
+static void learnt_in_call(enum learnt how, enum waited_for what, uint32_t number)
+{
+    audit_learnt(how, what, number, call.name ? call.last_op : audit_last_op());
+}
+
+void host_happened_to_wait_for(uint32_t stream)
+{
+    learnt_in_call(LEARNT_TOLD, WAITED_STREAM, stream);
+}
+
 void host_waited_for(uint32_t stream)
 {
-    audit_waited(WAITED_STREAM, stream);
+    learnt_in_call(LEARNT_WAITED, WAITED_STREAM, stream);
     audit_put(&behind_host, stream, false);
     audit_release_sources(stream);
 }
 
 static void waited_for_device(CUcontext context)
 {
-    audit_waited(WAITED_DEVICE, device_number(context));
+    learnt_in_call(LEARNT_WAITED, WAITED_DEVICE, device_number(context));
     audit_release_sources(0);
     audit_table_free(&behind_host);
 }
@@ -118,8 +129,14 @@ static void waited_for_event(CUevent event, bool by_allocator)
     if (number && by_allocator)
         audit_polled(number);
     else if (number)
-        audit_waited(WAITED_EVENT, number);
+        learnt_in_call(LEARNT_WAITED, WAITED_EVENT, number);
     audit_release_sources(0);
+}
+
+/* The Sanitizer API may report a query that succeeds as a wait. */
+static bool in_query(void)
+{
+    return call.name && (strstr(call.name, "Query") || strstr(call.name, "ElapsedTime"));
 }
 
 void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
@@ -134,11 +151,11 @@ void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
         audit_wait(event_number(event->event), stream);
         if (audit_table_get(&behind_host, audit_table_get(&recorded_in, key)))
             audit_put(&behind_host, stream, true);
-    } else if (id == SANITIZER_CBID_EVENTS_SYNCHRONIZE &&
-               !(call.name && strstr(call.name, "Query"))) {
+    } else if (id == SANITIZER_CBID_EVENTS_SYNCHRONIZE && !in_query()) {
         waited_for_event(event->event, false);
     } else if (id == SANITIZER_CBID_EVENTS_DESTROYED) {
         audit_pending_forget_event((uint32_t)audit_table_get(&events, key));
+        audit_forget_queries((uint32_t)audit_table_get(&events, key));
         audit_put(&events, key, 0);
         audit_put(&recorded_in, key, 0);
     }
@@ -146,33 +163,66 @@ void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
 
 void on_synchronised(Sanitizer_CallbackId id, const Sanitizer_SynchronizeData *waited)
 {
-    if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED)
+    if (id == SANITIZER_CBID_SYNCHRONIZE_STREAM_SYNCHRONIZED && !in_query())
         host_waited_for(stream_number(waited->context, waited->hStream));
     else if (id == SANITIZER_CBID_SYNCHRONIZE_CONTEXT_SYNCHRONIZED)
         waited_for_device(waited->context);
 }
 
-/* A query has succeeded only if its answer is "done". */
-void after_stream_query(void)
+static bool has_answer(void)
+{
+    return call.succeeded || *call.result == CUDA_ERROR_NOT_READY;
+}
+
+static void answer_query(enum waited_for what, uint32_t number)
 {
     audit_host_queries();
-    host_waited_for(stream_of_call());
+    if (!audit_may_answer(what, number)) {
+        *call.result = CUDA_ERROR_NOT_READY;
+    } else if (call.succeeded) {
+        audit_answered(what, number, call.last_op);
+        audit_release_sources(0);
+    }
+}
+
+void after_stream_query(void)
+{
+    if (has_answer())
+        answer_query(WAITED_STREAM, stream_of_call());
 }
 
 void after_event_query(void)
 {
+    CUevent event = ((const cuEventQuery_params *)call.parameters)->hEvent;
+    const uint32_t number = (uint32_t)audit_table_get(&events, KEY(event));
+    if (!has_answer() || !number)
+        return;
     unlock();
     const bool by_allocator = torch_is_polling();
     lock();
     if (!by_allocator)
-        audit_host_queries();
-    waited_for_event(((const cuEventQuery_params *)call.parameters)->hEvent, by_allocator);
+        answer_query(WAITED_EVENT, number);
+    else if (call.succeeded)
+        waited_for_event(event, true);
 }
 
-/* There is no callback when it runs, so it counts as having run: that can only hide a race. */
-void host_function_issued(uint32_t op, uint32_t stream)
+/* It succeeds only once its events are complete, so a later query must not be refused. */
+void after_elapsed_time(void)
 {
-    audit_waited(WAITED_OP, op);
+    const struct {
+        float *milliseconds;
+        CUevent events[2];
+    } *timed = call.parameters; /* as in every version */
+    for (size_t i = 0; i < 2; i++) {
+        const uint32_t number = (uint32_t)audit_table_get(&events, KEY(timed->events[i]));
+        if (number && audit_pending_awaited(WAITED_EVENT, number).open_op)
+            learnt_in_call(LEARNT_TOLD, WAITED_EVENT, number);
+    }
+}
+
+void host_function_issued(uint32_t stream)
+{
+    audit_host_function(stream);
     audit_put(&behind_host, stream, true);
 }
 
@@ -189,14 +239,19 @@ void release_sources_behind_host(uint32_t stream)
 
 void after_host_function(void)
 {
-    const struct task task = {.kind = TASK_HOST, .location = call.location};
+    const bool is_empty =
+        strstr(call.name, "HostFunc") &&
+        audit_does_nothing(((const cuLaunchHostFunc_params *)call.parameters)->fn);
+    const struct task task = {.kind = is_empty ? TASK_EMPTY : TASK_HOST, .location = call.location};
     const uint32_t stream = stream_of_call();
-    host_function_issued(audit_op(stream, this_thread(), &task, true), stream);
-    release_sources_behind_host(stream);
+    audit_op(stream, this_thread(), &task, true);
+    if (!is_empty)
+        host_function_issued(stream);
 }
 
 void note_unfollowed_order(void)
 {
     audit_once("unfollowed the order that comes of %s", call.name);
     audit_stop_guarding();
+    audit_stop_refusing();
 }

@@ -8,13 +8,17 @@
 /* The recording's numbers for these. */
 uint32_t stream_number(CUcontext context, Sanitizer_StreamHandle stream);
 uint32_t stream_of_call(void);
+uint32_t device_number(CUcontext context);
 uint32_t event_number(CUevent event);
 
 void define_device(CUcontext context, const char *description);
 void host_waited_for(uint32_t stream);
 
+/* For a call that has waited, although CUDA does not promise that it does. */
+void host_happened_to_wait_for(uint32_t stream);
+
 /* For an operation that is a host function, or a graph that has one. */
-void host_function_issued(uint32_t op, uint32_t stream);
+void host_function_issued(uint32_t stream);
 
 /* Call after issuing copies. A host function ahead of them may fill their sources, and rightly. */
 void release_sources_behind_host(uint32_t stream);

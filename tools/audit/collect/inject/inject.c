@@ -96,14 +96,15 @@ audited[] = {
     {"cuMemImportFromShareableHandle", NO_STREAM, NO_LOCATION, NULL, after_new_handle, false},
     {"cuMemMap", NO_STREAM, LOCATED, NULL, after_map, false},
     {"cuMemUnmap", NO_STREAM, LOCATED, NULL, after_unmap, false},
-    {"cuMemFree", NO_STREAM, LOCATED, before_free, NULL, false},
+    {"cuMemFree", NO_STREAM, LOCATED, before_device_free, NULL, false},
     {"cuMemHostUnregister", NO_STREAM, NO_LOCATION, before_unregister, NULL, false},
     {"cuMemFreeHost", NO_STREAM, LOCATED, before_free, NULL, false},
 
     {"cuStreamCreate*", NO_STREAM, NO_LOCATION, NULL, after_stream_create, false},
     {"cuGreenCtxStreamCreate", NO_STREAM, NO_LOCATION, NULL, after_green_stream_create, false},
-    {ON(cuStreamQuery, ), NO_LOCATION, audit_check_sources, after_stream_query, false},
-    {"cuEventQuery", NO_STREAM, NO_LOCATION, audit_check_sources, after_event_query, false},
+    {ON(cuStreamQuery, ), NO_LOCATION, audit_check_sources, after_stream_query, true},
+    {"cuEventQuery", NO_STREAM, NO_LOCATION, audit_check_sources, after_event_query, true},
+    {"cuEventElapsedTime", NO_STREAM, NO_LOCATION, audit_check_sources, after_elapsed_time, false},
     {"cuStreamSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
     {"cuEventSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
     {"cuCtxSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
@@ -213,6 +214,7 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
     calls_begun++;
     lock();
     audit_record_host_accesses();
+    call.last_op = audit_last_op();
     if (api->location == LOCATED)
         call.location = audit_caller();
     if (api->stream != NO_STREAM) {
@@ -230,7 +232,8 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
 
 static void leave(const struct api *api, const Sanitizer_CallbackData *data)
 {
-    call.succeeded = *(const CUresult *)data->functionReturnValue == CUDA_SUCCESS;
+    call.result = (CUresult *)data->functionReturnValue;
+    call.succeeded = *call.result == CUDA_SUCCESS;
     lock();
     if (call.captured && call.succeeded)
         after_captured_work();

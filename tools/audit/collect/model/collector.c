@@ -1,9 +1,11 @@
 /* Starts the collector, and records the host's calls. */
 #include "observer.h"
 
+#include "audit/collect/empty_function.h"
 #include "audit/collect/guards.h"
 #include "audit/collect/host_memory.h"
 #include "audit/collect/locations.h"
+#include "audit/collect/queries.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
 #include "model/block.h"
@@ -14,6 +16,9 @@
 
 /* Of the <<<>>> whose launch is being made, or 0. */
 static uint32_t launch_location;
+
+static bool host_function_queued, in_batch;
+static uint32_t batch_start; /* its first operation, or 0 */
 
 static void chevrons(void)
 {
@@ -47,6 +52,11 @@ static void freed(const void *base, size_t size)
     audit_line("freed %" PRIxPTR " %u", (uintptr_t)base, audit_caller());
 }
 
+static void freed_at_once(const void *base)
+{
+    audit_free_at_once(DEVICE, THREAD, audit_caller(), (uintptr_t)base);
+}
+
 static void node_set(cudaGraphNode_t node)
 {
     if (!node->work.notes.location)
@@ -65,6 +75,18 @@ void collector_guard(uint32_t operation, uint32_t node, uint32_t stream, const s
     audit_guard_copy(operation, node, stream, task, holds_still);
 }
 
+void collector_host_function(uint32_t stream)
+{
+    audit_host_function(stream);
+    host_function_queued = true;
+}
+
+static void batch(bool begins)
+{
+    in_batch = begins;
+    batch_start = 0;
+}
+
 static void issue(cudaStream_t stream, struct work *work)
 {
     const uint32_t number = collector_stream(stream);
@@ -80,6 +102,12 @@ static void issue(cudaStream_t stream, struct work *work)
     if (work->kind == WORK_KERNEL && traced)
         work->notes.flags = NOTE_TRACED | (work->programmatic ? NOTE_DEPENDENT : 0);
     work->notes.operation = audit_op(number, THREAD, &task, traced);
+    if (in_batch) {
+        batch_start = batch_start ? batch_start : work->notes.operation;
+        audit_batched(work->notes.operation, batch_start);
+    }
+    if (task.kind == TASK_HOST)
+        collector_host_function(number);
     audit_copy_issued(work->notes.operation, 0, number, &task);
     collector_guard(work->notes.operation, 0, number, &task);
     audit_lift_if_signal(work->notes.operation, 0, number, &task);
@@ -95,15 +123,39 @@ static void follow(cudaStream_t stream, cudaEvent_t event)
     audit_wait(collector_event(event), collector_stream(stream));
 }
 
+static enum waited_for kind_of(const struct object *object)
+{
+    return !object ? WAITED_DEVICE : object->kind == OBJECT_EVENT ? WAITED_EVENT : WAITED_STREAM;
+}
+
+static uint32_t number_of(const struct object *object)
+{
+    return !object                        ? DEVICE
+           : object->kind == OBJECT_EVENT ? collector_event((cudaEvent_t)object)
+                                          : collector_stream((cudaStream_t)object);
+}
+
 static void complete(const struct object *object)
 {
-    if (!object)
-        audit_waited(WAITED_DEVICE, DEVICE);
-    else if (object->kind == OBJECT_EVENT)
-        audit_waited(WAITED_EVENT, collector_event((cudaEvent_t)object));
-    else
-        audit_waited(WAITED_STREAM, collector_stream((cudaStream_t)object));
+    audit_waited(kind_of(object), number_of(object));
     audit_release_sources(0);
+}
+
+static bool may_answer(const struct object *object)
+{
+    audit_host_queries();
+    return audit_may_answer(kind_of(object), number_of(object));
+}
+
+static void answered(const struct object *object)
+{
+    audit_answered(kind_of(object), number_of(object), audit_last_op());
+    audit_release_sources(0);
+}
+
+static void happened_to_wait(cudaStream_t stream)
+{
+    audit_learnt(LEARNT_TOLD, WAITED_STREAM, collector_stream(stream), audit_last_op());
 }
 
 static void starts(const struct work *work)
@@ -111,23 +163,19 @@ static void starts(const struct work *work)
     audit_open_guards();
     if (work->kind == WORK_KERNEL)
         collector_kernel_starts(work);
-    if (work->kind != WORK_HOST)
+    if (work->kind != WORK_HOST || audit_does_nothing(work->function))
         return;
     audit_check_sources();
     /* The program may learn from the function that its stream has come this far. */
     audit_lift_up_to(work->notes.operation);
-    if (!work->notes.node)
-        audit_waited(WAITED_OP, work->notes.operation);
 }
 
-/* What queued work does to a copy's source is not the host's doing, so it ends the watch. */
+/* What a copy or a memset does to a copy's source is not the host's doing, so it ends the watch. */
 static void ends(const struct work *work)
 {
     if (work->kind == WORK_KERNEL)
         collector_kernel_ends();
-    else if (work->kind == WORK_HOST)
-        audit_forget_sources(0, UINT64_MAX);
-    else
+    else if (work->kind != WORK_HOST)
         audit_forget_sources((uintptr_t)work->to, model_span(work, work->to_pitch));
 
     if (work->kind == WORK_COPY && audit_settings.values && !model_trapped) {
@@ -140,6 +188,11 @@ static void ends(const struct work *work)
 static void returning(void)
 {
     launch_location = 0;
+    /* A program that sleeps until its host function has run must wake under every schedule. */
+    if (host_function_queued && !model_in_host_function) {
+        host_function_queued = false;
+        model_run_host_functions();
+    }
     collector_harvest();
     audit_record_host_accesses();
     if (!model_in_host_function)
@@ -159,6 +212,7 @@ __attribute__((constructor(101))) static void start(void)
 {
     static const struct model_observer observer = {.allocated = allocated,
                                                    .freed = freed,
+                                                   .freed_at_once = freed_at_once,
                                                    .chevrons = chevrons,
                                                    .capture = collector_capture,
                                                    .node_set = node_set,
@@ -168,7 +222,10 @@ __attribute__((constructor(101))) static void start(void)
                                                    .record = record,
                                                    .follow = follow,
                                                    .looking = audit_check_sources,
-                                                   .polling = audit_host_queries,
+                                                   .may_answer = may_answer,
+                                                   .answered = answered,
+                                                   .happened_to_wait = happened_to_wait,
+                                                   .batch = batch,
                                                    .complete = complete,
                                                    .starts = starts,
                                                    .ends = ends,

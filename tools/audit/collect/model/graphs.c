@@ -121,6 +121,8 @@ static void note_launch(cudaGraph_t graph, uint32_t operation, uint32_t stream, 
         work->notes.operation = operation;
         work->notes.flags |=
             (traced ? NOTE_TRACED : 0) | (node->producers.count > 0 ? NOTE_DEPENDENT : 0);
+        if (work->kind == WORK_HOST && collector_task(work).kind == TASK_HOST)
+            collector_host_function(stream);
         if (work->kind == WORK_COPY) {
             const struct task task = collector_task(work);
 

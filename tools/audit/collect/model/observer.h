@@ -25,6 +25,9 @@ enum {
 /* Guards the pinned memory of a task that has not run yet, if it is a copy. */
 void collector_guard(uint32_t operation, uint32_t node, uint32_t stream, const struct task *task);
 
+/* Call once the stream has been given a host function that may do something. */
+void collector_host_function(uint32_t stream);
+
 /* tasks.c */
 
 /* The recording's numbers for these. A stream is defined when it is first asked for. */

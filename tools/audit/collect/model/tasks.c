@@ -2,6 +2,7 @@
 #include "observer.h"
 
 #include "audit/collect/containers.h"
+#include "audit/collect/empty_function.h"
 #include "model/regions.h"
 
 #include <stdlib.h>
@@ -76,7 +77,8 @@ struct task collector_task(const struct work *work)
         [WORK_RECORD] = TASK_RECORD, [WORK_WAIT] = TASK_WAIT,   [WORK_CHILD] = TASK_EMPTY};
     const bool lost_its_event = work->event && !model_exists(work->event, OBJECT_EVENT);
 
-    if (work->notes.flags & NOTE_DISABLED || lost_its_event)
+    if (work->notes.flags & NOTE_DISABLED || lost_its_event ||
+        (work->kind == WORK_HOST && audit_does_nothing(work->function)))
         return (struct task){.kind = TASK_EMPTY, .location = work->notes.location};
     if (work->kind == WORK_KERNEL)
         return kernel_task(work);
