@@ -47,10 +47,10 @@ static struct execution obtain(struct strings arguments, const char **key)
     if (from ? arguments.count != 1 || equals : arguments.count != 2 || !equals)
         die("usage: wrongrows sweep BUG KEY=V1,V2,... or wrongrows sweep --from FILE.csv KEY");
     *key = text_copy(last, strcspn(last, "="));
-    if (from && (options.csv || options.trials.settings.count || options.label))
-        die("--from runs nothing, so it takes no --csv, --set or --label");
-    if (!from)
+    if (equals)
         return measure(arguments.items[0], *key, equals + 1);
+    if (options.csv || options.trials.settings.count || options.label)
+        die("--from runs nothing, so it takes no --csv, --set or --label");
     return (struct execution){.results = results_load(from)};
 }
 
