@@ -48,7 +48,7 @@ static __global__ void sum_rows(float *to, const float *from, int rows)
 struct options {
     float *to;
     const float *from, *offset_in_memory;
-    int offset, litter;
+    int offset, unused;
 };
 
 static __global__ void configured(struct options o)
@@ -321,7 +321,7 @@ static void tagged_early(void)
     tagged();
 }
 
-static void littered(void)
+static void unused_member(void)
 {
     each_step([] {
         run([] { configured<<<1, WIDTH, 0, stream>>>({y, x, NULL, 1, step * 7 % 5}); });
@@ -370,7 +370,7 @@ static const struct {
               {"padded", padded},
               {"tagged", tagged},
               {"tagged-early", tagged_early},
-              {"littered", littered},
+              {"unused-member", unused_member},
               {"hoisted", hoisted},
               {"warmed-state", warmed_state}};
 

@@ -1,190 +1,165 @@
-/* Puts a difference into words. */
+/* Puts a cause into words. */
 #include "audit/recording/names.h"
 #include "difference.h"
 
-#include <inttypes.h>
-
-static const char *ordinal(uint64_t number)
+static const char *name_of(const struct op *op)
 {
-    static const char *const words[] = {"first", "second",  "third",  "fourth", "fifth",
-                                        "sixth", "seventh", "eighth", "ninth"};
-    static const char *const endings[] = {"th", "st", "nd", "rd"};
-    if (number - 1 < LENGTH(words))
-        return words[number - 1];
-    const bool regular = number % 10 > 3 || number % 100 / 10 == 1;
-    return text_of("%" PRIu64 "%s", number, endings[regular ? 0 : number % 10]);
+    static const char *const nouns[] = {[OP_MEMSET] = "a memset",
+                                        [OP_UPLOAD] = "an upload",
+                                        [OP_READ_BACK] = "a read-back",
+                                        [OP_DEVICE_COPY] = "a copy"};
+    return op->kind == OP_KERNEL ? short_name(op->symbol) : nouns[op->kind];
 }
 
-static const char *name_of(const struct act *act)
+/* "scale's argument 3", or "a copy's size". */
+static const char *slot_name(const struct op *op, struct slot slot)
 {
-    static const char *const nouns[] = {[ACT_MEMSET] = "a memset",
-                                        [ACT_UPLOAD] = "an upload",
-                                        [ACT_READ_BACK] = "a read-back",
-                                        [ACT_MOVE] = "a copy"};
-    return act->kind == ACT_KERNEL ? short_name(act->symbol) : nouns[act->kind];
-}
-
-static const char *argument_name(const struct act *act, uint32_t position)
-{
+    static const char *const nouns[] = {[SLOT_ARGUMENT] = "source",
+                                        [SLOT_GRID] = "grid",
+                                        [SLOT_BLOCK] = "block",
+                                        [SLOT_FILL] = "value",
+                                        [SLOT_SIZE] = "size"};
+    if (slot.kind != SLOT_ARGUMENT || op->kind != OP_KERNEL)
+        return text_of("%s's %s", name_of(op), nouns[slot.kind]);
     uint32_t number = 1;
-    for (uint32_t i = 0; i < position; i++)
-        number += act->task->arguments[i] == ',';
-    return text_of("%s's %s argument", name_of(act), ordinal(number));
-}
-
-static const char *slot_name(const struct act *act, struct slot slot)
-{
-    static const char *const nouns[] = {
-        [SLOT_GRID] = "grid", [SLOT_BLOCK] = "block", [SLOT_FILL] = "value", [SLOT_SIZE] = "size"};
-    if (slot.kind != SLOT_ARGUMENT)
-        return text_of("%s's %s", name_of(act), nouns[slot.kind]);
-    const char *argument = argument_name(act, slot.position);
+    for (uint32_t i = 0; i < slot.position; i++)
+        number += op->task->arguments[i] == ',';
+    const char *argument = text_of("%s's argument %u", name_of(op), number);
     return slot.bytes == slot.size ? argument
-                                   : text_of("the word at byte %u of %s", slot.offset, argument);
+                                   : text_of("the value at byte %u of %s", slot.offset, argument);
 }
 
-static const char *dimensions(const uint32_t *sizes)
+static void name_operation(struct frozen *frozen, const struct op *op, enum role role)
 {
-    if (sizes[2] > 1)
-        return text_of("%u x %u x %u", sizes[0], sizes[1], sizes[2]);
-    return sizes[1] > 1 ? text_of("%u x %u", sizes[0], sizes[1]) : text_of("%u", sizes[0]);
+    struct finding *finding = &frozen->finding;
+    finding->participants[finding->participant_count++] =
+        participant_of(finding->process, op->operation, role);
 }
 
-static const char *shown(const struct act *act, struct slot slot)
+/* An operation of the eager run has no position in the run that is audited. */
+static void name_eager_operation(struct frozen *frozen, const struct run *eager,
+                                 const struct op *op)
 {
-    const uint64_t value = slot_value(act, slot);
-    if (slot.kind == SLOT_GRID || slot.kind == SLOT_BLOCK)
-        return dimensions(slot.kind == SLOT_GRID ? act->task->grid : act->task->block);
-    if (slot.type == TYPE_POINTER)
-        return value ? "an address" : "null";
-    if (slot.type == TYPE_UNSIGNED)
-        return text_of("%" PRIu64, value);
-    if (slot.type == TYPE_UNKNOWN && slot.bytes < 4)
-        return text_of("0x%" PRIx64, value);
-    if (slot.type == TYPE_SIGNED || (slot.type == TYPE_UNKNOWN && is_small(value, slot)))
-        return text_of("%" PRId64, slot_integer(value, slot));
-    return text_of("%.*g", slot.bytes == 8 ? 15 : 7, slot_real(value, slot));
-}
-
-/* An act of the direct run has no position in the run that is audited. */
-static struct participant outsider(const struct traced_run *direct, const struct act *act)
-{
-    struct participant participant = participant_of(direct->process, act->operation, ROLE_RUNS);
+    struct participant participant = participant_of(eager->process, op->operation, ROLE_RUNS);
     participant.graph = 0;
     participant.operation = (struct operation){0};
-    return participant;
+    frozen->finding.participants[frozen->finding.participant_count++] = participant;
 }
 
-static void name_parties(struct frozen *frozen, struct participant first, struct participant second)
+static const char *describe_number(struct frozen *frozen, struct cause cause)
 {
-    frozen->finding.participants[0] = first;
-    frozen->finding.participants[1] = second;
-    frozen->finding.participant_count = 2;
+    const struct slot slot = cause.difference->slot;
+    const char *name = slot_name(cause.op, slot);
+    const char *ours = slot_text(cause.op, slot), *theirs = slot_text(cause.op->partner, slot);
+    name_operation(frozen, cause.op, ROLE_RUNS);
+    if (cause.difference->kind == PADDED_SIZE)
+        return text_of("%s is %s in the eager run, and %s in the replays", name, theirs, ours);
+    return text_of("%s is frozen: it changes to %s in the eager run, and replays still use %s",
+                   name, theirs, ours);
 }
 
-static void describe_address(struct frozen *frozen, const struct difference *difference,
-                             struct origin ours, const struct act *wanted)
+static const char *describe_store(struct frozen *frozen, struct cause cause)
 {
-    const struct process *process = frozen->finding.process;
-    const struct act *act = difference->act;
-    const struct participant reader = participant_of(process, act->operation, ROLE_READS),
-                             writer = participant_of(process, wanted->operation, ROLE_WRITES);
+    const struct op *op = cause.op, *reader = cause.difference->reader;
+    const struct slot slot = cause.difference->slot;
+    const char *sizes =
+        text_of("%s is %s with graphs, and %s in the eager run", slot_name(op, slot),
+                slot_text(op, slot), slot_text(op->partner, slot));
+    name_operation(frozen, op, ROLE_WRITES);
+    if (reader && reader->partner)
+        name_operation(frozen, reader->partner, ROLE_READS);
+    if (reader)
+        return text_of("a padding row is stored over a real row that is still in use: %s", sizes);
+    return text_of("a padding row may be stored over a real row: %s", sizes);
+}
+
+/* `wanted` is our partner of the operation whose data the eager run reads. */
+static const char *describe_address(struct frozen *frozen, struct cause cause, struct origin ours,
+                                    struct origin theirs)
+{
+    const struct op *op = cause.op, *wanted = theirs.writer->partner;
     const bool shifted = wanted == ours.writer; /* the right data, at the wrong offset */
-    const bool within =
-        (int64_t)operand_at(act->partner, difference->slot.position)->origin.offset < 0;
-    if (ours.mover && ours.mover->operation.node) {
-        frozen->message =
-            "a copy's addresses followed the step in the direct run, and not in the replays";
-        name_parties(frozen, participant_of(process, ours.mover->operation, ROLE_RUNS), reader);
-    } else if (wanted->operation.node && (!act->operation.node || (shifted && within))) {
-        frozen->message = text_of("%s wrote its output for %s to one place in the direct run, and "
-                                  "to another in the replays",
-                                  name_of(wanted), name_of(act));
-        name_parties(frozen, writer, reader);
-    } else {
-        const bool older = ours.writer && ours.writer->index < wanted->index;
-        frozen->message = text_of(
-            "%s led to what %s wrote in the direct run, and to %s in the replays",
-            act->kind == ACT_KERNEL ? argument_name(act, difference->slot.position) : name_of(act),
-            name_of(wanted),
-            shifted ? "another part of it"
-            : older ? "older data"
-                    : "other data");
-        name_parties(frozen, reader, writer);
+    if (is_node(ours.copy)) {
+        name_operation(frozen, ours.copy, ROLE_RUNS);
+        name_operation(frozen, op, ROLE_READS);
+        return "a copy's address is frozen: it changes in the eager run, and replays still use the "
+               "old one";
     }
+    if (is_node(wanted) && (!is_node(op) || (shifted && (int64_t)theirs.offset < 0))) {
+        name_operation(frozen, wanted, ROLE_WRITES);
+        name_operation(frozen, op, ROLE_READS);
+        return text_of("%s's output is a stale pointer: it moves in the eager run, and replays "
+                       "still write to the old address",
+                       name_of(wanted));
+    }
+    const bool older = ours.writer && ours.writer->index < wanted->index;
+    name_operation(frozen, op, ROLE_READS);
+    name_operation(frozen, wanted, ROLE_WRITES);
+    return text_of("%s is a stale pointer: the eager run reads what %s wrote, and replays read %s",
+                   slot_name(op, cause.difference->slot), name_of(wanted),
+                   shifted ? "another part of it"
+                   : older ? "older data"
+                           : "other data");
 }
 
-static void describe_data(struct frozen *frozen, const struct difference *difference,
-                          const struct traced_run *direct)
+static const char *describe_data(struct frozen *frozen, struct cause cause, const struct run *eager)
 {
-    const struct process *process = frozen->finding.process;
-    const struct act *act = difference->act;
-    const struct origin ours = operand_at(act, difference->slot.position)->origin;
-    const struct act *theirs = operand_at(act->partner, difference->slot.position)->origin.writer;
-    const struct participant reader = participant_of(process, act->operation, ROLE_READS);
-    if (difference->what == FROZEN_ADDRESS) {
-        describe_address(frozen, difference, ours, theirs->partner);
-        return;
+    const uint32_t position = cause.difference->slot.position;
+    const struct origin ours = operand_at(cause.op, position)->origin;
+    const struct origin theirs = operand_at(cause.op->partner, position)->origin;
+    const enum difference_kind kind = cause.difference->kind;
+    if (kind == FROZEN_ADDRESS)
+        return describe_address(frozen, cause, ours, theirs);
+    if (kind == MISSING_OPERATION) {
+        name_eager_operation(frozen, eager, theirs.writer);
+        name_operation(frozen, cause.op, ROLE_READS);
+        return text_of("%s is missing from the replays: the eager run runs it before %s",
+                       name_of(theirs.writer), name_of(cause.op));
     }
-    if (difference->what == FROZEN_OMISSION) {
-        frozen->message = text_of("%s ran ahead of %s in the direct run, and not in the replays",
-                                  name_of(theirs), name_of(act));
-        name_parties(frozen, outsider(direct, theirs), reader);
-        return;
+    name_operation(frozen, ours.writer, ROLE_WRITES);
+    if (kind == EXTRA_OPERATION && !theirs.writer->partner) {
+        name_eager_operation(frozen, eager, theirs.writer);
+        return text_of("a branch is frozen: the eager run chooses %s in some steps, and replays "
+                       "always run %s",
+                       name_of(theirs.writer), name_of(ours.writer));
     }
-    name_parties(frozen, participant_of(process, ours.writer->operation, ROLE_WRITES), reader);
-    if (difference->what == FROZEN_OUTPUT) {
-        frozen->message = text_of(
-            "%s's output lasted until it was read in the direct run, and %s overwrote it%s",
-            name_of(theirs),
-            ours.writer->site == theirs->partner->site ? "a later replay" : name_of(ours.writer),
-            ours.writer->site == theirs->partner->site ? "" : " in the replays");
-    } else if (difference->what == FROZEN_UPLOAD) {
-        frozen->message =
-            "a graph's upload took other data from the host than the direct run's did";
-    } else if (theirs->partner) {
-        frozen->message =
-            text_of("%s runs in every replay, and in only some steps of the direct run",
-                    name_of(ours.writer));
-    } else {
-        frozen->message =
-            text_of("the direct run chose %s in some steps, and the replays always run %s",
-                    name_of(theirs), name_of(ours.writer));
-        frozen->finding.participants[1] = outsider(direct, theirs);
-    }
+    name_operation(frozen, cause.op, ROLE_READS);
+    if (kind == EXTRA_OPERATION)
+        return text_of("a branch is frozen: the eager run leaves out %s in some steps, and replays "
+                       "always run it",
+                       name_of(ours.writer));
+    if (kind == FROZEN_UPLOAD)
+        return "a graph's upload takes other data from the host than the eager run's does";
+    const bool by_itself = ours.writer->site == theirs.writer->partner->site;
+    return text_of("%s overwrites %s's output before it is read",
+                   by_itself ? "a later replay" : name_of(ours.writer), name_of(theirs.writer));
 }
 
-static const char *effect_of(const struct act *read_back, const struct traced_run *replayed)
+static const char *effect_of(const struct op *read_back, const struct run *run)
 {
-    const char *location = replayed->process->texts.items[read_back->task->location];
+    const char *location = run->process->texts.items[read_back->task->location];
     size_t turn = 0;
     while (read_back->site->paired.items[turn] != read_back)
         turn++;
-    return text_of("What the host read back%s%s differs%s.", *location ? " at " : "",
-                   short_location(location),
-                   turn ? text_of(", the %s time", ordinal(turn + 1)) : "");
+    return text_of("What the host reads back%s%s differs, in read-back %zu of %zu.",
+                   *location ? " at " : "", short_location(location), turn + 1,
+                   read_back->site->paired.count);
 }
 
-struct frozen describe(const struct difference *difference, const char *doubt,
-                       const struct traced_run *replayed, const struct traced_run *direct)
+struct frozen describe(struct cause cause, const struct run *ours, const struct run *theirs)
 {
-    const struct act *act = difference->act;
-    struct frozen frozen = {
-        .finding = {.kind = FINDING_FROZEN,
-                    .level = doubt ? LEVEL_POSSIBLE : LEVEL_ERROR,
-                    .doubt = doubt,
-                    .process = replayed->process,
-                    .count = difference->count,
-                    .participants = {participant_of(replayed->process, act->operation, ROLE_RUNS)},
-                    .participant_count = 1},
-        .what = difference->what,
-        .effect = difference->read_back ? effect_of(difference->read_back, replayed) : NULL};
-    if (difference->weight == SUSPECT || difference->weight == STALE)
-        describe_data(&frozen, difference, direct);
+    struct frozen frozen = {.finding = {.kind = FINDING_FROZEN,
+                                        .level = cause.doubt ? LEVEL_POSSIBLE : LEVEL_ERROR,
+                                        .doubt = cause.doubt,
+                                        .process = ours->process,
+                                        .count = cause.difference->count},
+                            .kind = cause.difference->kind,
+                            .effect = cause.read_back ? effect_of(cause.read_back, ours) : NULL};
+    if (frozen.kind == PADDING_STORE)
+        frozen.message = describe_store(&frozen, cause);
+    else if (frozen.kind >= FROZEN_ADDRESS && frozen.kind <= MISSING_OPERATION)
+        frozen.message = describe_data(&frozen, cause, theirs);
     else
-        frozen.message =
-            text_of("%s was %s in the direct run and %s %s in the replays",
-                    slot_name(act, difference->slot), shown(act->partner, difference->slot),
-                    difference->follows ? "stayed" : "was", shown(act, difference->slot));
+        frozen.message = describe_number(&frozen, cause);
     return frozen;
 }

@@ -1,85 +1,65 @@
-/* The ways in which the run with graphs differs from the direct run, frozen or innocent. */
+/* The ways in which an operation of the run with graphs differs from its partner. */
 #ifndef WRONGROWS_AUDIT_DIFFERENCE_H
 #define WRONGROWS_AUDIT_DIFFERENCE_H
 
 #include "against.h"
 #include "run.h"
 
-/* All the acts of one node, or of one direct call in the program. */
-struct site {
-    LIST_OF(struct act *) paired;
-    size_t agreed; /* how many acts an agreeing read-back depends on */
-    bool noisy;    /* of a read-back: it has differed for no reason that was seen */
-};
-
-/* What a difference shows, if a read-back that depends on it differs. */
-enum weight {
-    INNOCENT,    /* nothing; it excuses the read-back, unless one has agreed in spite of it */
-    RESHAPING,   /* other arithmetic: even then, it excuses all but a plain value */
-    PADDING,     /* a larger size in the replays; it always excuses the read-back */
-    BURIED,      /* a word in a struct, which may be litter: as SUSPECT, but it never excuses */
-    SUSPECT,     /* a fault if read-backs agreed without it and never with it; otherwise INNOCENT */
-    STALE,       /* data that follows the step only in the direct run: a fault */
-    PLAIN_VALUE, /* a number that does: a fault, and RESHAPING does not excuse it */
-};
-
-/* A number among an act's arguments, or in its launch shape or size. */
+/* Where an operation has a number: among its arguments, or in its launch shape or size. */
 struct slot {
     enum { SLOT_ARGUMENT, SLOT_GRID, SLOT_BLOCK, SLOT_FILL, SLOT_SIZE } kind;
     enum { TYPE_UNKNOWN, TYPE_SIGNED, TYPE_UNSIGNED, TYPE_REAL, TYPE_POINTER } type;
     uint32_t index;               /* of the argument or the axis */
-    uint32_t position;            /* where its digits start in the arguments */
+    uint32_t position;            /* of its digits in the arguments */
     uint32_t bytes, offset, size; /* its own; where it is in its argument, and that one's size */
 };
 
 /* One way in which one site differs, however often it does. */
 struct difference {
-    enum weight weight;
-    enum frozen_what what; /* of one that can be a finding */
-    const char *excuse;    /* how it can make a read-back differ innocently, as a clause */
-    struct slot slot;      /* of a value; of an operand, only the position */
-    struct act *act;       /* the first that has it, or the first that a differing read-back met */
-    bool follows;          /* it changed in the direct run while it stood still in the other */
+    enum difference_kind kind;
+    struct slot slot;   /* of a number; of an operand, only the position */
+    const char *reason; /* how it could change a result with no graph at fault, as a clause */
+    bool rounds;        /* it brings other arithmetic, which can change any later result */
+    bool follows;       /* it changed in the eager run, while it stayed the same in the replays */
+    bool cuts_work;     /* the replays do less than the eager run: see numbers.c */
+    bool may_be_unused; /* a word of a struct that the runs did not share for even two steps */
+    const struct op *reader; /* in the eager run, of bytes that a PADDING_STORE overwrote */
     uint64_t count;
 
-    /* Filled in as the read-backs are judged. */
-    size_t agreed;               /* how many of its acts an agreeing read-back depends on */
-    const struct act *read_back; /* the first differing one that depends on it */
-    bool guilty;                 /* it explains that one */
-    const char *doubt;           /* what else might, or NULL */
+    size_t tolerated; /* how many of its operations a read-back that agreed depends on */
+    bool explained;   /* it was on the way to a read-back that has its error */
 };
 
-/* An act's list of its differences. */
-struct difference_link {
+/* Adds it to the operation's. If the site has had one by that key, they are the same one. */
+struct difference *add_difference(struct hash_table *known, struct op *op, uint64_t key,
+                                  struct difference difference);
+
+/* These run in this order. `known` starts zeroed. */
+void compare_numbers(struct hash_table *known, const struct run *ours);
+void compare_data(struct hash_table *known, const struct run *ours, const struct run *theirs);
+void find_padding_stores(struct hash_table *known, const struct run *ours,
+                         const struct run *theirs);
+
+/* Whether the kernel always reads through a pointer that its partner is not given. */
+bool takes_values_from_memory(const struct site *site);
+
+/* The operation's PADDED_SIZE, or NULL. */
+const struct difference *padded_size_of(const struct op *op);
+
+/* The operation's number there, as a person would write it. */
+const char *slot_text(const struct op *op, struct slot slot);
+
+/* A difference that may have changed a result. */
+struct cause {
     struct difference *difference;
-    struct difference_link *next;
+    const struct op *op;        /* that has it */
+    const struct op *read_back; /* that depends on `op`, and differed; or NULL */
+    const char *doubt;          /* NULL for an error */
 };
 
-struct differences {
-    LIST_OF(struct difference *) list;
-    struct hash_table by_key;
-};
+/* Counts the read-backs, and adds the findings. */
+void judge(const struct run *ours, const struct run *theirs, struct comparison *comparison);
 
-/* Gives every act of the run with graphs its site and its marks. */
-struct differences differences_between(const struct traced_run *replayed,
-                                       const struct traced_run *direct);
-
-/* Marks the act. A difference that its site has had before, by the same key, is shared. */
-struct difference *mark_act(struct differences *all, struct act *act, uint64_t key,
-                            struct difference difference);
-
-/* The part of differences_between() that looks at numbers. */
-void compare_values(struct differences *all, const struct site *site, struct strings types);
-
-uint64_t slot_value(const struct act *act, struct slot slot);
-int64_t slot_integer(uint64_t value, struct slot slot);
-double slot_real(uint64_t value, struct slot slot);
-
-/* Whether a value of unknown type reads as an integer of a usual size. */
-bool is_small(uint64_t value, struct slot slot);
-
-/* The difference as a finding of that doubt, which is NULL for an error. */
-struct frozen describe(const struct difference *difference, const char *doubt,
-                       const struct traced_run *replayed, const struct traced_run *direct);
+struct frozen describe(struct cause cause, const struct run *ours, const struct run *theirs);
 
 #endif

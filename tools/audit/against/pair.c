@@ -1,15 +1,15 @@
 /*
- * Pairs two runs' acts by sequence alignment. Read-backs are paired first, from the start, since
- * one run may go on longer. The acts between two read-backs are paired from the end, since warm-ups
- * come first.
+ * Pairs two runs' operations by sequence alignment. Read-backs are paired first, from the start,
+ * since one run may go on longer. The operations between two read-backs are paired from the end,
+ * since warm-ups come first.
  */
 #include "run.h"
 
 enum { WINDOW = 1024 };
 
 /*
- * A pair outweighs the same data, so that acts stay in step once their data has parted. A node
- * outweighs the warm-up that it was copied from.
+ * A pair outweighs the same data, so that operations stay in step once their data has parted. A
+ * node outweighs the warm-up that it was copied from.
  */
 enum {
     PAIRED = 8,
@@ -20,16 +20,16 @@ enum {
     OTHER_KERNEL = 2
 };
 
-/* `count` acts, starting at acts[first] and going either way. */
+/* `count` operations, starting at ops[first] and going either way. */
 struct sequence {
-    struct act *const *acts;
+    struct op *const *ops;
     ptrdiff_t first, direction;
     size_t count;
 };
 
-static struct act *act_at(struct sequence sequence, size_t i)
+static struct op *op_at(struct sequence sequence, size_t i)
 {
-    return sequence.acts[sequence.first + sequence.direction * (ptrdiff_t)i];
+    return sequence.ops[sequence.first + sequence.direction * (ptrdiff_t)i];
 }
 
 static void drop(struct sequence *sequence, size_t count)
@@ -38,26 +38,27 @@ static void drop(struct sequence *sequence, size_t count)
     sequence->count -= count;
 }
 
-static int score(const struct act *replayed, const struct act *direct)
+static int score(const struct op *ours, const struct op *theirs)
 {
-    if (replayed->key != direct->key) /* one kernel in another's place keeps the runs in step */
-        return replayed->kind == ACT_KERNEL && direct->kind == ACT_KERNEL ? OTHER_KERNEL : -1;
-    return PAIRED + (replayed->detail == direct->detail ? SAME_DETAIL : 0) +
-           (replayed->context == direct->context ? SAME_CONTEXT : 0) +
-           (replayed->operation.node ? NODE
-            : replayed->after_launch ? AFTER_LAUNCH
-                                     : 0);
+    if (ours->key != theirs->key) /* one kernel in another's place keeps the runs in step */
+        return ours->kind == OP_KERNEL && theirs->kind == OP_KERNEL ? OTHER_KERNEL : -1;
+    return PAIRED + (ours->detail == theirs->detail ? SAME_DETAIL : 0) +
+           (ours->context == theirs->context ? SAME_CONTEXT : 0) +
+           (is_node(ours)        ? NODE
+            : ours->after_launch ? AFTER_LAUNCH
+                                 : 0);
 }
 
-static void pair(struct act *replayed, struct act *direct)
+static void pair(struct op *ours, struct op *theirs)
 {
-    if (replayed->key != direct->key)
+    if (ours->key != theirs->key)
         return;
-    replayed->partner = direct;
-    direct->partner = replayed;
+    ours->partner = theirs;
+    theirs->partner = ours;
 }
 
-/* Aligns the next acts of both. Unless that is all of them, only the first half is trusted. */
+/* Aligns the next operations of both. Unless that is all of them, only the first half is trusted.
+ */
 static void pair_window(struct sequence *a, struct sequence *b, int16_t (*best)[WINDOW + 1])
 {
     const size_t longer = a->count > b->count ? a->count : b->count;
@@ -69,14 +70,14 @@ static void pair_window(struct sequence *a, struct sequence *b, int16_t (*best)[
             best[i][j] = 0;
             if (i == rows || j == columns)
                 continue;
-            const int paired = best[i + 1][j + 1] + score(act_at(*a, i), act_at(*b, j));
+            const int paired = best[i + 1][j + 1] + score(op_at(*a, i), op_at(*b, j));
             const int skipped = best[i + 1][j] > best[i][j + 1] ? best[i + 1][j] : best[i][j + 1];
             best[i][j] = (int16_t)(paired > skipped ? paired : skipped);
         }
     size_t i = 0, j = 0;
     while (i < rows && j < columns && (whole || 2 * (i + j) < rows + columns))
-        if (best[i][j] == best[i + 1][j + 1] + score(act_at(*a, i), act_at(*b, j)))
-            pair(act_at(*a, i++), act_at(*b, j++));
+        if (best[i][j] == best[i + 1][j + 1] + score(op_at(*a, i), op_at(*b, j)))
+            pair(op_at(*a, i++), op_at(*b, j++));
         else if (best[i][j] == best[i + 1][j])
             i++;
         else
@@ -88,11 +89,11 @@ static void pair_window(struct sequence *a, struct sequence *b, int16_t (*best)[
 static void pair_sequences(struct sequence a, struct sequence b, int16_t (*best)[WINDOW + 1])
 {
     while (a.count && b.count) {
-        struct act *replayed = act_at(a, 0), *direct = act_at(b, 0);
-        const bool alike = replayed->key == direct->key &&
-                           (replayed->detail == direct->detail || !replayed->hashed);
+        struct op *ours = op_at(a, 0), *theirs = op_at(b, 0);
+        const bool alike =
+            ours->key == theirs->key && (ours->detail == theirs->detail || !ours->observed->hashed);
         if (alike && (a.count == b.count || a.count > WINDOW || b.count > WINDOW)) {
-            pair(replayed, direct);
+            pair(ours, theirs);
             drop(&a, 1);
             drop(&b, 1);
         } else {
@@ -101,36 +102,40 @@ static void pair_sequences(struct sequence a, struct sequence b, int16_t (*best)
     }
 }
 
-/* The read-backs, forwards. Or the other acts from `first` up to `end`, backwards. */
-static struct sequence chosen(const struct traced_run *run, size_t first, size_t end,
-                              bool read_backs, struct act **room)
+/* The read-backs, forwards. Or the other operations from `first` up to `end`, backwards. */
+static struct sequence chosen(const struct run *run, size_t first, size_t end, bool read_backs,
+                              struct op **room)
 {
     size_t count = 0;
     for (size_t i = first; i < end; i++)
-        if ((run->acts.items[i]->kind == ACT_READ_BACK) == read_backs)
-            room[count++] = run->acts.items[i];
+        if ((run->ops.items[i]->kind == OP_READ_BACK) == read_backs)
+            room[count++] = run->ops.items[i];
     return read_backs ? (struct sequence){room, 0, 1, count}
                       : (struct sequence){room, (ptrdiff_t)count - 1, -1, count};
 }
 
-void pair_runs(const struct traced_run *replayed, const struct traced_run *direct)
+void pair_runs(const struct run *ours, const struct run *theirs)
 {
     int16_t(*best)[WINDOW + 1] = allocate(WINDOW + 1, sizeof *best);
-    struct act **ours = allocate(replayed->acts.count + 1, sizeof(struct act *));
-    struct act **theirs = allocate(direct->acts.count + 1, sizeof(struct act *));
-    pair_sequences(chosen(replayed, 0, replayed->acts.count, true, ours),
-                   chosen(direct, 0, direct->acts.count, true, theirs), best);
+    struct op **our_room = allocate(ours->ops.count + 1, sizeof(struct op *));
+    struct op **their_room = allocate(theirs->ops.count + 1, sizeof(struct op *));
+    pair_sequences(chosen(ours, 0, ours->ops.count, true, our_room),
+                   chosen(theirs, 0, theirs->ops.count, true, their_room), best);
 
     size_t our_start = 0, their_start = 0;
-    for (size_t i = 0; i < replayed->acts.count; i++) {
-        const struct act *act = replayed->acts.items[i];
-        if (act->kind != ACT_READ_BACK || !act->partner)
+    for (size_t i = 0; i < ours->ops.count; i++) {
+        const struct op *op = ours->ops.items[i];
+        if (op->kind != OP_READ_BACK || !op->partner)
             continue;
-        pair_sequences(chosen(replayed, our_start, i, false, ours),
-                       chosen(direct, their_start, act->partner->index, false, theirs), best);
+        pair_sequences(chosen(ours, our_start, i, false, our_room),
+                       chosen(theirs, their_start, op->partner->index, false, their_room), best);
         our_start = i;
-        their_start = act->partner->index;
+        their_start = op->partner->index;
     }
-    pair_sequences(chosen(replayed, our_start, replayed->acts.count, false, ours),
-                   chosen(direct, their_start, direct->acts.count, false, theirs), best);
+    pair_sequences(chosen(ours, our_start, ours->ops.count, false, our_room),
+                   chosen(theirs, their_start, theirs->ops.count, false, their_room), best);
+
+    for (size_t i = 0; i < ours->ops.count; i++)
+        if (ours->ops.items[i]->partner)
+            APPEND(ours->ops.items[i]->site->paired, ours->ops.items[i]);
 }

@@ -1,179 +1,171 @@
 #include "run.h"
 
-#include <stdlib.h>
+#include "audit/memory/walk.h"
+
 #include <string.h>
 
-static int by_low(const void *a, const void *b)
+const struct operand *operand_at(const struct op *op, uint32_t position)
 {
-    const struct interval *first = a, *second = b;
-    return (first->low > second->low) - (first->low < second->low);
+    const size_t at = LOWER_BOUND(op->operands.items, op->operands.count, position, position);
+    const bool found = at < op->operands.count && op->operands.items[at].position == position;
+    return found ? &op->operands.items[at] : NULL;
 }
 
-static void note_allocation(struct traced_run *run, uint64_t address, uint64_t size)
+/* The tensors that a node was captured with may be gone, so only its block bounds its pointer. */
+static uint64_t reach_of(const struct walk *walk, const struct tensor *tensor, uint64_t address)
 {
-    if (address && size)
-        APPEND(run->allocations, ((struct interval){address, address + size}));
+    const struct tensor *bound = walk->operation.node ? block_at(&walk->tensors, address) : tensor;
+    const bool may_go_on = !bound || bound->source == TENSOR_MAPPED;
+    uint64_t end = may_go_on ? INT64_MAX : bound->span.high;
+    for (size_t i = 0; i < walk->pointers.count; i++) {
+        const uint64_t other = walk->pointers.items[i].address;
+        end = other > address && other < end ? other : end;
+    }
+    return end - address;
 }
 
-static void merge_allocations(struct traced_run *run)
+/* Widens `span` by the operand's share of the extent. Returns false if it has none. */
+static bool widen(struct span *span, const struct operand *operand, struct extent extent)
 {
-    struct interval *spans = run->allocations.items;
-    if (!spans)
-        return;
-    qsort(spans, run->allocations.count, sizeof *spans, by_low);
-    size_t last = 0;
-    for (size_t i = 1; i < run->allocations.count; i++)
-        if (spans[i].low >= spans[last].high)
-            spans[++last] = spans[i];
-        else if (spans[i].high > spans[last].high)
-            spans[last].high = spans[i].high;
-    run->allocations.count = last + 1;
+    const uint64_t start = operand->address, end = start + operand->reach;
+    if (!extent_bytes_in(extent, start, end))
+        return false;
+    uint64_t low = extent.address, high = extent_end(extent);
+    if (extent.rows > 1 && low + extent.width <= start)
+        low += ((start - low - extent.width) / extent.pitch + 1) * extent.pitch;
+    if (extent.rows > 1 && high - extent.width >= end)
+        high -= ((high - extent.width - end) / extent.pitch + 1) * extent.pitch;
+    low = low > start ? low - start : 0;
+    high = (high < end ? high : end) - start;
+    span->low = span->high && span->low < low ? span->low : low;
+    span->high = span->high > high ? span->high : high;
+    return true;
 }
 
-static int holds(const void *address, const void *element)
+static void share_out_touches(struct op *op)
 {
-    const struct interval *span = element;
-    return (*(const uint64_t *)address >= span->high) - (*(const uint64_t *)address < span->low);
-}
-
-const struct interval *allocation_at(const struct traced_run *run, uint64_t address)
-{
-    if (run->allocations.count == 0)
-        return NULL;
-    return bsearch(&address, run->allocations.items, run->allocations.count,
-                   sizeof(struct interval), holds);
-}
-
-uint64_t number_at(const char *digits, size_t bytes)
-{
-    uint64_t number = 0;
-    for (size_t i = 0; i < 2 * bytes; i++)
-        number |= (uint64_t)((digits[i] & 15) + (digits[i] > '9' ? 9 : 0)) << 4 * (i ^ 1);
-    return number;
-}
-
-const struct operand *operand_at(const struct act *act, uint32_t position)
-{
-    for (size_t i = 0; i < act->operands.count; i++)
-        if (act->operands.items[i].position == position)
-            return &act->operands.items[i];
-    return NULL;
-}
-
-static void add_operand(struct act *act, uint64_t address, size_t position)
-{
-    APPEND(act->operands, ((struct operand){.address = address, .position = (uint32_t)position}));
-}
-
-/* Any aligned word that points into an allocation is an operand. The rest goes into the version. */
-static void find_operands(const struct traced_run *run, struct act *act)
-{
-    const char *arguments = act->task->arguments;
-    act->version = audit_key_with(act->key, arguments ? act->detail : act->index);
-    for (size_t at = 0, end; arguments && arguments[at]; at = end + (arguments[end] == ',')) {
-        end = at + strcspn(arguments + at, ",");
-        for (; at + 2 <= end; at += 16) {
-            const size_t bytes = end - at >= 16 ? 8 : (end - at) / 2;
-            const uint64_t word = number_at(arguments + at, bytes);
-            if (bytes == 8 && allocation_at(run, word))
-                add_operand(act, word, at);
-            else
-                act->version = audit_key_with(act->version, word);
+    for (const struct touch *touch = op->observed->touches; touch; touch = touch->next) {
+        const struct extent extent = extent_normal(touch->extent);
+        const bool writes = is_write(touch->access) || touch->access == ACCESS_ATOMIC;
+        bool unexplained = writes && extent.width;
+        for (size_t i = 0; extent.width && i < op->operands.count; i++) {
+            struct operand *operand = &op->operands.items[i];
+            if (!is_write(touch->access))
+                widen(&operand->read, operand, extent);
+            if (writes && widen(&operand->written, operand, extent))
+                unexplained = false;
         }
+        op->writes_elsewhere |= unexplained;
     }
 }
 
-static void describe_kernel(const struct traced_run *run, struct act *act,
-                            const uint64_t *text_keys)
+/* A hash of all but the pointers. */
+static uint64_t hash_of_arguments(const struct op *op)
 {
-    act->symbol = run->process->texts.items[act->task->name];
-    act->key = text_keys[act->task->name];
-    for (int axis = 0; axis < 3; axis++)
-        act->detail = audit_key_with(audit_key_with(act->detail, act->task->grid[axis]),
-                                     act->task->block[axis]);
-    find_operands(run, act);
+    const char *arguments = op->task->arguments;
+    uint64_t hash = 0;
+    size_t at = 0;
+    for (size_t i = 0; i < op->operands.count; i++) {
+        hash = audit_hash_bytes(arguments + at, op->operands.items[i].position - at, hash);
+        at = op->operands.items[i].position + 2 * sizeof(uint64_t);
+    }
+    return audit_key_with_text(hash, arguments + at);
 }
 
-static void describe_transfer(const struct traced_run *run, struct act *act)
+static void fill_in_kernel(struct op *op, const struct walk *walk, const uint64_t *text_keys)
 {
-    const struct task *task = act->task;
-    const struct observed *observed = observed_of(run->process, act->operation);
+    const struct task *task = op->task;
+    op->symbol = walk->process->texts.items[task->name];
+    op->key = text_keys[task->name];
+    op->detail = audit_hash_bytes(task->grid, sizeof task->grid,
+                                  audit_hash_bytes(task->block, sizeof task->block, 0));
+    for (size_t i = 0; i < walk->pointers.count; i++) {
+        const struct pointer *pointer = &walk->pointers.items[i];
+        const struct tensor *tensor = tensor_at(&walk->tensors, pointer->address);
+        if (tensor)
+            APPEND(op->operands,
+                   ((struct operand){.address = pointer->address,
+                                     .reach = reach_of(walk, tensor, pointer->address),
+                                     .position = pointer->position}));
+    }
+    share_out_touches(op);
+    op->version = audit_key_with(audit_key_with(op->key, op->detail),
+                                 task->arguments ? hash_of_arguments(op) : op->index);
+}
+
+static void fill_in_transfer(struct op *op)
+{
+    const struct task *task = op->task;
     const uint64_t size = task->to.width * task->to.rows;
-    act->hashed = observed->hashed;
-    act->key = audit_key_with(act->kind, act->kind == ACT_READ_BACK ? size : 0);
-    act->detail = act->hashed ? observed->hash : audit_key_with(size, task->value);
-    act->version =
-        audit_key_with(act->key, act->kind == ACT_MEMSET ? task->value
-                                 : act->hashed           ? act->detail
-                                               : audit_key_with(act->index, task->to.address));
-    const bool reads = act->kind == ACT_READ_BACK || act->kind == ACT_MOVE;
-    add_operand(act, reads ? task->from.address : task->to.address, 0);
-    if (act->kind == ACT_MOVE)
-        add_operand(act, task->to.address, 1);
+    op->key = audit_key_with(op->kind, op->kind == OP_READ_BACK ? size : 0);
+    op->detail = op->observed->hashed ? op->observed->hash : audit_key_with(size, task->value);
+    const uint64_t unique = audit_key_with(op->index, task->to.address);
+    op->version = audit_key_with(op->key, op->kind == OP_MEMSET  ? task->value
+                                          : op->observed->hashed ? op->detail
+                                                                 : unique);
+    const bool reads = op->kind == OP_READ_BACK || op->kind == OP_DEVICE_COPY;
+    if (reads)
+        APPEND(op->operands, ((struct operand){.address = task->from.address, .is_read = true}));
+    if (op->kind != OP_READ_BACK)
+        APPEND(op->operands, ((struct operand){.address = task->to.address, .position = reads}));
 }
 
-/* False for a task that moves no data that the device sees. */
-static bool find_kind(const struct task *task, enum act_kind *kind)
+/* False for a task that moves no data on the device. */
+static bool find_kind(const struct task *task, enum op_kind *kind)
 {
-    const bool to_device = task->to_space == SPACE_DEVICE,
-               from_device = task->from_space == SPACE_DEVICE;
-    if (task->kind == TASK_COPY)
-        *kind = !to_device ? ACT_READ_BACK : from_device ? ACT_MOVE : ACT_UPLOAD;
-    else
-        *kind = task->kind == TASK_KERNEL ? ACT_KERNEL : ACT_MEMSET;
-    return task->kind == TASK_KERNEL ||
-           (task->to.width && task->to.rows &&
-            (task->kind == TASK_MEMSET || (task->kind == TASK_COPY && (to_device || from_device))));
-}
-
-static void add_operation(struct traced_run *run, struct operation operation)
-{
-    struct act act = {.index = (uint32_t)run->acts.count, .operation = operation, .symbol = ""};
-    act.task = task_of(run->process, operation);
-    if (act.task->kind == TASK_ALLOC)
-        note_allocation(run, act.task->to.address, act.task->to.width);
-    if (find_kind(act.task, &act.kind))
-        APPEND(run->acts, memcpy(allocate(1, sizeof act), &act, sizeof act));
-}
-
-static void lay_out(struct traced_run *run)
-{
-    uint64_t operations = 0;
-    for (uint32_t op = 1; op < run->process->submissions.count; op++) {
-        const struct graph *graph = run->process->submissions.items[op]->graph;
-        operations += graph ? graph->node_count : 1;
-        run->cut = operations > MAX_ACTS;
-        if (run->cut)
-            return;
-        if (!graph)
-            add_operation(run, (struct operation){op, 0});
-        for (uint32_t i = 0; graph && i < graph->node_count; i++)
-            add_operation(run, (struct operation){op, graph->sorted[i]});
+    const bool to_device = task->to_space == SPACE_DEVICE;
+    const bool from_device = task->from_space == SPACE_DEVICE;
+    const bool has_bytes = task->to.width && task->to.rows;
+    if (task->kind == TASK_COPY) {
+        *kind = !to_device ? OP_READ_BACK : from_device ? OP_DEVICE_COPY : OP_UPLOAD;
+        return has_bytes && (to_device || from_device);
     }
+    *kind = task->kind == TASK_KERNEL ? OP_KERNEL : OP_MEMSET;
+    return task->kind == TASK_KERNEL || (task->kind == TASK_MEMSET && has_bytes);
 }
 
-struct traced_run run_of(const struct process *process)
+static struct site *site_of(struct hash_table *sites, const struct process *process,
+                            const struct op *op)
 {
-    struct traced_run run = {.process = process};
-    for (size_t i = 0; i < process->memories.count; i++)
-        note_allocation(&run, process->memories.items[i].address, process->memories.items[i].size);
-    lay_out(&run);
-    merge_allocations(&run);
+    const struct graph *graph = process->submissions.items[op->operation.op]->graph;
+    const uint64_t key = audit_key_with(audit_key_with(op->key, op->operation.node),
+                                        graph ? graph->number : op->task->location);
+    if (!table_get(sites, key))
+        table_put(sites, key, allocate(1, sizeof(struct site)));
+    return table_get(sites, key);
+}
 
+struct run run_of(const struct process *process)
+{
     uint64_t *text_keys = allocate(process->texts.count, sizeof *text_keys), last_upload = 0;
     for (size_t i = 0; i < process->texts.count; i++)
         text_keys[i] = audit_key_with_text(0, process->texts.items[i]);
+    struct run run = {.process = process};
+    struct hash_table sites = {0};
+    struct walk walk = {.process = process};
     bool launched = false;
-    for (size_t i = 0; i < run.acts.count; i++) {
-        struct act *act = run.acts.items[i];
-        if (act->kind == ACT_KERNEL)
-            describe_kernel(&run, act, text_keys);
+    while (walk_next(&walk)) {
+        struct op op = {.index = (uint32_t)run.ops.count,
+                        .operation = walk.operation,
+                        .task = walk.task,
+                        .observed = observed_of(process, walk.operation),
+                        .symbol = ""};
+        run.truncated = walk.time > MAX_OPERATIONS;
+        if (run.truncated)
+            break;
+        if (!find_kind(op.task, &op.kind))
+            continue;
+        if (op.kind == OP_KERNEL)
+            fill_in_kernel(&op, &walk, text_keys);
         else
-            describe_transfer(&run, act);
-        launched |= act->operation.node != 0;
-        last_upload = act->kind == ACT_UPLOAD ? act->detail : last_upload;
-        act->after_launch = act->kind == ACT_READ_BACK && launched;
-        act->context = act->kind == ACT_READ_BACK ? last_upload : text_keys[act->task->location];
+            fill_in_transfer(&op);
+        launched |= is_node(&op);
+        last_upload = op.kind == OP_UPLOAD ? op.detail : last_upload;
+        op.after_launch = op.kind == OP_READ_BACK && launched;
+        op.context = op.kind == OP_READ_BACK ? last_upload : text_keys[op.task->location];
+        op.site = site_of(&sites, process, &op);
+        APPEND(run.ops, memcpy(allocate(1, sizeof op), &op, sizeof op));
     }
+    walk_end(&walk);
     return run;
 }

@@ -1,83 +1,94 @@
-/* One process's work as a flat list of acts, in which a launch is laid out node by node. */
+/* One process's work as a list of operations. "Ours" is the run with graphs; "theirs" is eager. */
 #ifndef WRONGROWS_AUDIT_RUN_H
 #define WRONGROWS_AUDIT_RUN_H
 
+#include "audit/memory/address_map.h"
 #include "audit/recording/process.h"
 
-enum { MAX_ACTS = 500000 };
+enum { MAX_OPERATIONS = 500000 };
 
-enum act_kind { ACT_KERNEL, ACT_MEMSET, ACT_UPLOAD, ACT_READ_BACK, ACT_MOVE };
-
-/* Bytes from `low` up to `high`. Empty if `high` is 0. */
-struct interval {
-    uint64_t low, high;
-};
+enum op_kind { OP_KERNEL, OP_MEMSET, OP_UPLOAD, OP_READ_BACK, OP_DEVICE_COPY };
 
 /*
  * Where the data at an address came from. Two processes share no addresses, but they can share
- * this. A move within the device hands on the origin of its source.
+ * this. A copy within the device hands on the origin of its source.
  */
 struct origin {
-    struct act *writer; /* NULL if none was seen */
-    struct act *mover;  /* the last move on the way, or NULL */
-    uint64_t offset;    /* of the address from the writer's own, modulo 2^64 */
+    struct op *writer; /* NULL if none is known */
+    struct op *copy;   /* the last such copy on the way, or NULL */
+    uint64_t offset;   /* of the address from the writer's own pointer, modulo 2^64 */
 };
 
-/* An address that an act is given. */
+/* A pointer that an operation is given. */
 struct operand {
     uint64_t address;
-    uint32_t position; /* where its digits start in a kernel's arguments; 1 for a move's target */
+    uint64_t reach; /* how many bytes it can lead to: up to its tensor's end or the next operand */
+    uint32_t position; /* of its digits in a kernel's arguments; 1 for a device copy's target */
     bool is_read;      /* for certain */
+    struct span read, written; /* by a traced kernel: the first to the last byte, from `address` */
     struct origin origin;
 };
 
-struct act {
-    enum act_kind kind;
+/* All operations of one node, or of one direct call in the program. */
+struct site {
+    LIST_OF(struct op *) paired;
+    size_t agreed; /* how many of them a read-back that agreed depends on */
+    bool varies;   /* of a read-back: it has differed where the runs had no other difference */
+};
+
+struct op {
+    enum op_kind kind;
     uint32_t index; /* in its run */
     struct operation operation;
     const struct task *task;
+    const struct observed *observed;
     const char *symbol; /* of a kernel, or else "" */
-    bool hashed;        /* `detail` is the hash of what it moved between host and device */
-    bool after_launch;  /* a read-back that came after some launch */
+    struct site *site;
+    LIST_OF(struct operand) operands; /* by position */
+    bool writes_elsewhere;            /* a traced kernel wrote where no operand leads */
 
     /* Partners have the same key, and if possible the same detail and context. */
-    uint64_t key, detail, context;
-    struct act *partner; /* in the other run, or NULL */
+    uint64_t key;
+    uint64_t detail;    /* a kernel's grid and block, or the hash of a transfer */
+    uint64_t context;   /* its source location; for a read-back, the last upload's detail */
+    bool after_launch;  /* a read-back that came after some launch */
+    struct op *partner; /* in the other run, or NULL */
 
-    LIST_OF(struct operand) operands;
-    LIST_OF(struct act *) sources; /* whose results it may use */
-    uint64_t version;              /* equal for acts that do the same to the same data */
-    bool erratic; /* its result may vary: it has atomics, or reads what no act was seen to write */
-    const struct act *consumer; /* the first act that has it as a source */
+    LIST_OF(struct op *) sources;  /* whose results it may use */
+    uint64_t version;              /* equal for operations that do the same to the same data */
+    const struct op *first_reader; /* that has it as a source, or NULL */
+    bool may_vary;                 /* it has atomics, or reads memory that has no known writer */
 
     /* Only in the run with graphs. */
-    struct site *site;
-    struct difference_link *marks;
-    bool agreed, spoiled; /* a read-back depends on it that agreed; that differed */
+    LIST_OF(struct difference *) differences;
+    bool resized;          /* its partner changed a size that it pads, since the site's last run */
+    bool agreed, differed; /* a read-back depends on it that did so */
+    bool explained;        /* of a read-back that differed: an error has been found for it */
 };
 
-struct traced_run {
+struct run {
     const struct process *process;
-    LIST_OF(struct act *) acts;
-    LIST_OF(struct interval) allocations; /* all that it ever had, in order and not overlapping */
-    bool cut;                             /* it has more than MAX_ACTS */
+    LIST_OF(struct op *) ops;
+    bool truncated; /* it has more than MAX_OPERATIONS */
 };
 
-struct traced_run run_of(const struct process *process);
-
-/* The allocation that holds the address, or NULL. */
-const struct interval *allocation_at(const struct traced_run *run, uint64_t address);
-
-/* The little-endian number in these hexadecimal digits. */
-uint64_t number_at(const char *digits, size_t bytes);
-
-/* NULL if there is none. */
-const struct operand *operand_at(const struct act *act, uint32_t position);
-
-/* Gives acts their partners. */
-void pair_runs(const struct traced_run *replayed, const struct traced_run *direct);
+struct run run_of(const struct process *process);
+void pair_runs(const struct run *ours, const struct run *theirs);
 
 /* Fills in the origins, sources and versions of paired runs. */
-void trace_runs(const struct traced_run *replayed, const struct traced_run *direct);
+void follow_data(const struct run *ours, const struct run *theirs);
+
+/* NULL if there is none. */
+const struct operand *operand_at(const struct op *op, uint32_t position);
+
+static inline bool is_node(const struct op *op)
+{
+    return op && op->operation.node;
+}
+
+static inline bool is_write(enum access access)
+{
+    return access == ACCESS_WRITE || access == ACCESS_NEAR_WRITE || access == ACCESS_EARLY_WRITE;
+}
 
 #endif

@@ -151,25 +151,54 @@ static void add(struct report *report, struct reported reported, struct ignores 
     APPEND(report->findings, reported);
 }
 
+static bool share_an_operation(const struct finding *a, const struct finding *b)
+{
+    for (size_t i = 0; i < a->participant_count; i++)
+        for (size_t j = 0; j < b->participant_count; j++)
+            if (same(a->participants[i].name, b->participants[j].name) &&
+                same(a->participants[i].location, b->participants[j].location))
+                return true;
+    return false;
+}
+
+/* One cause gets one finding. These errors say that a replay uses wrong data, and also why. */
+static bool repeats_an_error(const struct report *report, const struct frozen *frozen)
+{
+    const bool is_about_data = frozen->kind == FROZEN_ADDRESS || frozen->kind == OVERWRITTEN_OUTPUT;
+    for (size_t i = 0; i < report->analysis.findings.count; i++) {
+        const struct finding *other = &report->analysis.findings.items[i];
+        const bool says_why = other->kind == FINDING_STALE || other->kind == FINDING_OVERWRITTEN ||
+                              other->kind == FINDING_DEAD;
+        if (!says_why || other->level != LEVEL_ERROR || other->process != frozen->finding.process)
+            continue;
+        if (is_about_data ? share_an_operation(other, &frozen->finding)
+                          : frozen->kind == PADDING_STORE && frozen->finding.doubt)
+            return true;
+    }
+    return false;
+}
+
+/* The comparison comes first: it names what changed a result, and a race may have changed none. */
 static void add_level(struct report *report, enum level level, struct ignores ignores)
 {
     static const char *const lessons[] = {
-        [FROZEN_ARGUMENT] = "frozen-scalar",       [FROZEN_GRID] = "frozen-grid",
-        [FROZEN_PADDING] = "padding-in-reduction", [FROZEN_ADDRESS] = "stale-address",
-        [FROZEN_OUTPUT] = "output-overwritten",    [FROZEN_UPLOAD] = "dead-host-source",
-        [FROZEN_BRANCH] = "frozen-branch",         [FROZEN_OMISSION] = "cached-plan"};
+        [PADDING_STORE] = "padded-scatter",   [FROZEN_NUMBER] = "frozen-scalar",
+        [FROZEN_GRID] = "frozen-grid",        [FROZEN_ADDRESS] = "stale-address",
+        [FROZEN_UPLOAD] = "dead-host-source", [OVERWRITTEN_OUTPUT] = "output-overwritten",
+        [EXTRA_OPERATION] = "frozen-branch",  [MISSING_OPERATION] = "cached-plan",
+        [FROZEN_MEMBER] = "frozen-scalar",    [PADDED_SIZE] = "padding-in-reduction"};
+    for (size_t i = 0; report->comparison && i < report->comparison->findings.count; i++) {
+        const struct frozen *frozen = &report->comparison->findings.items[i];
+        if (frozen->finding.level == level && !repeats_an_error(report, frozen))
+            add(report,
+                (struct reported){frozen->finding, frozen->message, frozen->effect,
+                                  .bug = lessons[frozen->kind]},
+                ignores);
+    }
     for (size_t i = 0; i < report->analysis.findings.count; i++) {
         const struct finding *finding = &report->analysis.findings.items[i];
         if (finding->level == level)
             add(report, (struct reported){*finding, message_for(finding), .bug = bug_like(finding)},
-                ignores);
-    }
-    for (size_t i = 0; report->comparison && i < report->comparison->findings.count; i++) {
-        const struct frozen *frozen = &report->comparison->findings.items[i];
-        if (frozen->finding.level == level)
-            add(report,
-                (struct reported){frozen->finding, frozen->message, frozen->effect,
-                                  .bug = lessons[frozen->what]},
                 ignores);
     }
 }
@@ -180,7 +209,7 @@ struct report report_of(const struct recording *recording, const struct recordin
     struct report report = {.recording = recording, .analysis = analyse(recording)};
     if (eager) {
         struct comparison *comparison = allocate(1, sizeof *comparison);
-        *comparison = hold_against(recording, eager);
+        *comparison = compare_with_eager(recording, eager);
         report.comparison = comparison;
     }
     add_level(&report, LEVEL_ERROR, ignores);
