@@ -37,6 +37,7 @@ static const char EVERYTHING[] = SETTING
     "tensor 10600 8 0 5\nop 16 1 7 0 kernel 4 1 1 1 1 1 1 full @\ntouch 16 0 atomic 10600 8 1 0\n"
     "seen 16 0 whole plain\nop 17 1 7 0 copy pageable 7000 0 device 10600 0 8 1\n"
     "touch 2 3 early-write 2000 8 1 0\ntouch 2 3 write 2000 8 1 0\n"
+    "batch 14 12\ntold stream 2\nheeded event 2 17\nunheeded event 2\n"
     "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n";
 
 static void every_field_is_read(void **state)

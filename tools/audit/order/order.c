@@ -25,13 +25,13 @@ struct completion {
     struct point point;
     uint32_t known;          /* the line at which it did, or NEVER */
     uint32_t told;           /* likewise, for when it could have */
-    uint32_t producer;       /* for programmatic_producer() */
     struct completion *next; /* in its chain */
 };
 
 struct submission_order {
     struct completion end;
     struct completion *event_nodes; /* one each, then one for the start; or NULL */
+    uint32_t producer;              /* for programmatic_producer() */
 };
 
 struct order {
@@ -224,7 +224,7 @@ static void add_direct(struct timeline *timeline, uint32_t op)
     /* Waiting for another stream, as the legacy stream does, may stand for the producer too. */
     const bool nothing_between = !point.clock || point.clock == stream->point.clock;
     if (kernel && submission->task->programmatic && nothing_between)
-        end->producer = stream->kernel;
+        timeline->process->order->submissions[op].producer = stream->kernel;
     set_completion(timeline, end, point);
     tell_if_host_function(timeline, submission->task, point);
     end_action(timeline, point, kernel ? op : 0);
@@ -579,7 +579,7 @@ bool polled_complete(const struct process *process, struct operation operation, 
 
 uint32_t programmatic_producer(const struct process *process, uint32_t op)
 {
-    return process->order->submissions[op].end.producer;
+    return process->order->submissions[op].producer;
 }
 
 uint64_t order_cost(const struct process *process)

@@ -249,7 +249,8 @@ static void random_program(void)
 {
     enum { CALLS = 20, BUFFERS = 6 };
     static int flag, pageable;
-    unsigned seed = getenv("SCENE_SEED") ? (unsigned)atoi(getenv("SCENE_SEED")) : 1;
+    const char *setting = getenv("SCENE_SEED");
+    unsigned seed = setting ? (unsigned)strtoul(setting, NULL, 10) : 1;
     int *buffers[BUFFERS], *block;
     for (int i = 0; i < BUFFERS; i++)
         buffers[i] = new_ints();
@@ -263,7 +264,7 @@ static void random_program(void)
         cudaStream_t stream = rand_r(&seed) % 2 ? first : second;
         int *to = buffers[rand_r(&seed) % BUFFERS], *from = buffers[rand_r(&seed) % BUFFERS];
         const int choice = rand_r(&seed) % 16;
-        if (choice < 4)
+        if (choice < 4 || (choice == 7 && done(cudaEventQuery(event))))
             add_numbered(call, to, from, stream);
         else if (choice == 4)
             CHECK(cudaEventRecord(event, stream));
@@ -271,8 +272,6 @@ static void random_program(void)
             CHECK(cudaStreamWaitEvent(stream, event));
         else if (choice == 6)
             done(cudaStreamQuery(stream));
-        else if (choice == 7 && done(cudaEventQuery(event)))
-            add_numbered(call, to, from, stream);
         else if (choice == 8 || choice == 9)
             while (!done(choice == 8 ? cudaStreamQuery(stream) : cudaEventQuery(event)))
                 continue;
