@@ -24,7 +24,7 @@ QUICK_TESTS := $(filter-out $(NEED_A_BUILD) $(START_OFTEN),$(TESTS))
 
 # The slowest go first, so that no core is left waiting for one at the end. TEST:N runs as N
 # processes, so no test in it may depend on an earlier one.
-SLOWEST := $(addprefix tests/,make/test_build make/test_try make/test_install audit/collect/test_scenes:3 \
+SLOWEST := $(addprefix tests/,make/test_build make/test_try make/test_install audit/collect/test_scenes:3 audit/test_engine:4 \
     wrongrows/bundle/test_standalones:4 wrongrows/bundle/test_bundle:4 notebooks/test_notebooks:6 \
     programs/test_catalogue:5 programs/test_instruments:2 notebooks/test_mysteries:3 \
     wrongrows/bundle/test_new wrongrows/bundle/test_own_code audit/collect/test_model:2)

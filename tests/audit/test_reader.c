@@ -224,8 +224,9 @@ static void parts_are_joined_by_name(void **state)
     scratch_write("b", "process gpu second\n");
     scratch_write("a", "process gpu first\ntext 1 x\n");
     scratch_write("c", "");
-    assert_string_equal(joined_parts(),
-                        sealed_lines("process gpu first\ntext 1 x\nprocess gpu second\n"));
+    assert_string_equal(
+        joined_parts(),
+        "wrongrows-recording 2\nprocess gpu first\ntext 1 x\nprocess gpu second\nend 4\n");
     scratch_write("c", "text 1 x\n");
     assert_contains(joined_parts(), "second\nlost a process's part has no beginning\nend");
     assert_contains(recording_join("/no/such/folder", stdout), "cannot read /no/such/folder");

@@ -2,8 +2,9 @@
 # Usage: twins.sh [--audit WRONGROWS] LOGS [BUG...] >FILE.md
 # Runs each repros/BUG/pytorch.py, buggy and fixed, on a GPU, and prints a Markdown table. With
 # --audit, the command WRONGROWS also audits each, alone and with --eager, and PyTorch's own
-# stream sanitizer gets each too. What every run printed is kept in the folder LOGS. JOBS runs share the GPU at a time, each for LIMIT seconds
-# at most. Sharing changes a race's counts, so JOBS=1 gives the ones that a user would see.
+# stream sanitizer gets each too. What every run printed is kept in the folder LOGS. JOBS runs share
+# the GPU at a time, each for LIMIT seconds at most. Sharing changes a race's counts, so JOBS=1
+# gives the ones that a user would see.
 set -euo pipefail
 wrongrows=
 if [ "${1:-}" = --audit ]; then
