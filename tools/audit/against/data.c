@@ -58,8 +58,8 @@ bool takes_values_from_memory(const struct site *site)
 
 static bool are_unlike_uploads(const struct op *ours, const struct op *theirs)
 {
-    return ours && ours->partner == theirs && ours->kind == OP_UPLOAD && ours->observed->hashed &&
-           theirs->observed->hashed && ours->detail != theirs->detail;
+    return ours && theirs && ours->partner == theirs && ours->kind == OP_UPLOAD &&
+           ours->observed->hashed && theirs->observed->hashed && ours->detail != theirs->detail;
 }
 
 /* A writer stands for its partner, and for any operation that did the same to the same data. */
@@ -135,7 +135,7 @@ static void compare_operand(struct hash_table *known, struct op *op, const struc
     if (!other || !other->is_read || is_same_data(operand->origin, other->origin))
         return;
     const struct origin ours = operand->origin, theirs = other->origin;
-    const bool uploads = theirs.writer && are_unlike_uploads(ours.writer, theirs.writer);
+    const bool uploads = are_unlike_uploads(ours.writer, theirs.writer);
     const struct difference found = {.kind = kind_of(op, operand, theirs),
                                      .slot.position = operand->position,
                                      .reason = uploads ? OTHER_UPLOADS : OTHER_DATA};
