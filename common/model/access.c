@@ -180,7 +180,7 @@ void model_check_signal(const volatile void *pointer, size_t size, unsigned how,
         return;
     }
     /* The compiler's guard for a shared variable whose type has a constructor. */
-    if (how == (MODEL_READ | MODEL_ATOMIC) && size == 1 && !model_region(address))
+    if ((how & ~MODEL_ORDERS) == (MODEL_READ | MODEL_ATOMIC) && size == 1 && !model_region(address))
         return;
 
     const enum space space = locate(address, size, how, &window);
@@ -198,6 +198,12 @@ void model_check_signal(const volatile void *pointer, size_t size, unsigned how,
 void model_atomic(const volatile void *address, size_t size, uint64_t operand)
 {
     model_check_signal(address, size, MODEL_READ | MODEL_WRITE | MODEL_ATOMIC, operand);
+}
+
+void model_swap(const volatile void *address, size_t size, uint64_t operand)
+{
+    model_check_signal(address, size, MODEL_READ | MODEL_WRITE | MODEL_ATOMIC | MODEL_SWAPS,
+                       operand);
 }
 
 void model_fence(bool beyond_block)

@@ -3,6 +3,7 @@
  * thread of the block can run, any that is not parked has ended, and nothing waits for it.
  */
 #include "grid.h"
+#include "observe_kernel.h"
 
 static int64_t arrive(enum thread_state state, struct arrival arrival)
 {
@@ -35,6 +36,8 @@ unsigned model_converge(const void *file, int line)
 void model_grid_barrier(void)
 {
     model_fence(true);
+    if (model_kernel_observer && model_kernel_observer->grid_barrier)
+        model_kernel_observer->grid_barrier();
     arrive(AT_GRID, (struct arrival){0});
 }
 

@@ -83,7 +83,7 @@ MODEL_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
 template <class T>
 MODEL_UNWATCHED T atomicCAS(T *address, std::common_type_t<T> expected, std::common_type_t<T> value)
 {
-    model_atomic(address, sizeof(T), model_operand(value));
+    model_swap(address, sizeof(T), model_operand(value));
     const T old = *address;
     *address = old == expected ? value : old;
     return old;

@@ -100,30 +100,37 @@ HOOK(void model_assert_fail(const char *condition, const char *file, unsigned li
 }
 
 /* The compiler also hands over its atomics: std::atomic's, and a static variable's guard. */
+static unsigned atomic_access(unsigned how, int order)
+{
+    return how | MODEL_ATOMIC | (order == __ATOMIC_RELAXED ? 0 : MODEL_ORDERS);
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define UPDATE_HOOK(bits, T, name, builtin)                                                        \
     HOOK(T __tsan_atomic##bits##_##name(volatile T *address, T value, int order))                  \
     {                                                                                              \
-        model_atomic(address, sizeof(T), value);                                                   \
+        model_check_signal(address, sizeof(T), atomic_access(MODEL_READ | MODEL_WRITE, order),     \
+                           value);                                                                 \
         return builtin(address, value, order);                                                     \
     }
 #define COMPARE_HOOK(bits, T, strength)                                                            \
     HOOK(bool __tsan_atomic##bits##_compare_exchange_##strength(volatile T *address, T *old,       \
-                                                                T value))                          \
+                                                                T value, int order))               \
     {                                                                                              \
-        model_atomic(address, sizeof(T), value);                                                   \
+        model_check_signal(address, sizeof(T),                                                     \
+                           atomic_access(MODEL_READ | MODEL_WRITE | MODEL_SWAPS, order), value);   \
         return __atomic_compare_exchange_n(address, old, value, false, __ATOMIC_SEQ_CST,           \
                                            __ATOMIC_SEQ_CST);                                      \
     }
 #define ATOMIC_HOOKS(bits, T)                                                                      \
     HOOK(T __tsan_atomic##bits##_load(const volatile T *address, int order))                       \
     {                                                                                              \
-        model_check_signal(address, sizeof(T), MODEL_READ | MODEL_ATOMIC, CALLER);                 \
+        model_check_signal(address, sizeof(T), atomic_access(MODEL_READ, order), CALLER);          \
         return __atomic_load_n(address, order);                                                    \
     }                                                                                              \
     HOOK(void __tsan_atomic##bits##_store(volatile T *address, T value, int order))                \
     {                                                                                              \
-        model_check_signal(address, sizeof(T), MODEL_WRITE | MODEL_ATOMIC, CALLER);                \
+        model_check_signal(address, sizeof(T), atomic_access(MODEL_WRITE, order), CALLER);         \
         __atomic_store_n(address, value, order);                                                   \
     }                                                                                              \
     UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n)                                            \

@@ -11,7 +11,14 @@
 extern "C" {
 #endif
 
-enum { MODEL_READ = 1, MODEL_WRITE = 2, MODEL_ATOMIC = 4, MODEL_VOLATILE = 8 };
+enum {
+    MODEL_READ = 1,
+    MODEL_WRITE = 2,
+    MODEL_ATOMIC = 4,
+    MODEL_VOLATILE = 8,
+    MODEL_SWAPS = 16, /* an atomic that is a compare-and-swap */
+    MODEL_ORDERS = 32 /* an atomic that acquires or releases */
+};
 
 /* Any member may be null. */
 struct model_kernel_observer {
@@ -19,6 +26,8 @@ struct model_kernel_observer {
     void (*access)(const void *address, size_t size, unsigned how);
     /* A fence that other blocks can rely on. */
     void (*fence)(void);
+    /* A thread arrives at a barrier for the whole grid. */
+    void (*grid_barrier)(void);
     /* cudaGridDependencySynchronize, before the producer runs. */
     void (*wait)(void);
 };

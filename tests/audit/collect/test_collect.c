@@ -45,7 +45,7 @@ static const char *harvested(const struct shadow_home *home)
 static void touch(const struct shadow_home *home, int block, enum access access, uint64_t offset,
                   uint64_t size)
 {
-    shadow_touch(home->shadow, 7, (uint64_t)block, access, BASE + offset, size);
+    shadow_touch(home->shadow, 7, (uint64_t)block, access, false, BASE + offset, size);
 }
 
 /* For each byte, a bit for each access. */
@@ -139,7 +139,7 @@ static void weights_are_noted_by_the_page_and_leave_room_for_writes(void **state
         assert_contains(lines, "touch 1 0 write 7f00011fe000 4 1 4\n");
         /* By the second launch it knows that the page is written, and follows its reads. */
         assert_contains(lines,
-                        launch ? "read-write 7f00011fe000\nseen 1 0 whole" : "seen 1 0 part");
+                        launch ? "read-write 7f00011fe000 plain\nseen 1 0 whole" : "seen 1 0 part");
     }
     free(home.shadow);
 }

@@ -13,11 +13,50 @@ static void report(struct audit *audit, struct operation operation, const char *
     finding_add_participant(finding, operation, ROLE_WRITES);
 }
 
-static const char *doubt_about(const struct observed *observed)
+/* A compare-and-swap loop starts from a plain read, and mends whatever that got wrong. */
+static bool starts_swap(const struct observed *kernel, const struct clash *clash)
 {
-    if (observed->fenced || observed->atomic)
+    return clash->kind == CLASH_ATOMIC && !clash->both_write && kernel->swaps;
+}
+
+/* A plain access meets a strong one, as it does on a flag or a lock in older code. */
+static bool may_be_signal(const struct observed *kernel, const struct clash *clash)
+{
+    if (clash->kind == CLASH_UNKNOWN)
+        return kernel->fenced || kernel->atomic;
+    if (clash->kind == CLASH_ATOMIC)
+        return kernel->fenced || kernel->swaps || !clash->both_write;
+    return clash->kind == CLASH_VOLATILE && kernel->fenced;
+}
+
+static const char *doubt_about(const struct observed *kernel, const struct clash *clash,
+                               bool has_signal)
+{
+    if (clash->kind == CLASH_UNKNOWN && may_be_signal(kernel, clash))
         return "the kernel has a fence or an atomic, so its blocks may take turns";
-    return observed->read_write ? NULL : "the blocks only write there, perhaps the same value";
+    if (may_be_signal(kernel, clash))
+        return "one of the accesses is atomic or volatile, so the word may be a counter or a flag";
+    if (has_signal)
+        return "the blocks may take turns, by a flag that they do not always access as volatile";
+    if (clash->kind == CLASH_FLAG)
+        return "the bytes hold only 0 or 1, so they may be a flag that any block can set";
+    if (clash->both_write && clash->kind != CLASH_ATOMIC)
+        return "the blocks only write there, perhaps the same value";
+    return NULL;
+}
+
+static void check_kernel(struct audit *audit, struct operation operation)
+{
+    const struct observed *kernel = observed_of(audit->process, operation);
+    bool has_signal = false;
+    for (const struct clash *clash = kernel->clashes; clash; clash = clash->next, audit->cost++)
+        has_signal |= kernel->fenced && !starts_swap(kernel, clash) && may_be_signal(kernel, clash);
+    /* The first of a level is the one that is shown, and a read says more than a second write. */
+    for (int both_write = 0; both_write < 2; both_write++)
+        for (const struct clash *clash = kernel->clashes; clash; clash = clash->next)
+            if (clash->both_write == both_write && !starts_swap(kernel, clash))
+                report(audit, operation, doubt_about(kernel, clash, has_signal),
+                       (struct shared){.address = clash->address});
 }
 
 static void check_copy(struct audit *audit, struct operation operation, const struct task *copy)
@@ -43,12 +82,10 @@ void check_blocks(struct audit *audit)
                 return;
             const struct operation operation = {op, nodes.items[i]};
             const struct task *task = task_of(process, operation);
-            const struct observed *observed = observed_of(process, operation);
             if (task->kind == TASK_COPY && task->to_space == task->from_space)
                 check_copy(audit, operation, task);
-            if (observed->read_write || observed->write_write)
-                report(audit, operation, doubt_about(observed),
-                       (struct shared){.address = observed->clash_address});
+            else if (task->kind == TASK_KERNEL)
+                check_kernel(audit, operation);
         }
     }
 }

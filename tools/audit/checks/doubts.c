@@ -87,13 +87,24 @@ const char *hidden_wait(struct audit *audit, struct operation operation, uint32_
     return NULL;
 }
 
+/* Whether the kernel's atomic or volatile accesses fall on any of the other's bytes. */
+static bool signals_to(struct audit *audit, struct operation kernel, struct operation other)
+{
+    struct footprint words = {0};
+    add_matching(audit, &words, kernel, ROLE_BIT(ROLE_UPDATES));
+    if (judged_as(audit, other)->fenced)
+        add_touches(audit, kernel, judged_as(audit, kernel)->volatiles, &words);
+    const bool shared =
+        overlap_with_operation(audit, &words, other, READING | WRITING).shared.bytes;
+    footprint_free(&words);
+    return shared;
+}
+
 bool may_signal(struct audit *audit, struct operation a, struct operation b)
 {
     const struct observed *of_a = judged_as(audit, a);
     const struct observed *of_b = judged_as(audit, b);
-    if (of_a->fenced == of_b->fenced)
-        return of_a->fenced;
-    const unsigned atomic = ROLE_BIT(ROLE_UPDATES), any = READING | WRITING;
-    return (of_a->atomic && operations_share(audit, a, atomic, b, any).shared.bytes) ||
-           (of_b->atomic && operations_share(audit, b, atomic, a, any).shared.bytes);
+    if (of_a->fenced && of_b->fenced && !(of_a->volatiles_known && of_b->volatiles_known))
+        return true;
+    return (of_a->fenced || of_b->fenced) && (signals_to(audit, a, b) || signals_to(audit, b, a));
 }

@@ -27,9 +27,22 @@ static bool is_word_transfer(const struct audit *audit, const struct memory_acce
            task_of(audit->process, access->operation)->kind != TASK_KERNEL;
 }
 
+static bool may_be_volatile(struct audit *audit, const struct memory_access *access)
+{
+    const struct observed *kernel = judged_as(audit, access->operation);
+    for (const struct touch *touch = kernel->volatiles; touch; touch = touch->next, audit->cost++)
+        if (extent_bytes_in(access->extent, touch->extent.address, extent_end(touch->extent)))
+            return true;
+    /* A fence before a plain store of one word is how older code raises a flag. */
+    const bool may_raise_flag = access->role == ROLE_WRITES && access->extent.rows == 1 &&
+                                access->extent.width <= MOST_SIGNAL_BYTES;
+    return !kernel->volatiles_known || may_raise_flag;
+}
+
 static bool may_carry_signal(struct audit *audit, const struct memory_access *access)
 {
-    return access->role == ROLE_UPDATES || is_fenced(audit, access) ||
+    return access->role == ROLE_UPDATES ||
+           (is_fenced(audit, access) && may_be_volatile(audit, access)) ||
            is_word_transfer(audit, access);
 }
 
@@ -136,6 +149,21 @@ static const char *hidden_order(const struct unordered *unordered, struct operat
     return "a signal through memory may order them, as a kernel with a fence can wait for one";
 }
 
+/* A compare-and-swap loop starts from a plain read, and mends whatever that got wrong. */
+static bool starts_swap(struct audit *audit, const struct memory_access *read,
+                        const struct memory_access *update)
+{
+    if (read->role != ROLE_READS || update->role != ROLE_UPDATES || !read->exact ||
+        !judged_as(audit, read->operation)->swaps)
+        return false;
+    struct footprint own_updates = {0};
+    add_matching(audit, &own_updates, read->operation, ROLE_BIT(ROLE_UPDATES));
+    const uint64_t shared = extents_share(read->extent, update->extent, &audit->cost).bytes;
+    const bool swapped = overlap_with_access(audit, &own_updates, update).shared.bytes >= shared;
+    footprint_free(&own_updates);
+    return swapped;
+}
+
 static unsigned like(const struct memory_access *access)
 {
     return ROLE_BIT(access->role) | (access->exact ? ONLY_EXACT : 0);
@@ -157,7 +185,7 @@ static bool report(void *context, const struct memory_access *earlier,
     const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
                                           site_key(audit, earlier->operation),
                                           earlier->operation.op == later->operation.op};
-    if (finding_is_settled(audit, occurrence))
+    if (starts_swap(audit, earlier, later) || starts_swap(audit, later, earlier) || finding_is_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
     const char *hidden =

@@ -14,6 +14,9 @@ enum { MAX_LINES = 20000 };
 
 enum { PIECE_PAGES = 512 };
 
+/* The words that had a volatile access get `touch` lines too, as if that were one more access. */
+#define VOLATILE_WORDS ACCESSES
+
 /* One kernel's footprint on its way out. For each access, bytes join into runs, and runs of one
  * width at one distance into a line. */
 struct footprint {
@@ -21,7 +24,7 @@ struct footprint {
     struct {
         uint64_t begin, end;
         struct extent line;
-    } accesses[ACCESSES];
+    } accesses[ACCESSES + 1];
     uint32_t lines;
     bool partly_traced;
 };
@@ -48,7 +51,8 @@ size_t audit_shadow_size(struct shadow_counts room)
 {
     return SHADOW_PAGE + (size_t)room.pages * SHADOW_PAGE + slots_size(room) +
            room.chunks * sizeof(struct shadow_chunk) +
-           SHADOW_LAUNCHES * sizeof(struct shadow_launch) + WRITTEN_WORDS * sizeof(uint32_t);
+           SHADOW_LAUNCHES * sizeof(struct shadow_launch) +
+           (WRITTEN_WORDS + HISTORIES * HISTORY_WORDS + CODE_WORDS) * sizeof(uint32_t);
 }
 
 struct shadow audit_shadow_layout(void *memory, struct shadow_counts room)
@@ -58,6 +62,8 @@ struct shadow audit_shadow_layout(void *memory, struct shadow_counts room)
     shadow.chunks = (struct shadow_chunk *)((char *)shadow.slots + slots_size(room));
     shadow.launches = (struct shadow_launch *)(shadow.chunks + room.chunks);
     shadow.written = (uint32_t *)(shadow.launches + SHADOW_LAUNCHES);
+    shadow.histories = shadow.written + WRITTEN_WORDS;
+    shadow.code = shadow.histories + (size_t)HISTORIES * HISTORY_WORDS;
     return shadow;
 }
 
@@ -82,7 +88,7 @@ struct shadow_home audit_host_shadow(struct shadow_counts room)
 
 void audit_touch(const struct traced_kernel *kernel, enum access access, struct extent extent)
 {
-    static const char *const words[] = {ACCESS_WORDS};
+    static const char *const words[] = {ACCESS_WORDS, "volatile"};
     audit_line("touch %u %u %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64, kernel->op,
                kernel->node, words[access], extent.address, extent.width, extent.rows,
                extent.pitch);
@@ -138,11 +144,18 @@ static uint32_t all_marks(uint32_t word)
     return word | word >> OTHERS_SHIFT;
 }
 
+static uint32_t marked_bytes(uint32_t marks, enum access access)
+{
+    if (access == VOLATILE_WORDS)
+        return marks & MARK_VOLATILE ? 15 : 0;
+    return shadow_bytes(marks, access);
+}
+
 static void add_words(struct footprint *footprint, enum access access, enum access as,
                       uint64_t address, const uint32_t *words)
 {
     for (uint64_t i = 0; i < PAGE_WORDS; i++) {
-        const uint32_t bytes = shadow_bytes(all_marks(words[i]), access);
+        const uint32_t bytes = marked_bytes(all_marks(words[i]), access);
         for (uint32_t byte = 0; bytes >> byte; byte++)
             if (bytes >> byte & 1)
                 add_bytes(footprint, as, address + 4 * i + byte, 1);
@@ -167,6 +180,10 @@ static bool add_page(struct footprint *footprint, uint64_t address, struct diges
         else
             add_near(footprint, address, access != ACCESS_READ);
     }
+    if (page.some & MARK_VOLATILE && (page.every & MARK_VOLATILE || footprint->lines >= MAX_LINES))
+        add_bytes(footprint, VOLATILE_WORDS, address, SHADOW_PAGE);
+    else if (page.some & MARK_VOLATILE)
+        add_words(footprint, VOLATILE_WORDS, VOLATILE_WORDS, address, page.words);
     return shadow_bytes(page.some, ACCESS_WRITE) || shadow_bytes(page.some, ACCESS_ATOMIC);
 }
 
@@ -194,24 +211,51 @@ static void add_chunk(struct footprint *footprint, const struct shadow_home *hom
     }
 }
 
+/* A hand-over needs a fence, and a word that blocks share to signal with. */
+static void record_clashes(const struct traced_kernel *kernel, const struct shadow_launch *launch,
+                           bool signals_known)
+{
+    static const char *const kinds[] = {CLASH_WORDS};
+    const bool can_hand_over = kernel->fenced && (launch->signalled || !signals_known);
+    for (int both_write = 0; both_write < 2; both_write++) {
+        uint64_t found[CLASH_KINDS];
+        for (int kind = 0; kind < CLASH_KINDS; kind++) {
+            found[kind] = launch->clashes[false][both_write][kind];
+            if (!found[kind] && !can_hand_over)
+                found[kind] = launch->clashes[true][both_write][kind];
+        }
+        if (launch->not_a_flag && found[CLASH_FLAG]) {
+            found[CLASH_PLAIN] = found[CLASH_FLAG];
+            found[CLASH_FLAG] = 0;
+        }
+        for (int kind = 0; kind < CLASH_KINDS; kind++)
+            if (found[kind])
+                audit_line("clash %u %u %s %" PRIx64 "%s%s", kernel->op, kernel->node,
+                           both_write ? "write-write" : "read-write", found[kind],
+                           signals_known ? " " : "", signals_known ? kinds[kind] : "");
+    }
+}
+
 static void finish(struct footprint *footprint, const struct shadow_launch *launch)
 {
     const struct traced_kernel *kernel = footprint->kernel;
-    for (enum access access = ACCESS_READ; access < ACCESSES; access++) {
+    for (enum access access = ACCESS_READ; access <= VOLATILE_WORDS; access++) {
         end_run(footprint, access);
         end_line(footprint, access);
     }
-    if (launch->read_write)
-        audit_line("clash %u %u read-write %" PRIx64, kernel->op, kernel->node, launch->read_write);
-    if (launch->write_write)
-        audit_line("clash %u %u write-write %" PRIx64, kernel->op, kernel->node,
-                   launch->write_write);
+    /* If none of its volatile instructions was seen to run, they may not have been recognised. */
+    const bool may_have_missed = kernel->hides_signals || footprint->partly_traced ||
+                                 launch->overflowed ||
+                                 (kernel->volatile_code && !launch->saw_volatile);
+    const bool signals_known = !kernel->fenced || !may_have_missed;
+    record_clashes(kernel, launch, signals_known);
     if (launch->overflowed)
         audit_once("lost a launch touched more separate regions than the collector has room for");
     const bool partly_traced =
         kernel->partly_traced || footprint->partly_traced || launch->overflowed;
-    audit_line("seen %u %u %s %s", kernel->op, kernel->node, partly_traced ? "part" : "whole",
-               kernel->fenced ? "fenced" : "plain");
+    audit_line("seen %u %u %s %s%s%s", kernel->op, kernel->node, partly_traced ? "part" : "whole",
+               kernel->fenced ? "fenced" : "plain",
+               kernel->fenced && signals_known ? " volatiles" : "", kernel->swaps ? " swaps" : "");
 }
 
 static int by_key(const void *left, const void *right)
@@ -259,7 +303,7 @@ static bool is_even(struct digest page)
     for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++)
         if (shadow_bytes(page.some, access) && shadow_bytes(page.every, access) != 15)
             return false;
-    return true;
+    return !((page.some ^ page.every) & MARK_VOLATILE);
 }
 
 /* Most pages are even, so each piece lands on the one before it, in memory that is warm. */
@@ -284,6 +328,14 @@ static bool take_pages(const struct shadow_home *home, size_t count)
     return !count || home->clear(home->layout.pages, count * SHADOW_PAGE);
 }
 
+static bool clear_histories(const struct shadow_home *home, uint32_t first, size_t count)
+{
+    const size_t size = HISTORY_WORDS * sizeof(uint32_t), start = first % HISTORIES;
+    if (start + count > HISTORIES)
+        return home->clear(home->layout.histories, HISTORIES * size);
+    return !count || home->clear(home->layout.histories + start * HISTORY_WORDS, count * size);
+}
+
 bool audit_harvest(const struct shadow_home *home, struct traced_kernel *kernels, size_t count)
 {
     const struct shadow *layout = &home->layout;
@@ -300,6 +352,7 @@ bool audit_harvest(const struct shadow_home *home, struct traced_kernel *kernels
         !take_pages(home, used.pages) ||
         !take(home, layout->launches + first, span * sizeof *launches, (void **)&launches,
               &launches_size) ||
+        !clear_histories(home, first, span) ||
         !home->clear(layout->slots, slots_size(layout->room)) ||
         !home->clear(&home->shadow->used, sizeof used))
         return false;

@@ -9,6 +9,9 @@ struct traced_kernel {
     uint32_t launch, op, node;
     bool partly_traced; /* it has accesses that cannot be traced */
     bool fenced;
+    bool swaps;         /* it has a compare-and-swap */
+    bool hides_signals; /* its blocks may order themselves in a way that the shadow does not see */
+    bool volatile_code; /* the shadow was to be told which of its instructions are volatile */
 };
 
 /* A shadow, which may be in a GPU's memory, and the means to reach it. Each returns success. */

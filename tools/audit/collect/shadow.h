@@ -7,6 +7,20 @@
  * were read, written and updated by the first block to touch it, and which by all the others.
  * Once room runs short, a page that no kernel has written is only marked as read somewhere: so
  * gigabytes of weights cost little.
+ *
+ * Two blocks clash if they touch one byte and either changes it. It is no race if the first block
+ * handed the byte over. A "strong" access is an atomic or a volatile one:
+ *
+ *     block A                                block B
+ *     partial[a] = sum;       plain
+ *     __threadfence();
+ *     atomicAdd(done, 1);     releases       atomicAdd(done, 1);     acquires
+ *                                            total += partial[a];    plain: it was handed over
+ *
+ * An access is noted just before it happens. So in correct code, A's release and B's acquire are
+ * both in the shadow before B's plain access is, under any timing. If either is missing then,
+ * nothing can have ordered the two accesses. Fences are not seen here: the harvest asks whether the
+ * kernel has one. Two strong accesses never race with each other.
  */
 #ifndef WRONGROWS_AUDIT_SHADOW_H
 #define WRONGROWS_AUDIT_SHADOW_H
@@ -35,7 +49,8 @@ enum {
     SHADOW_PAGE = 4096,
     PAGE_WORDS = SHADOW_PAGE / 4,
     CHUNK_PAGES = 256,
-    WRITTEN_WORDS = 1 << 19
+    WRITTEN_WORDS = 1 << 19,
+    CODE_WORDS = 1 << 18 /* for the launches' `volatile_code` */
 };
 
 /* A chunk's key is its launch, whether it holds early accesses, and its megabyte's number. */
@@ -55,9 +70,25 @@ enum {
 
 /*
  * A word has the first block's marks, the other blocks' marks, and the first block's tag. Marks are
- * a bit for each byte read and each byte written, and one for each half that is updated atomically.
+ * a bit for each byte read and each byte written, one for each half that is updated atomically, and
+ * one that says that some of those reads or writes were volatile.
  */
-enum { WRITE_SHIFT = 4, ATOMIC_SHIFT = 8, OTHERS_SHIFT = 10, TAG_SHIFT = 20, TAGS = 4093 };
+enum { WRITE_SHIFT = 4, ATOMIC_SHIFT = 8, OTHERS_SHIFT = 11, TAG_SHIFT = 22, TAGS = 1021 };
+enum { MARK_VOLATILE = 1 << 10 };
+
+/*
+ * What a block has done so far, in a byte for each tag. Bits are only ever set, so blocks or
+ * launches that share a byte can hide a race, but cannot make one appear.
+ */
+enum {
+    BLOCK_READ = 1,
+    BLOCK_WROTE = 2,
+    RELEASED_SHIFT = 2, /* the same two, for what it had done by its latest release */
+    BLOCK_ACQUIRED = 16,
+    ANY_BLOCK = 0, /* in place of a tag: the releases of all blocks */
+    HISTORY_WORDS = 256,
+    HISTORIES = 4096 /* launches take turns with these */
+};
 
 /*
  * The loads of one launch through one tensor map. They are too many to note by the byte, so only
@@ -84,9 +115,17 @@ struct shadow_chunk {
 };
 
 struct shadow_launch {
-    uint64_t early_begin, early_end;  /* on a GPU, the instructions that come before its wait */
-    uint64_t read_write, write_write; /* where its blocks clashed, or 0 */
-    uint64_t overflowed;
+    uint64_t early_begin, early_end; /* on a GPU, the instructions that come before its wait */
+    struct {
+        uint64_t begin, size;
+        const uint32_t *bits; /* for each 16 bytes: whether that instruction is volatile */
+    } volatile_code;
+    /* Where its blocks clashed, or 0: by whether it was a hand-over, and whether both wrote. */
+    uint64_t clashes[2][2][CLASH_KINDS];
+    uint32_t overflowed;
+    uint32_t signalled; /* blocks shared a word, and some access to it was strong */
+    uint32_t saw_volatile;
+    uint32_t not_a_flag; /* a CLASH_FLAG was on a word with some other value */
 };
 
 struct shadow {
@@ -98,6 +137,8 @@ struct shadow {
     uint32_t *pages;
     struct shadow_launch *launches;
     uint32_t *written; /* a bit for each page that a kernel has written; it outlasts a harvest */
+    uint32_t *histories;
+    uint32_t *code;
 };
 
 SHADOW_FUNCTION struct shadow_chunk *shadow_chunk(struct shadow *shadow, shadow_slot key)
@@ -167,19 +208,125 @@ SHADOW_FUNCTION uint32_t shadow_marks(uint32_t bytes, enum access access)
     return bytes << (access == ACCESS_WRITE ? WRITE_SHIFT : 0);
 }
 
-/* Adds the marks, and returns those that other blocks are sure to have made. */
+/* Adds the marks, and returns the word as it was just before. */
 SHADOW_FUNCTION uint32_t shadow_mark(uint32_t *word, uint32_t marks, uint32_t tag)
 {
     uint32_t old = *(volatile uint32_t *)word;
     if (!old)
         old = SHADOW_SWAP_IF(word, 0, tag << TAG_SHIFT | marks);
-    const bool first = old >> TAG_SHIFT == tag;
-    marks <<= first ? 0 : OTHERS_SHIFT;
-    if (!old ||
-        (old & marks) == marks) /* whoever clashes with these marks has seen them, or will */
-        return 0;
-    return SHADOW_OR(word, marks) >> (first ? OTHERS_SHIFT : 0);
+    marks <<= old >> TAG_SHIFT == tag ? 0 : OTHERS_SHIFT;
+    /* If the marks are there already, whoever clashes with them later will see them. */
+    return !old || (old & marks) == marks ? old : SHADOW_OR(word, marks);
 }
+
+/* ---- Hand-overs */
+
+/* One access, as it is being noted. */
+struct shadow_access {
+    uint32_t launch, tag;
+    enum access access; /* ACCESS_READ, ACCESS_WRITE or ACCESS_ATOMIC */
+    bool is_volatile, early;
+};
+
+SHADOW_FUNCTION uint32_t shadow_tag(uint64_t block)
+{
+    return (uint32_t)block % TAGS + 1;
+}
+
+SHADOW_FUNCTION uint32_t *shadow_history(struct shadow *shadow, uint32_t launch, uint32_t tag)
+{
+    return &shadow->histories[launch % HISTORIES * HISTORY_WORDS + tag / 4];
+}
+
+SHADOW_FUNCTION uint32_t shadow_recall(struct shadow *shadow, uint32_t launch, uint32_t tag)
+{
+    return *(volatile uint32_t *)shadow_history(shadow, launch, tag) >> tag % 4 * 8 & 255;
+}
+
+/* Reading the bits back makes sure that they have arrived before the program's own access does. */
+SHADOW_FUNCTION void shadow_remember(struct shadow *shadow, uint32_t launch, uint32_t tag,
+                                     uint32_t bits)
+{
+    uint32_t *history = shadow_history(shadow, launch, tag);
+    bits <<= tag % 4 * 8;
+    if ((*history & bits) == bits)
+        return;
+    while ((*(volatile uint32_t *)history & bits) != bits)
+        SHADOW_OR(history, bits);
+}
+
+SHADOW_FUNCTION void shadow_release(struct shadow *shadow, uint32_t launch, uint32_t tag)
+{
+    const uint32_t done = shadow_recall(shadow, launch, tag) & (BLOCK_READ | BLOCK_WROTE);
+    shadow_remember(shadow, launch, tag, done << RELEASED_SHIFT);
+    shadow_remember(shadow, launch, ANY_BLOCK, done << RELEASED_SHIFT);
+}
+
+SHADOW_FUNCTION void shadow_set(uint32_t *flag)
+{
+    if (!*flag)
+        *flag = true;
+}
+
+/* A grid's barrier, where it is not made of accesses that the shadow sees. */
+SHADOW_FUNCTION void shadow_barrier(struct shadow *shadow, uint32_t launch, uint64_t block)
+{
+    shadow_release(shadow, launch, shadow_tag(block));
+    shadow_remember(shadow, launch, shadow_tag(block), BLOCK_ACQUIRED);
+    shadow_set(&shadow->launches[launch].signalled);
+}
+
+/*
+ * Our access has met an earlier one, `theirs`, by another block. `word` is the shadow's word before
+ * our marks. Returns whether this is a CLASH_FLAG.
+ */
+SHADOW_FUNCTION bool shadow_clash(struct shadow *shadow, struct shadow_access ours,
+                                  enum access theirs, uint32_t word, uint64_t address)
+{
+    struct shadow_launch *record = &shadow->launches[ours.launch];
+    const bool is_first = word >> TAG_SHIFT == ours.tag;
+    const uint32_t our_marks = word >> (is_first ? 0 : OTHERS_SHIFT);
+    const uint32_t their_marks = word >> (is_first ? OTHERS_SHIFT : 0);
+    const bool ours_strong = ours.access == ACCESS_ATOMIC || ours.is_volatile;
+    const bool theirs_strong = theirs == ACCESS_ATOMIC || their_marks & MARK_VOLATILE;
+    if (ours_strong || theirs_strong)
+        shadow_set(&record->signalled);
+    if (ours_strong && theirs_strong)
+        return false;
+    /* Older code raises a flag, or opens a lock, with a plain store. */
+    if (theirs_strong && ours.access == ACCESS_WRITE)
+        shadow_release(shadow, ours.launch, ours.tag);
+
+    const uint32_t needed = (theirs == ACCESS_READ ? BLOCK_READ : BLOCK_WROTE) << RELEASED_SHIFT;
+    const uint32_t their_tag = is_first ? +ANY_BLOCK : word >> TAG_SHIFT;
+    const bool handed_over =
+        shadow_recall(shadow, ours.launch, ours.tag) & BLOCK_ACQUIRED &&
+        (theirs_strong || shadow_recall(shadow, ours.launch, their_tag) & needed);
+    /* The block that draws a counter's last ticket resets it. One word needs no fence. */
+    if (handed_over && theirs == ACCESS_ATOMIC && ours.access == ACCESS_WRITE)
+        return false;
+
+    const bool both_write = ours.access != ACCESS_READ && theirs != ACCESS_READ;
+    const bool writer_tested =
+        shadow_bytes(ours.access == ACCESS_WRITE ? our_marks : their_marks, ACCESS_READ);
+    const enum clash_kind kind = ours.access == ACCESS_ATOMIC || theirs == ACCESS_ATOMIC
+                                     ? CLASH_ATOMIC
+                                 : ours_strong || theirs_strong ? CLASH_VOLATILE
+                                 : writer_tested && !both_write ? CLASH_FLAG
+                                                                : CLASH_PLAIN;
+    if (!record->clashes[handed_over][both_write][kind])
+        record->clashes[handed_over][both_write][kind] = address;
+    return kind == CLASH_FLAG;
+}
+
+/* After a CLASH_FLAG, the caller passes what those 4 bytes of the program's memory hold. */
+SHADOW_FUNCTION void shadow_flag_holds(struct shadow *shadow, uint32_t launch, uint32_t value)
+{
+    if (value & ~UINT32_C(0x01010101))
+        shadow_set(&shadow->launches[launch].not_a_flag);
+}
+
+/* ---- Accesses */
 
 /* NULL, with the launch marked as overflowed, if there is no room. */
 SHADOW_FUNCTION struct shadow_chunk *shadow_launch_chunk(struct shadow *shadow, uint32_t launch,
@@ -193,47 +340,68 @@ SHADOW_FUNCTION struct shadow_chunk *shadow_launch_chunk(struct shadow *shadow, 
     return chunk;
 }
 
-SHADOW_FUNCTION void shadow_touch_page(struct shadow *shadow, uint32_t launch, uint64_t block,
-                                       enum access access, uint64_t begin, uint64_t end)
+SHADOW_FUNCTION bool shadow_touch_page(struct shadow *shadow, struct shadow_access ours,
+                                       uint64_t begin, uint64_t end)
 {
-    const bool early = access == ACCESS_EARLY_READ || access == ACCESS_EARLY_WRITE;
-    if (early) /* the plain access shows any clash, so here all blocks count as one */
-        block = 0, access = access == ACCESS_EARLY_READ ? ACCESS_READ : ACCESS_WRITE;
-    struct shadow_launch *record = &shadow->launches[launch];
     const uint64_t page = begin / SHADOW_PAGE;
-    const bool writes = access == ACCESS_WRITE || access == ACCESS_ATOMIC;
-    struct shadow_chunk *chunk = shadow_launch_chunk(shadow, launch, early, page / CHUNK_PAGES);
+    const bool writes = ours.access != ACCESS_READ;
+    struct shadow_chunk *chunk =
+        shadow_launch_chunk(shadow, ours.launch, ours.early, page / CHUNK_PAGES);
     if (!chunk)
-        return;
+        return false;
     uint32_t *words = shadow_page(shadow, &chunk->pages[page % CHUNK_PAGES], page, writes);
-    const uint32_t tag = (uint32_t)block % TAGS + 1;
+    bool met_flag = false;
     for (uint64_t at = begin; words && at < end; at = (at | 3) + 1) {
         const uint32_t bytes = (end - at < 4 ? (1U << (end - at)) - 1 : 15) << at % 4 & 15;
-        const uint32_t theirs =
-            shadow_mark(&words[at / 4 % PAGE_WORDS], shadow_marks(bytes, access), tag);
-        const uint32_t changed =
-            shadow_bytes(theirs, ACCESS_WRITE) |
-            (access == ACCESS_ATOMIC ? 0 : shadow_bytes(theirs, ACCESS_ATOMIC));
-        if (bytes & (writes ? shadow_bytes(theirs, ACCESS_READ) : changed) && !record->read_write)
-            record->read_write = at;
-        if (writes && bytes & changed && !record->write_write)
-            record->write_write = at;
+        const uint32_t marks =
+            shadow_marks(bytes, ours.access) | (ours.is_volatile ? +MARK_VOLATILE : 0);
+        const uint32_t word = shadow_mark(&words[at / 4 % PAGE_WORDS], marks, ours.tag);
+        const uint32_t their_marks = word >> (word >> TAG_SHIFT == ours.tag ? OTHERS_SHIFT : 0);
+        unsigned met = 0; /* a bit for each kind of access of theirs that conflicts with ours */
+        for (int theirs = ACCESS_READ; theirs <= ACCESS_ATOMIC; theirs++)
+            if ((writes || theirs != ACCESS_READ) &&
+                bytes & shadow_bytes(their_marks, (enum access)theirs))
+                met |= 1U << theirs;
+        for (int theirs = ACCESS_READ; met >> theirs; theirs++)
+            if (met >> theirs & 1)
+                met_flag |= shadow_clash(shadow, ours, (enum access)theirs, word, at);
     }
+    return met_flag;
 }
 
 /*
  * Notes that a block of a launch, which is below SHADOW_LAUNCHES, read, wrote or atomically updated
  * these bytes. An access before the programmatic wait is noted twice: once as it is, and once as
- * early.
+ * early. Returns whether there was a CLASH_FLAG.
  */
-SHADOW_FUNCTION void shadow_touch(struct shadow *shadow, uint32_t launch, uint64_t block,
-                                  enum access access, uint64_t address, uint64_t size)
+SHADOW_FUNCTION bool shadow_touch(struct shadow *shadow, uint32_t launch, uint64_t block,
+                                  enum access access, bool is_volatile, uint64_t address,
+                                  uint64_t size)
 {
+    struct shadow_access ours = {launch, shadow_tag(block), access, is_volatile, false};
+    if (access == ACCESS_EARLY_READ || access == ACCESS_EARLY_WRITE) {
+        ours.tag = shadow_tag(0); /* the other note shows any clash, so all blocks count as one */
+        ours.access = access == ACCESS_EARLY_READ ? ACCESS_READ : ACCESS_WRITE;
+        ours.early = true;
+    }
+    bool met_flag = false;
     for (const uint64_t end = address + size; address < end;) {
         const uint64_t page_end = (address | (SHADOW_PAGE - 1)) + 1;
-        shadow_touch_page(shadow, launch, block, access, address, end < page_end ? end : page_end);
+        met_flag |= shadow_touch_page(shadow, ours, address, end < page_end ? end : page_end);
         address = page_end;
     }
+    if (ours.early || !size)
+        return false;
+
+    const bool strong = is_volatile || access == ACCESS_ATOMIC;
+    const uint32_t plain = access == ACCESS_READ ? BLOCK_READ : BLOCK_WROTE;
+    if (is_volatile)
+        shadow_set(&shadow->launches[launch].saw_volatile);
+    if (strong && access != ACCESS_READ)
+        shadow_release(shadow, launch, ours.tag);
+    if (!strong || access != ACCESS_WRITE)
+        shadow_remember(shadow, launch, ours.tag, strong ? +BLOCK_ACQUIRED : plain);
+    return met_flag;
 }
 
 SHADOW_FUNCTION void shadow_raise(uint32_t *highest, uint32_t value)

@@ -30,19 +30,30 @@ struct touch {
     const struct touch *next;
 };
 
+/* A `clash` line. */
+struct clash {
+    enum clash_kind kind;
+    bool both_write;
+    uint64_t address;
+    const struct clash *next;
+};
+
 enum tracing { NOT_TRACED, PARTLY_TRACED, FULLY_TRACED };
 
 /* What the collector observed of one operation. */
 struct observed {
     struct operation operation;
-    const struct touch *touches; /* in no order */
+    const struct touch *touches;   /* in no order */
+    const struct touch *volatiles; /* the words that it loaded or stored as volatile */
+    const struct clash *clashes;
     enum tracing tracing;
-    bool fenced, atomic;          /* it has a fence; it has an atomic touch */
-    bool read_write, write_write; /* its blocks clashed so */
-    bool hashed;                  /* it has a `data` line */
-    uint32_t changed;             /* the first `changed` line, or 0 */
-    uint32_t unpolled_until;      /* the line up to which the host did not poll its target, or 0 */
-    uint64_t clash_address, hash;
+    bool fenced, atomic;     /* it has a fence; it has an atomic touch */
+    bool swaps;              /* it has a compare-and-swap */
+    bool volatiles_known;    /* `volatiles` lacks none */
+    bool hashed;             /* it has a `data` line */
+    uint32_t changed;        /* the first `changed` line, or 0 */
+    uint32_t unpolled_until; /* the line up to which the host did not poll its target, or 0 */
+    uint64_t hash;
 };
 
 /* A node's task, for the launches from submission `since` on. */

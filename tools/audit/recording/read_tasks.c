@@ -172,26 +172,33 @@ void read_touch(struct reading *reading)
 {
     struct observed *observed = take_observed(reading, TASK_KERNEL);
     struct touch *touch = slab_take(&reading->slab, sizeof *touch);
-    touch->access = TAKE_CHOICE(&reading->fields, "the access", ACCESS_WORDS);
+    touch->access = TAKE_CHOICE(&reading->fields, "the access", ACCESS_WORDS, "volatile");
     touch->extent.address = take_hexadecimal(&reading->fields, "the address");
     touch->extent.width = take_size(reading, "the width");
     touch->extent.rows = take_size(reading, "the number of rows");
     touch->extent.pitch = take_size(reading, "the pitch");
     checked_extent(reading, touch->extent);
-    touch->next = observed->touches;
-    observed->touches = touch;
-    observed->atomic |= touch->access == ACCESS_ATOMIC;
+    const struct touch **list = &observed->touches;
+    if (touch->access == ACCESSES) {
+        touch->access = ACCESS_ATOMIC;
+        list = &observed->volatiles;
+    }
+    touch->next = *list;
+    *list = touch;
+    observed->atomic |= observed->touches && observed->touches->access == ACCESS_ATOMIC;
 }
 
 void read_clash(struct reading *reading)
 {
     struct observed *observed = take_observed(reading, TASK_KERNEL);
-    const bool has_read = TAKE_CHOICE(&reading->fields, "the clash", "write-write", "read-write");
-    const uint64_t address = take_hexadecimal(&reading->fields, "the address");
-    if (!observed->read_write && (has_read || !observed->write_write))
-        observed->clash_address = address;
-    observed->read_write |= has_read;
-    observed->write_write |= !has_read;
+    struct clash *clash = slab_take(&reading->slab, sizeof *clash);
+    clash->both_write = TAKE_CHOICE(&reading->fields, "the clash", "read-write", "write-write");
+    clash->address = take_hexadecimal(&reading->fields, "the address");
+    clash->kind = CLASH_UNKNOWN;
+    if (reading->fields.rest)
+        clash->kind = TAKE_CHOICE(&reading->fields, "the kind of clash", CLASH_WORDS);
+    clash->next = observed->clashes;
+    observed->clashes = clash;
 }
 
 void read_seen(struct reading *reading)
@@ -204,6 +211,12 @@ void read_seen(struct reading *reading)
     observed->tracing = part || observed->tracing == PARTLY_TRACED ? PARTLY_TRACED : FULLY_TRACED;
     observed->fenced |= TAKE_CHOICE(&reading->fields, "the kind of kernel", "plain", "fenced");
     process->fenced |= observed->fenced;
+    while (reading->fields.rest && !reading->fields.problem) {
+        const bool swaps =
+            TAKE_CHOICE(&reading->fields, "the kernel's trait", "volatiles", "swaps");
+        observed->swaps |= swaps;
+        observed->volatiles_known |= !swaps;
+    }
     if (part && submission->graph)
         table_put(
             &process->partly_traced_nodes,

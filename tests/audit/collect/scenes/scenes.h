@@ -41,6 +41,6 @@ struct scene {
 };
 
 /* Each list ends with an empty entry. */
-extern const struct scene racing[], innocent[], exact[], host_side[], tensors[], ordering[];
+extern const struct scene racing[], innocent[], exact[], host_side[], hand_overs[], tensors[], ordering[];
 
 #endif

@@ -108,6 +108,7 @@ enum opcode {
     UBLKCP = 0x1ba,
     UBLKRED = 0x1bb,
     S2UR = 0x1c3,
+    UCGABAR = 0x1c7, /* a cluster's barrier */
     REDUX = 0x1c4,
     WARPGROUP = 0x1c5,
     FENCE = 0x1c6 /* fence.proxy */

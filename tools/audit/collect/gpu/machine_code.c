@@ -104,6 +104,7 @@ struct module_reader {
     unsigned signs_of_functions; /* of all that are no kernels */
 
     struct traits traits;
+    uint32_t *volatile_code;
     struct map_use maps[MAX_MAP_USES];
     bool in_callee, follows_constants;
 };
@@ -230,6 +231,13 @@ static bool read_function(struct module_reader *reader, size_t section)
     if (reader->cubin.constants && reader->cubin.for_debugger)
         reader->traits.uses |= USES_HIDDEN_CONSTANTS;
     reader->traits.early_bytes = early_bytes_of(&code);
+    free(reader->volatile_code);
+    reader->traits.volatile_code = reader->volatile_code =
+        calloc(code.count / 32 + 1, sizeof(uint32_t));
+    if (!reader->volatile_code)
+        return false;
+    if (signs & (SIGN_STRONG_LOAD | SIGN_STRONG_CHANGE))
+        reader->traits.volatile_words = find_volatile_code(&code, reader->volatile_code);
     reader->traits.maps = reader->maps;
     reader->in_callee = false;
     find_accesses(reader, function, reader->signs[section] & SIGN_TENSOR_MAP);
@@ -261,6 +269,7 @@ bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found,
             found(context, reader.cubin.sections[i].function, reader.traits);
     }
     free(reader.signs);
+    free(reader.volatile_code);
     free(reader.called_by);
     free(reader.callees);
     close_constant_bank(&reader.bank);

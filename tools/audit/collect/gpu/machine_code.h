@@ -42,8 +42,12 @@ struct traits {
     uint32_t early_bytes; /* of code that can run only before its programmatic wait */
     bool fenced;          /* it has a fence or an access that can order one block after another */
     bool polls;           /* a loop reads what another kernel may be changing */
-    unsigned uses;        /* of enum feature */
-    bool tensor_maps;     /* it has an instruction that takes a tensor map */
+    bool swaps;           /* it has a compare-and-swap */
+    bool hides_signals; /* it may order its blocks with something that is not in `volatile_code` */
+    const uint32_t *volatile_code; /* a bit for each instruction that is a strong load or store */
+    size_t volatile_words;
+    unsigned uses;    /* of enum feature */
+    bool tensor_maps; /* it has an instruction that takes a tensor map */
     /* It loads, or stores or reduces, through a map that may be missing from `maps`. */
     bool unresolved_map_loads, unresolved_map_stores;
     const struct map_use *maps;

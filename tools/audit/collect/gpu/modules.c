@@ -67,6 +67,7 @@ static void keep_traits(void *module, const char *name, struct traits traits)
     for (size_t i = 0; constants && i < traits.constant_count; i++)
         constants[i].variable = copy_of(constants[i].variable, strlen(constants[i].variable) + 1);
     traits.constants = constants;
+    traits.volatile_code = copy_of(traits.volatile_code, traits.volatile_words * sizeof(uint32_t));
     traits.maps = copy_of(traits.maps, traits.map_count * sizeof *traits.maps);
     const struct traits *kept = copy_of(&traits, sizeof traits);
     audit_put(&kernels, kernel_key(module, name), audit_recording() ? KEY(kept) : 0);
@@ -77,6 +78,8 @@ const struct traits *traits_of_kernel(CUmodule module, const char *name)
     /* Of a kernel whose code could not be read, assume whatever makes for fewer claims. */
     static const struct traits unknown = {.fenced = true,
                                           .polls = true,
+                                          .swaps = true,
+                                          .hides_signals = true,
                                           .tensor_maps = true,
                                           .unresolved_map_loads = true,
                                           .unresolved_map_stores = true};

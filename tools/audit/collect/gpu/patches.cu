@@ -19,6 +19,23 @@ static __device__ __forceinline__ bool is_early(const struct shadow *shadow, uin
     return pc < launch->early_end && pc >= launch->early_begin;
 }
 
+/* The API says this itself only from 13.5 on, so the machine code is asked for every release. */
+static __device__ __forceinline__ bool is_volatile(const struct shadow *shadow, uint64_t pc)
+{
+    const struct shadow_launch *launch = &shadow->launches[this_launch()];
+    const uint64_t offset = pc - launch->volatile_code.begin;
+    const uint32_t *bits = launch->volatile_code.bits;
+    return offset < launch->volatile_code.size && bits &&
+           bits[offset / 16 / 32] >> offset / 16 % 32 & 1;
+}
+
+/* The 4 bytes that the program is about to touch. No flag is wider. */
+static __device__ __forceinline__ uint32_t flag_at(uint64_t address, uint32_t size)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    return size > 4 ? UINT32_MAX : *reinterpret_cast<const volatile uint32_t *>(address / 4 * 4);
+}
+
 /* `data` is the shadow, or NULL in a launch that is skipped. */
 static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
                                                             enum access access, uint64_t address,
@@ -28,10 +45,12 @@ static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t
         return SANITIZER_PATCH_SUCCESS;
     struct shadow *shadow = static_cast<struct shadow *>(data);
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    shadow_touch(shadow, this_launch(), block, access, address, size);
+    if (shadow_touch(shadow, this_launch(), block, access, is_volatile(shadow, pc), address, size))
+        shadow_flag_holds(shadow, this_launch(), flag_at(address, size));
     if (is_early(shadow, pc))
         shadow_touch(shadow, this_launch(), block,
-                     access == ACCESS_READ ? ACCESS_EARLY_READ : ACCESS_EARLY_WRITE, address, size);
+                     access == ACCESS_READ ? ACCESS_EARLY_READ : ACCESS_EARLY_WRITE, false, address,
+                     size);
     return SANITIZER_PATCH_SUCCESS;
 }
 

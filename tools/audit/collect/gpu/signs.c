@@ -46,7 +46,8 @@ static unsigned signs_of_access(struct instruction instruction, int sm)
     const enum opcode opcode = opcode_of(instruction);
     const bool keeps_result = bits_of(instruction, 16, 8) != 255; /* the zero register */
     if (is_atomic(opcode, sm))
-        return SIGN_STRONG_CHANGE | (keeps_result ? SIGN_SHARED_READ : 0);
+        return SIGN_STRONG_CHANGE | (keeps_result ? SIGN_SHARED_READ : 0) |
+               (opcode == ATOM_CAS || opcode == ATOMG_CAS ? SIGN_SWAP : 0);
     if (opcode == RED || (opcode == RED_FLOAT && sm >= 90))
         return SIGN_STRONG_CHANGE;
     const bool loads = is_load(opcode, sm);
@@ -67,6 +68,8 @@ static unsigned signs_of_feature(struct instruction instruction, int sm)
         return SIGN_TEXTURE;
     if (sm >= 90 && (opcode == UBLKCP || opcode == UBLKRED) && !within_shared_memory)
         return SIGN_BULK_COPY;
+    if (sm >= 90 && opcode == UCGABAR)
+        return SIGN_CLUSTER_BARRIER;
     if (sm >= 90 && opcode == LDGMC)
         return SIGN_MULTICAST;
     if (opcode == CALL_ABS && form_of(instruction) == REGISTER_REGISTER)
@@ -122,7 +125,23 @@ unsigned signs_of(const struct code *code)
 
 unsigned with_callee(unsigned caller, unsigned callee)
 {
-    return caller | callee | (callee & SIGN_SHARED_READ ? SIGN_CALLEE_READS : 0);
+    return caller | callee | (callee & SIGN_SHARED_READ ? SIGN_CALLEE_READS : 0) |
+           (callee & (SIGN_STRONG_LOAD | SIGN_STRONG_CHANGE) ? SIGN_CALLEE_SIGNALS : 0);
+}
+
+size_t find_volatile_code(const struct code *code, uint32_t *bits)
+{
+    size_t words = 0;
+    for (size_t i = 0; i < code->count; i++) {
+        const struct instruction instruction = instruction_at(code, i);
+        const enum opcode opcode = opcode_of(instruction);
+        if ((is_load(opcode, code->sm) || is_store(opcode, code->sm)) &&
+            scope_of(instruction, code->sm) != WITHIN_BLOCK) {
+            bits[i / 32] |= 1U << i % 32;
+            words = i / 32 + 1;
+        }
+    }
+    return words;
 }
 
 static bool has_all(unsigned signs, unsigned wanted)
@@ -138,14 +157,17 @@ static bool has_all(unsigned signs, unsigned wanted)
 struct traits traits_from(unsigned signs)
 {
     const bool polls_in_callee = has_all(signs, SIGN_CALL_IN_LOOP | SIGN_CALLEE_READS);
-    return (struct traits){.fenced = signs & (SIGN_FENCE | SIGN_SPIN) ||
-                                     has_all(signs, SIGN_STRONG_LOAD | SIGN_STRONG_CHANGE) ||
-                                     (polls_in_callee && signs & SIGN_STRONG_LOAD),
-                           .polls = signs & (SIGN_POLL | SIGN_LAUNCH) ||
-                                    polls_in_callee, /* a child may poll */
-                           .tensor_maps = signs & SIGN_TENSOR_MAP,
-                           .uses = (signs & SIGN_TEXTURE ? USES_TEXTURES : 0) |
-                                   (signs & SIGN_BULK_COPY ? USES_BULK_COPIES : 0) |
-                                   (signs & SIGN_MULTICAST ? USES_MULTICAST : 0) |
-                                   (signs & SIGN_LAUNCH ? USES_CHILD_KERNELS : 0)};
+    return (struct traits){
+        .fenced = signs & (SIGN_FENCE | SIGN_SPIN) ||
+                  has_all(signs, SIGN_STRONG_LOAD | SIGN_STRONG_CHANGE) ||
+                  (polls_in_callee && signs & SIGN_STRONG_LOAD),
+        .polls = signs & (SIGN_POLL | SIGN_LAUNCH) || polls_in_callee, /* a child may poll */
+        .swaps = signs & SIGN_SWAP,
+        .hides_signals =
+            signs & (SIGN_CLUSTER_BARRIER | SIGN_CALLEE_SIGNALS | SIGN_MULTICAST | SIGN_LAUNCH),
+        .tensor_maps = signs & SIGN_TENSOR_MAP,
+        .uses = (signs & SIGN_TEXTURE ? USES_TEXTURES : 0) |
+                (signs & SIGN_BULK_COPY ? USES_BULK_COPIES : 0) |
+                (signs & SIGN_MULTICAST ? USES_MULTICAST : 0) |
+                (signs & SIGN_LAUNCH ? USES_CHILD_KERNELS : 0)};
 }

@@ -20,14 +20,23 @@ enum sign {
     SIGN_TEXTURE = 1 << 10,
     SIGN_BULK_COPY = 1 << 11,
     SIGN_MULTICAST = 1 << 12,
-    SIGN_LAUNCH = 1 << 13 /* no opcode shows this one */
+    SIGN_SWAP = 1 << 13,
+    SIGN_CLUSTER_BARRIER = 1 << 14,
+    SIGN_CALLEE_SIGNALS = 1 << 15, /* a function that it calls has a strong access */
+    SIGN_LAUNCH = 1 << 16          /* no opcode shows this one */
 };
 
 /* Each of these gives a set of signs. */
 unsigned signs_of(const struct code *code);
 unsigned with_callee(unsigned caller, unsigned callee);
 
-/* Sets `fenced`, `polls`, `tensor_maps` and `uses`, from the signs of a kernel and its callees. */
+/*
+ * Sets a bit for each strong load or store, in zeroed words. Returns the number of words up to the
+ * last such bit.
+ */
+size_t find_volatile_code(const struct code *code, uint32_t *bits);
+
+/* Sets the traits that follow from the signs of a kernel and its callees. */
 struct traits traits_from(unsigned signs);
 
 #endif

@@ -29,6 +29,7 @@ static size_t running_count;
 static struct traced_kernel *kernels;
 static size_t kernel_count;
 static bool in_use[SHADOW_LAUNCHES];
+static size_t code_words_used;
 
 static bool fetch(void *to, const void *from, size_t size)
 {
@@ -62,7 +63,7 @@ static bool make_shadow(void)
 static void forget_launches(void)
 {
     memset(in_use, 0, sizeof in_use);
-    kernel_count = running_count = 0;
+    kernel_count = running_count = code_words_used = 0;
 }
 
 static void harvest_if_ended(bool wait)
@@ -78,6 +79,7 @@ static void harvest_if_ended(bool wait)
      */
     if (!audit_harvest(&home, kernels, kernel_count) ||
         !clear(home.layout.launches, SHADOW_LAUNCHES * sizeof(struct shadow_launch)) ||
+        !clear(home.layout.histories, sizeof(uint32_t) * HISTORIES * HISTORY_WORDS) ||
         !MUST(cuStreamSynchronize(own_stream)))
         audit_stop("kernels' footprints could not be read from the GPU");
     forget_launches();
@@ -147,6 +149,26 @@ static void note_early_code(const Sanitizer_LaunchData *launch, uint32_t number,
                                           sizeof range, launch->hStream));
 }
 
+/* Tells the patches which instructions are volatile, and returns whether it could. */
+static bool note_volatile_code(const Sanitizer_LaunchData *launch, uint32_t number,
+                               const struct traits *traits)
+{
+    const size_t words = traits->volatile_words;
+    if (words > CODE_WORDS - code_words_used)
+        return false;
+    uint32_t *bits = home.layout.code + code_words_used;
+    code_words_used += words;
+    struct shadow_launch record = {.volatile_code = {.size = words * 32 * 16, .bits = bits}};
+    uint64_t size;
+    return TRY(sanitizerGetFunctionPcAndSize(launch->module, launch->functionName,
+                                             &record.volatile_code.begin, &size)) == 0 &&
+           TRY(sanitizerMemcpyHostToDeviceAsync(bits, (void *)traits->volatile_code,
+                                                words * sizeof *bits, launch->hStream)) == 0 &&
+           TRY(sanitizerMemcpyHostToDeviceAsync(&home.layout.launches[number].volatile_code,
+                                                &record.volatile_code, sizeof record.volatile_code,
+                                                launch->hStream)) == 0;
+}
+
 /* A patched kernel must always be given its data, if only NULL. */
 void skip_kernel(const Sanitizer_LaunchData *launch)
 {
@@ -183,9 +205,14 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
     kernel.shares_number = trace && in_use[kernel.launch];
     const struct traits *traits = traits_of_kernel(launch->module, launch->functionName);
     kernel.fenced = traits->fenced;
+    kernel.swaps = traits->swaps;
+    kernel.volatile_code = traits->volatile_words;
+    kernel.hides_signals = traits->hides_signals;
     if (kernel.traced)
         note_untraced_accesses(traits->uses);
     in_use[kernel.launch] |= kernel.traced;
+    if (kernel.traced && kernel.volatile_code)
+        kernel.hides_signals |= !note_volatile_code(launch, kernel.launch, traits);
     if (kernel.traced && early)
         note_early_code(launch, kernel.launch, traits->early_bytes);
     if (kernel.traced)
@@ -202,8 +229,14 @@ void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
     if (!kernel->traced || !AUDIT_ROOM(kernels, kernel_count))
         return;
     struct traced_kernel *traced = &kernels[kernel_count++];
-    *traced = (struct traced_kernel){kernel->launch, op, kernel->node, implied->incomplete,
-                                     kernel->fenced};
+    *traced = (struct traced_kernel){.launch = kernel->launch,
+                                     .op = op,
+                                     .node = kernel->node,
+                                     .partly_traced = implied->incomplete,
+                                     .fenced = kernel->fenced,
+                                     .swaps = kernel->swaps,
+                                     .hides_signals = kernel->hides_signals,
+                                     .volatile_code = kernel->volatile_code};
     for (size_t i = 0; i < implied->count; i++)
         audit_touch(traced, implied->items[i].access, implied->items[i].extent);
 }

@@ -9,8 +9,9 @@ struct started_kernel {
     struct task task;
     uint32_t node;   /* from 1, or 0 */
     uint32_t launch; /* its number in the shadow */
-    bool traced, fenced;
-    bool shares_number; /* with another that is being traced */
+    bool traced;
+    bool fenced, swaps, hides_signals, volatile_code; /* as in struct traced_kernel */
+    bool shares_number;                               /* with another that is being traced */
 };
 
 /* Whether this call's kernels can be traced. If so, end_trace() must follow. */

@@ -59,8 +59,27 @@ static bool *thread_waited(void)
 
 static void note(struct stretch bytes)
 {
-    shadow_touch(home.shadow, run->launch, bytes.block, bytes.access, bytes.begin,
+    shadow_touch(home.shadow, run->launch, bytes.block, bytes.access, false, bytes.begin,
                  bytes.end - bytes.begin);
+}
+
+static void note_stretches(void)
+{
+    for (unsigned i = 0; i < STRETCHES; i++) {
+        struct stretch *oldest = &run->stretches[(run->oldest + i) % STRETCHES];
+
+        if (oldest->begin)
+            note(*oldest);
+        *oldest = (struct stretch){0};
+    }
+}
+
+/* It may be half of a hand-over, so all that came before it must be in the shadow first. */
+static void touch_strongly(enum access access, uintptr_t address, size_t size)
+{
+    note_stretches();
+    shadow_touch(home.shadow, run->launch, block_number(), access, access != ACCESS_ATOMIC, address,
+                 size);
 }
 
 /* Neighbouring threads touch the same or the next bytes, which are cheaper to note together. */
@@ -116,22 +135,32 @@ static void on_fence(void)
     kernels[run->launch].fenced = true;
 }
 
+static void on_grid_barrier(void)
+{
+    note_stretches();
+    shadow_barrier(home.shadow, run->launch, block_number());
+}
+
 static void on_access(const void *pointer, size_t size, unsigned how)
 {
     const uintptr_t address = (uintptr_t)pointer;
+    void (*const note_access)(enum access, uintptr_t, size_t) =
+        how & MODEL_VOLATILE ? touch_strongly : touch;
 
-    if (how & MODEL_VOLATILE)
+    if (how & (MODEL_VOLATILE | MODEL_ORDERS))
         on_fence();
+    if (how & MODEL_SWAPS)
+        kernels[run->launch].swaps = true;
     if (how & (MODEL_WRITE | MODEL_ATOMIC) && run->waited)
         note_if_early(ACCESS_EARLY_WRITE, address, size);
     if (how & MODEL_ATOMIC) {
-        touch(ACCESS_ATOMIC, address, size);
+        touch_strongly(ACCESS_ATOMIC, address, size);
         return;
     }
     if (how & MODEL_WRITE)
-        touch(ACCESS_WRITE, address, size);
+        note_access(ACCESS_WRITE, address, size);
     if (how & MODEL_READ)
-        touch(ACCESS_READ, address, size);
+        note_access(ACCESS_READ, address, size);
     if (how & MODEL_READ && run->waited)
         note_if_early(ACCESS_EARLY_READ, address, size);
 }
@@ -141,6 +170,7 @@ static void set_observer(void)
 {
     static const struct model_kernel_observer every_access = {.access = on_access,
                                                               .fence = on_fence,
+                                                              .grid_barrier = on_grid_barrier,
                                                               .wait = on_wait},
                                               nothing = {0};
 
@@ -176,12 +206,30 @@ void collector_kernel_starts(const struct work *kernel)
         .partly_traced = kernel->notes.flags & NOTE_DEPENDENT && !run->waited};
 }
 
+/* The observer is not given the values that are stored, so a flag is read as its kernel ends. */
+static void read_flag(void)
+{
+    const struct shadow_launch *launch = &home.shadow->launches[run->launch];
+
+    for (int handed_over = 0; handed_over < 2; handed_over++) {
+        const uintptr_t address = launch->clashes[handed_over][false][CLASH_FLAG] / 4 * 4;
+        uint32_t value;
+
+        if (!address)
+            continue;
+        memcpy(&value, (const void *)address, sizeof value); /* NOLINT(performance-no-int-to-ptr) */
+        shadow_flag_holds(home.shadow, run->launch,
+                          value ? value : UINT32_MAX); /* nothing set it */
+    }
+}
+
 static void leave(bool cut_short)
 {
     struct run *outer = run->outer;
 
-    for (int i = 0; i < STRETCHES; i++)
-        note(run->stretches[i]);
+    note_stretches();
+    if (run->traced && !cut_short)
+        read_flag();
     if (run->traced && cut_short)
         kernels[run->launch].partly_traced = true;
     free(run->waited);
