@@ -86,6 +86,7 @@ static void random_kernels_match_a_byte_by_byte_record(void **state)
     for (unsigned round = 0; round < 150; round++) {
         unsigned seed = round;
         const bool whole_words = round % 2;
+        bool resets_counter = false; /* which the block with the last ticket may do */
         uint8_t blocks[BLOCKS][SPAN] = {0}, all[SPAN] = {0}, reported[SPAN] = {0};
         for (int count = rand_r(&seed) % 60; count > 0; count--) {
             const int block = rand_r(&seed) % BLOCKS;
@@ -94,8 +95,12 @@ static void random_kernels_match_a_byte_by_byte_record(void **state)
             const int size = unit * (1 + rand_r(&seed) % (round % 10 < 2 ? 1500 : 8));
             const int offset = rand_r(&seed) % (SPAN - size) / unit * unit;
             touch(&home, block, access, (uint64_t)offset, (uint64_t)size);
-            for (int at = offset; at < offset + size; at++)
+            for (int at = offset; at < offset + size; at++) {
+                const int updaters = !!(blocks[0][at] & ATOMIC) + !!(blocks[1][at] & ATOMIC) +
+                                     !!(blocks[2][at] & ATOMIC);
+                resets_counter |= access == ACCESS_WRITE && updaters > 1;
                 all[at] |= blocks[block][at] |= 1 << access;
+            }
         }
         const char *lines = harvested(&home);
         expand(lines, reported);
@@ -104,12 +109,75 @@ static void random_kernels_match_a_byte_by_byte_record(void **state)
         const bool real[] = {clash(blocks, READ, WRITE | ATOMIC),
                              clash(blocks, WRITE, WRITE | ATOMIC)};
         assert_true((real[0] || !said[0]) && (real[1] || !said[1]));
-        if (whole_words)
+        if (whole_words && !resets_counter)
             assert_int_equal(said[0] || said[1], real[0] || real[1]);
         clashes += said[0];
     }
     assert_in_range(clashes, 20, 130);
     free(home.shadow);
+}
+
+/*
+ * Plays steps such as "0w0": block 0 writes word 0. The letters are r, w and a for a read, a write
+ * and an atomic, and R and W for volatile ones. Gives the `clash` lines, less their operation.
+ */
+static const char *clashes_of(const char *script, struct traced_kernel kernel)
+{
+    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    const struct strings steps = split(script, ' ');
+    for (size_t i = 0; i < steps.count; i++) {
+        const char *step = steps.items[i];
+        const size_t letter = strcspn("rwaRW", (char[]){step[1], 0});
+        shadow_touch(home.shadow, 7, (uint64_t)step[0], letter % 3, letter >= 3,
+                     0x1000 + 4 * (uint64_t)(step[2] - '0'), 4);
+    }
+    kernel.launch = 7;
+    kernel.op = 1;
+    new_lines();
+    assert_true(audit_harvest(&home, &kernel, 1));
+    free(home.shadow);
+    const struct strings lines = split(new_lines(), '\n');
+    struct strings clashes = {0};
+    for (size_t i = 0; i < lines.count; i++)
+        if (strncmp(lines.items[i], "clash 1 0 ", 10) == 0)
+            APPEND(clashes, lines.items[i] + 10);
+    return join(clashes, ", ");
+}
+
+static void a_hand_over_needs_a_release_an_acquire_a_shared_word_and_a_fence(void **state)
+{
+    (void)state;
+    const struct traced_kernel fenced = {.fenced = true}, plain = {0};
+    const char *const race = "read-write 1000 plain";
+    assert_string_equal(clashes_of("0w0 0a1 1a1 1r0", fenced), "");
+    assert_string_equal(clashes_of("1R1 0w0 0W1 1r0", fenced), "");
+    assert_string_equal(clashes_of("0r0 0a1 1a1 1w0 1a1 0a1 0r0", fenced), "");
+    assert_string_equal(clashes_of("0w0 0a1 1a1 1r0", plain), race);
+    assert_string_equal(clashes_of("0w0 0a1 1r0 1a1", fenced), race);
+    assert_string_equal(clashes_of("0a1 0w0 1a1 1r0", fenced), race);
+    assert_string_equal(clashes_of("0w0 0a1 1a2 1r0", fenced), race);
+    assert_string_equal(clashes_of("0w0 0W1 1W1 1r0", fenced), race);
+    /* A third block reads what the second was handed. */
+    assert_string_equal(clashes_of("0w0 0a1 1a1 1r0 2r0", fenced), race);
+}
+
+static void a_clash_says_what_met_what(void **state)
+{
+    (void)state;
+    const struct traced_kernel fenced = {.fenced = true}, plain = {0};
+    assert_string_equal(clashes_of("0W0 1R0 2a0", fenced), "");
+    assert_string_equal(clashes_of("0a0 1a0 1w0", plain), "");
+    assert_string_equal(clashes_of("0w0 1a0", plain), "write-write 1000 atomic");
+    assert_string_equal(clashes_of("0a0 1a2 1w0", plain), "write-write 1000 atomic");
+    assert_string_equal(clashes_of("0r0 1a0", plain), "read-write 1000 atomic");
+    assert_string_equal(clashes_of("1R1 0w0 0w1 1r0", fenced), "read-write 1004 volatile");
+    assert_string_equal(clashes_of("0r0 0w0 1r0", plain), "read-write 1000 flag");
+    assert_string_equal(
+        clashes_of("0w0 1r0", (struct traced_kernel){.fenced = true, .hides_signals = true}),
+        "read-write 1000");
+    assert_string_equal(
+        clashes_of("0w0 1r0", (struct traced_kernel){.fenced = true, .volatile_code = true}),
+        "read-write 1000");
 }
 
 static void blocks_that_each_keep_to_a_byte_do_not_clash(void **state)
@@ -298,6 +366,8 @@ int main(void)
         cmocka_unit_test(early_accesses_are_noted_apart_and_never_clash),
         cmocka_unit_test(loads_through_a_map_keep_the_range_of_their_coordinates),
         cmocka_unit_test(random_kernels_match_a_byte_by_byte_record),
+        cmocka_unit_test(a_hand_over_needs_a_release_an_acquire_a_shared_word_and_a_fence),
+        cmocka_unit_test(a_clash_says_what_met_what),
         cmocka_unit_test(blocks_that_each_keep_to_a_byte_do_not_clash),
         cmocka_unit_test(weights_are_noted_by_the_page_and_leave_room_for_writes),
         cmocka_unit_test(uneven_pages_keep_their_own_bytes_among_many),

@@ -16,6 +16,7 @@ struct search {
     struct traits traits;
     struct strings accesses; /* such as "read 128" for a map, and "table+20:4" */
     int found;
+    unsigned volatile_instructions;
 };
 
 static struct strings accesses_of(struct traits traits)
@@ -42,6 +43,8 @@ static void keep(void *context, const char *kernel, struct traits traits)
         search->traits = traits;
         search->accesses = accesses_of(traits);
         search->found++;
+        for (size_t i = 0; i < 32 * traits.volatile_words; i++)
+            search->volatile_instructions += traits.volatile_code[i / 32] >> i % 32 & 1;
     }
 }
 
@@ -223,6 +226,24 @@ static void fences_polls_and_features_are_found_on_every_gpu(void **state)
     }
 }
 
+static void volatile_instructions_swaps_and_cluster_barriers_are_found(void **state)
+{
+    (void)state;
+    const struct strings paths = cubins();
+    for (size_t p = 0; p < paths.count; p++) {
+        const char *path = paths.items[p];
+        assert_int_equal(search_in(path, "plain").volatile_instructions, 0);
+        assert_int_equal(search_in(path, "locks").volatile_instructions, 0);
+        assert_int_equal(search_in(path, "acquires").volatile_instructions, 1);
+        assert_int_equal(search_in(path, "stores_past_the_cache").volatile_instructions, 1);
+        assert_true(traits_in(path, "locks").swaps);
+        assert_false(traits_in(path, "adds").swaps);
+        assert_false(traits_in(path, "spins").hides_signals);
+        if (sm_of(path) >= 90)
+            assert_true(traits_in(path, "meets_its_cluster").hides_signals);
+    }
+}
+
 static void a_call_through_a_pointer_or_a_launch_may_wait(void **state)
 {
     (void)state;
@@ -345,6 +366,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fences_polls_and_features_are_found_on_every_gpu),
+        cmocka_unit_test(volatile_instructions_swaps_and_cluster_barriers_are_found),
         cmocka_unit_test(a_call_through_a_pointer_or_a_launch_may_wait),
         cmocka_unit_test(code_for_a_debugger_keeps_its_fences_and_hides_its_constants),
         cmocka_unit_test(constants_are_found_by_the_byte_or_whole_if_indexed),

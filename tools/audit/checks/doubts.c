@@ -68,6 +68,10 @@ const char *hidden_wait(struct audit *audit, struct operation operation, uint32_
                         bool copies_were_watched)
 {
     const struct process *process = audit->process;
+    const size_t wait = LOWER_BOUND(process->foreign_waits.items, process->foreign_waits.count,
+                                    line, process->submissions.items[operation.op]->line);
+    if (wait < process->foreign_waits.count && process->foreign_waits.items[wait].line < line)
+        return "between them, the program waits for an event of another process";
     if (process->unfollowed < line)
         return "the program orders work in a way that the audit does not follow";
     if (told_complete(process, operation, line))

@@ -185,7 +185,8 @@ static bool report(void *context, const struct memory_access *earlier,
     const struct occurrence occurrence = {FINDING_UNORDERED, later->operation,
                                           site_key(audit, earlier->operation),
                                           earlier->operation.op == later->operation.op};
-    if (starts_swap(audit, earlier, later) || starts_swap(audit, later, earlier) || finding_is_settled(audit, occurrence))
+    if (starts_swap(audit, earlier, later) || starts_swap(audit, later, earlier) ||
+        finding_is_settled(audit, occurrence))
         return false;
     const char *doubt = doubt_about(audit, earlier, later);
     const char *hidden =

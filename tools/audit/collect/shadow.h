@@ -303,7 +303,8 @@ SHADOW_FUNCTION bool shadow_clash(struct shadow *shadow, struct shadow_access ou
         shadow_recall(shadow, ours.launch, ours.tag) & BLOCK_ACQUIRED &&
         (theirs_strong || shadow_recall(shadow, ours.launch, their_tag) & needed);
     /* The block that draws a counter's last ticket resets it. One word needs no fence. */
-    if (handed_over && theirs == ACCESS_ATOMIC && ours.access == ACCESS_WRITE)
+    const bool drew_ticket = handed_over && shadow_bytes(our_marks, ACCESS_ATOMIC);
+    if (drew_ticket && theirs == ACCESS_ATOMIC && ours.access == ACCESS_WRITE)
         return false;
 
     const bool both_write = ours.access != ACCESS_READ && theirs != ACCESS_READ;

@@ -140,6 +140,11 @@ struct host_access {
     enum { HOST_READS, HOST_WRITES, HOST_READS_OR_POLLS } kind;
 };
 
+/* A `library` line. */
+struct library {
+    const char *name, *version;
+};
+
 enum fact_kind { FACT_SUBMISSION, FACT_RECORD, FACT_WAIT, FACT_WAITED, FACT_MEMORY, FACT_FREED };
 
 /* A call of the host's that matters to order or to memory. */
@@ -177,6 +182,8 @@ struct process {
     LIST_OF(struct node_setting) node_settings;
     LIST_OF(struct event_poll) polls;
     LIST_OF(struct host_access) host_accesses;
+    LIST_OF(struct foreign_wait { uint32_t line; }) foreign_waits;
+    LIST_OF(struct library) libraries;
 
     struct hash_table
         partly_traced_nodes;        /* by a graph's number and a node, if ever partly traced */

@@ -303,6 +303,17 @@ static void read_unfollowed(struct reading *reading)
         reading->process->unfollowed = reading->line;
 }
 
+static void read_foreign_wait(struct reading *reading)
+{
+    APPEND(reading->process->foreign_waits, ((struct foreign_wait){reading->line}));
+}
+
+static void read_library(struct reading *reading)
+{
+    const char *name = text_of("%s", take_word(&reading->fields, "the library's name"));
+    APPEND(reading->process->libraries, ((struct library){name, take_kept_text(reading)}));
+}
+
 static void read_lost(struct reading *reading)
 {
     add_note(reading, NOTE_LOST, take_text(&reading->fields));
@@ -367,6 +378,8 @@ static const struct {
     {"captured", read_captured},
     {"device", read_device},
     {"process", read_process},
+    {"library", read_library},
+    {"foreign-wait", read_foreign_wait},
     {"unseen", read_unseen},
     {"unfollowed", read_unfollowed},
     {"lost", read_lost},

@@ -77,9 +77,9 @@ int main(int argc, char **argv)
         return 77;
     CHECK(cudaStreamCreateWithFlags(&second, cudaStreamNonBlocking));
     fixed = argc > 2;
-    if (argc < 2 ||
-        !(play(racing, argv[1]) || play(innocent, argv[1]) || play(exact, argv[1]) ||
-          play(host_side, argv[1]) || play(hand_overs, argv[1]) || play(tensors, argv[1]) || play(ordering, argv[1])))
+    if (argc < 2 || !(play(racing, argv[1]) || play(innocent, argv[1]) || play(exact, argv[1]) ||
+                      play(host_side, argv[1]) || play(hand_overs, argv[1]) ||
+                      play(tensors, argv[1]) || play(ordering, argv[1])))
         return 2;
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaGetLastError());

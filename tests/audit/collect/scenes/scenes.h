@@ -41,6 +41,7 @@ struct scene {
 };
 
 /* Each list ends with an empty entry. */
-extern const struct scene racing[], innocent[], exact[], host_side[], hand_overs[], tensors[], ordering[];
+extern const struct scene racing[], innocent[], exact[], host_side[], hand_overs[], tensors[],
+    ordering[];
 
 #endif

@@ -86,6 +86,7 @@ const struct loaded_library *loaded_library(const char *name,
         return NULL;
 
     const struct dl_phdr_info *info = &search.found;
+    library->path = info->dlpi_name;
     library->base = (char *)info->dlpi_addr; /* NOLINT(performance-no-int-to-ptr) */
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const Elf64_Phdr *part = &info->dlpi_phdr[i];

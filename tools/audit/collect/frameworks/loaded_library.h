@@ -5,6 +5,7 @@
 #include "elf_symbols.h"
 
 struct loaded_library {
+    const char *path;
     char *base;           /* where it is loaded */
     uintptr_t start, end; /* its addresses */
     bool readable;        /* false if its file is gone, or is no longer the one that was loaded */

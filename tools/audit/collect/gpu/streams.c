@@ -123,8 +123,26 @@ void before_free(void)
         waited_for_device(call.context);
 }
 
+static struct hash_table imported_events;
+
+/* It orders nothing until something waits for it, so each such wait gets a line. */
+void after_event_import(void)
+{
+    audit_put(&imported_events, KEY(**(CUevent *const *)call.parameters), true);
+    audit_once("unseen the work behind an event of another process");
+    audit_stop_guarding();
+    audit_stop_refusing();
+}
+
+static void note_if_imported(CUevent event)
+{
+    if (audit_table_get(&imported_events, KEY(event)))
+        audit_line("foreign-wait");
+}
+
 static void waited_for_event(CUevent event, bool by_allocator)
 {
+    note_if_imported(event);
     const uint32_t number = (uint32_t)audit_table_get(&events, KEY(event));
     if (number && by_allocator)
         audit_polled(number);
@@ -149,6 +167,7 @@ void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
     } else if (id == SANITIZER_CBID_EVENTS_STREAM_WAIT) {
         const uint32_t stream = stream_number(event->context, event->hStream);
         audit_wait(event_number(event->event), stream);
+        note_if_imported(event->event);
         if (audit_table_get(&behind_host, audit_table_get(&recorded_in, key)))
             audit_put(&behind_host, stream, true);
     } else if (id == SANITIZER_CBID_EVENTS_SYNCHRONIZE && !in_query()) {
@@ -158,6 +177,7 @@ void on_event(Sanitizer_CallbackId id, const Sanitizer_EventData *event)
         audit_forget_queries((uint32_t)audit_table_get(&events, key));
         audit_put(&events, key, 0);
         audit_put(&recorded_in, key, 0);
+        audit_put(&imported_events, key, false);
     }
 }
 
@@ -195,6 +215,8 @@ void after_event_query(void)
 {
     CUevent event = ((const cuEventQuery_params *)call.parameters)->hEvent;
     const uint32_t number = (uint32_t)audit_table_get(&events, KEY(event));
+    if (call.succeeded)
+        note_if_imported(event);
     if (!has_answer() || !number)
         return;
     unlock();

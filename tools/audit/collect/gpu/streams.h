@@ -25,6 +25,7 @@ void release_sources_behind_host(uint32_t stream);
 
 /* Says that this call may order work in a way that the recording cannot show. */
 void note_unfollowed_order(void);
+void after_event_import(void);
 
 /* Whether a host function may have yet to run, in any stream. It may use any buffer. */
 bool may_be_behind_host(void);

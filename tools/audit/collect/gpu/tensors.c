@@ -1,7 +1,9 @@
 /* Records the tensors that PyTorch's allocator hands out and takes back. */
 #include "handlers.h"
 
+#include "audit/collect/frameworks/loaded_library.h"
 #include "audit/collect/frameworks/torch_allocator.h"
+#include "audit/collect/frameworks/torch_version.h"
 #include "audit/collect/locations.h"
 
 #include <inttypes.h>
@@ -47,8 +49,23 @@ static void on_tensor(const struct tensor_event *event)
     last_released.calls_begun = calls_begun;
 }
 
+static void record_version(void)
+{
+    static const struct loaded_library *_Atomic c10_cuda;
+    char version[TORCH_VERSION_SIZE];
+    if (c10_cuda)
+        return;
+    unlock();
+    const bool found =
+        loaded_library("libc10_cuda.so", &c10_cuda) && read_torch_version(c10_cuda->path, version);
+    lock();
+    if (found)
+        audit_once("library torch %s", version);
+}
+
 void before_device_allocation(void)
 {
+    record_version();
     unlock();
     const char *refusal = follow_torch_allocator(on_tensor);
     lock();

@@ -118,7 +118,7 @@ audited[] = {
     {"cuCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuGreenCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuGreenCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
-    {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, after_event_import, false},
 
     {"cuStreamBeginCapture*", 0, NO_LOCATION, NULL, after_begin_capture, false},
     {"cuStreamBeginRecaptureToGraph", 0, NO_LOCATION, NULL, after_begin_capture, false},
