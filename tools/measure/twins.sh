@@ -43,7 +43,9 @@ measure() {
     logged "$log.run" "${twin[@]}"
     [ -n "$wrongrows" ] || return 0
     logged "$log.sanitizer" env TORCH_CUDA_SANITIZER=1 "${twin[@]}"
-    logged "$log.compared" "$wrongrows" audit --record "$log.recording" --eager "${twin[*]} --eager" -- "${twin[@]}"
+    # A race can give wrong rows with no graph too, and the twin then exits with 1.
+    logged "$log.compared" "$wrongrows" audit --record "$log.recording" \
+        --eager "${twin[*]} --eager || [ \$? -eq 1 ]" --  "${twin[@]}"
     logged "$log.audit" "$wrongrows" audit --from "$log.recording"
     rm -f "$log.recording"
 }
