@@ -12,6 +12,8 @@ $(BUILD)/wrongrows: $(COMMAND_OBJECTS)
 	$(announce)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@.new && mv $@.new $@
 
+$(OBJ)/host/tools/audit/checks/known_issues.o: tools/audit/checks/known-issues.txt
+
 $(OBJ)/version.flags: export TEXT = $(VERSION) $(COMMIT)
 $(OBJ)/host/tools/system/version.o: $(OBJ)/version.flags
 $(OBJ)/host/tools/system/version.o: EXTRA = -DVERSION='"$(VERSION)"' -DCOMMIT='"$(or $(COMMIT),unknown)"'

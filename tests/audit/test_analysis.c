@@ -24,6 +24,23 @@ static void escaped_work_is_an_error_if_it_would_have_to_run_again(void **state)
                     "error " ESCAPED "\npossible escaped: copy runs\n");
 }
 
+static void clearing_what_every_replay_adds_to_is_an_error(void **state)
+{
+    (void)state;
+#define CLEARED                                                                                    \
+    "capture 1 7;op 1 3 7 0 K1;touch 1 0 write 2000 32 1 0;captured 1;waited device 1;graph 1 1 "  \
+    "1;node 1 1 0 K2;launch 2 3 7 0 1 looked;"
+#define ADDS "touch 2 1 atomic 2000 32 1 0;"
+#define AGAIN "launch 4 3 7 0 1 passed;"
+    assert_findings(CLEARED ADDS, "error escaped: a writes, b updates; 32 bytes at 2000\n");
+    assert_findings(CLEARED "touch 2 1 read 2000 32 1 0;touch 2 1 write 2000 32 1 0;",
+                    "error " ESCAPED "\n");
+    assert_findings(CLEARED DEPENDS, "possible " ESCAPED "\n");
+    assert_findings(CLEARED ADDS "touch 2 1 write 2000 32 1 0;", "possible escaped: *\n");
+    assert_findings(CLEARED ADDS "seen 2 1 whole fenced;", "possible escaped: *\n");
+    assert_findings(CLEARED ADDS "op 3 3 7 0 memset 2000 0 32 1 0;" AGAIN, "possible escaped: *\n");
+}
+
 static void setting_up_during_a_capture_is_only_possible(void **state)
 {
     (void)state;
@@ -185,6 +202,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(escaped_work_is_an_error_if_it_would_have_to_run_again),
+        cmocka_unit_test(clearing_what_every_replay_adds_to_is_an_error),
         cmocka_unit_test(setting_up_during_a_capture_is_only_possible),
         cmocka_unit_test(the_host_changes_a_source_in_flight),
         cmocka_unit_test(other_work_may_have_changed_it),

@@ -168,6 +168,84 @@ static void a_flag_whose_writer_is_skipped_makes_no_error(void **state)
         "possible " RACE "; 2 times\n");
 }
 
+static void each_occurrence_is_judged_by_itself(void **state)
+{
+    (void)state;
+    assert_findings(
+        WRITER READ_BACK("2")
+            READER("3") "waited device 1;op 4 1 1 0 K1;touch 4 0 write 1000 64 1 0;" READER("5"),
+        "error " RACE "; 2 times\n");
+}
+
+static void a_signal_whose_sender_is_skipped_makes_no_error(void **state)
+{
+    (void)state;
+#define SIGNALLED                                                                                  \
+    "op 1 1 1 0 K1;op 2 1 1 0 K3;op 3 2 1 0 K4;op 4 2 1 0 K2;" SIGNAL DATA "waited device 1;"
+    assert_findings(
+        SIGNALLED
+        "op 5 1 1 0 K1;touch 5 0 write 1000 64 1 0;op 6 1 1 0 K3;op 7 2 1 0 K4;" READER("8"),
+        "possible " RACE "; 2 times\n");
+    assert_findings(
+        SIGNALLED
+        "op 5 1 1 0 K3;waited device 1;op 6 1 1 0 K1;touch 6 0 write 1000 64 1 0;" READER("7"),
+        "error " RACE "; 2 times\n");
+}
+
+static void unfollowed_order_counts_only_where_it_could_order_them(void **state)
+{
+    (void)state;
+    assert_findings(WRITER "foreign-wait;" READER("2"), "possible " RACE "\n");
+    assert_findings("foreign-wait;" WRITER READER("2") "foreign-wait;", "error " RACE "\n");
+#define BRANCHES(third, edges)                                                                     \
+    "unfollowed x;graph 1 3 0;node 1 1 0 K1;node 1 2 0 K2;node 1 3 0 " third ";" edges             \
+    "launch 1 1 1 0 1 looked;touch 1 1 write 1000 64 1 0;touch 1 2 read 1020 64 1 0;"
+    assert_findings(BRANCHES("empty", "edge 1 3 2 full;"), "error unordered: *\n");
+    assert_findings(BRANCHES("opaque 3", "edge 1 2 3 full;"), "error unordered: *\n");
+    assert_findings(BRANCHES("opaque 3", "edge 1 3 2 full;"), "possible unordered: *\n");
+}
+
+static void fences_need_a_shared_word_to_signal_with(void **state)
+{
+    (void)state;
+#define BOTH_FENCED                                                                                \
+    TWO_STREAMS A_WRITES B_READS                                                                   \
+        "seen 1 0 whole fenced volatiles;seen 2 0 whole fenced volatiles;"                         \
+        "touch 1 0 write 2000 4 1 0;touch 1 0 volatile 2000 4 1 0;"
+    assert_findings(BOTH_FENCED, "error " RACE "\n");
+    assert_findings(BOTH_FENCED "touch 2 0 read 2000 4 1 0;touch 2 0 volatile 2000 4 1 0;",
+                    "possible unordered: a writes, b reads; *\n");
+}
+
+static void a_swap_may_start_from_a_plain_read(void **state)
+{
+    (void)state;
+#define READS_A_SUM TWO_STREAMS "touch 1 0 atomic 1000 4 1 0;touch 2 0 read 1000 4 1 0;"
+#define SUM_RACE "error unordered: a updates, b reads; 4 bytes at 1000\n"
+    assert_findings(READS_A_SUM "touch 2 0 atomic 1000 4 1 0;seen 2 0 whole plain swaps;", "");
+    assert_findings(READS_A_SUM "touch 2 0 atomic 1000 4 1 0;seen 2 0 whole plain;", SUM_RACE);
+    assert_findings(READS_A_SUM "touch 2 0 atomic 1004 4 1 0;seen 2 0 whole plain swaps;",
+                    SUM_RACE);
+}
+
+static void a_clash_is_judged_by_what_met_there(void **state)
+{
+    (void)state;
+#define KERNEL(traits) "op 1 1 1 0 K1;touch 1 0 atomic 2000 4 1 0;seen 1 0 whole " traits ";"
+#define PLAIN_CLASH "clash 1 0 read-write 1000 plain;"
+    static const char error[] = "error blocks: a writes\n",
+                      possible[] = "possible blocks: a writes\n";
+    assert_findings(KERNEL("fenced volatiles") PLAIN_CLASH, error);
+    assert_findings(KERNEL("fenced volatiles") PLAIN_CLASH "clash 1 0 read-write 2000 volatile;",
+                    possible);
+    assert_findings(KERNEL("plain") PLAIN_CLASH "clash 1 0 read-write 2000 atomic;", error);
+    assert_findings(KERNEL("plain") "clash 1 0 read-write 2000 atomic;", possible);
+    assert_findings(KERNEL("plain swaps") "clash 1 0 read-write 2000 atomic;", "");
+    assert_findings(KERNEL("plain") "clash 1 0 write-write 2000 atomic;", error);
+    assert_findings(KERNEL("plain swaps") "clash 1 0 write-write 2000 atomic;", possible);
+    assert_findings(KERNEL("plain") "clash 1 0 read-write 1000 flag;", possible);
+}
+
 static void transfers_that_agree_are_only_possible(void **state)
 {
     (void)state;
@@ -283,6 +361,12 @@ int main(void)
         cmocka_unit_test(a_read_back_that_the_host_left_alone_is_no_flag),
         cmocka_unit_test(a_read_back_with_an_event_of_its_own_is_no_flag),
         cmocka_unit_test(a_flag_whose_writer_is_skipped_makes_no_error),
+        cmocka_unit_test(each_occurrence_is_judged_by_itself),
+        cmocka_unit_test(a_signal_whose_sender_is_skipped_makes_no_error),
+        cmocka_unit_test(unfollowed_order_counts_only_where_it_could_order_them),
+        cmocka_unit_test(fences_need_a_shared_word_to_signal_with),
+        cmocka_unit_test(a_swap_may_start_from_a_plain_read),
+        cmocka_unit_test(a_clash_is_judged_by_what_met_there),
         cmocka_unit_test(transfers_that_agree_are_only_possible),
         cmocka_unit_test(transfers_count_in_a_skipped_launch),
         cmocka_unit_test(memory_in_stream_order_is_reused_safely),

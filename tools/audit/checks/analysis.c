@@ -31,6 +31,7 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
     for (size_t i = 0; i < process->texts.count; i++)
         text_keys[i] = audit_key_with_text(0, process->texts.items[i]);
     audit->text_keys = text_keys;
+    audit->known_issues = known_issues_for(process);
     for (size_t i = 0; i < LENGTH(CHECKS); i++) {
         audit->limit = audit->cost + order_cost(process) + share;
         CHECKS[i].run(audit);

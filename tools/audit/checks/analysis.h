@@ -37,12 +37,18 @@ struct participant {
     struct strings callers;     /* of its location, innermost first */
 };
 
+/* A library's own mistake, as known-issues.txt describes it. */
+struct known_issue {
+    const char *name, *problem, *workaround;
+};
+
 /* One stands for all of the same kind, names and source locations. It shows the first of the worst
  * level. */
 struct finding {
     enum finding_kind kind;
     enum level level;
     const char *doubt; /* why it is only possible, as a clause in lower case; NULL for an error */
+    const struct known_issue *known_issue; /* of a library, which it is a case of; or NULL */
     const struct process *process;
     uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
     uint64_t address; /* of the first of them, or 0 */

@@ -5,6 +5,8 @@
 #include "analysis.h"
 #include "audit/memory/allocations.h"
 #include "audit/order/order.h"
+#include "doubts.h"
+#include "known_issues.h"
 
 /* An operation that may write to the host's memory. */
 struct host_write {
@@ -20,12 +22,24 @@ struct nodes {
     size_t count;
 };
 
+/* Two unordered operations, one of which may wait in device code for the other. */
+struct signal {
+    struct operation earlier, later;
+};
+
+/* A kernel or a launch that was skipped, and that signals at other times. */
+struct skipped_sender {
+    uint32_t op;
+    bool to_kernel; /* or else to the host */
+};
+
 struct audit {
     const struct process *process;
     struct finding_table *findings;
     const uint64_t *text_keys; /* by a text's number, and the same in every process */
     uint64_t cost, limit;      /* of the budget */
     struct slab slab;
+    struct known_issues known_issues;
 
     /* What scan_memory() leaves for the other checks. */
     bool scan_incomplete;      /* it did not get to the end */
@@ -34,6 +48,10 @@ struct audit {
     struct nodes *transfers; /* by a graph's index: its copies, memsets, allocations, frees */
 
     struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
+
+    /* What find_signals() leaves for the doubts. */
+    LIST_OF(struct signal) signals; /* in the order of their later operations */
+    LIST_OF(struct skipped_sender) skipped_senders;
 };
 
 /*
@@ -143,6 +161,7 @@ struct occurrence {
     struct operation operation; /* which is counted once, if it comes several times in a row */
     uint64_t other;             /* the site_key() of the other participant, or 0 */
     bool in_launch;             /* all of its participants are nodes of one launch */
+    const struct known_issue *known_issue; /* or NULL */
 };
 
 /* If its finding's level is final already, counts it and returns true. */
@@ -155,36 +174,10 @@ bool finding_is_settled(struct audit *audit, struct occurrence occurrence);
 struct finding *record_finding(struct audit *audit, struct occurrence occurrence,
                                const char *doubt);
 
-/*
- * Stops a possible finding from ever becoming an error. This is for a doubt that rests on other
- * kernels, such as one that writes a flag: the next time they may be skipped.
- */
-void keep_possible(struct audit *audit, struct occurrence occurrence);
-
 void finding_add_participant(struct finding *finding, struct operation operation, enum role role);
 
 /* Appends the findings to the analysis, errors first. */
 void list_findings(const struct finding_table *findings, struct analysis *analysis);
-
-/* ---- doubts.c */
-
-/*
- * Why the host may have known at `line` that the operation was complete, in a way that the
- * recording does not show; or NULL. Until a `host` line, the collector would have seen a poll of a
- * flag that a copy writes: `copies_were_watched`.
- */
-const char *hidden_wait(struct audit *audit, struct operation operation, uint32_t line,
-                        bool copies_were_watched);
-
-/* Whether two kernels may be ordering their own accesses, with fences and flags. */
-bool may_signal(struct audit *audit, struct operation a, struct operation b);
-#define TOLD_DOUBT                                                                                 \
-    "the host may have learnt in time that the work was complete, from a query, a host function "  \
-    "or a "                                                                                        \
-    "copy to pageable memory"
-#define SIGNAL_DOUBT "they may be signalling each other through memory"
-#define GUESS_DOUBT "it rests on a kernel's arguments, because its accesses were not all traced"
-#define NEAR_DOUBT "only the pages that a kernel touched are known, and not the bytes"
 
 /* ---- skipped_launches.c */
 
@@ -193,8 +186,8 @@ void judge_skipped_launches(struct audit *audit);
 const struct observed *judged_as(const struct audit *audit, struct operation operation);
 struct nodes judged_nodes(const struct audit *audit, uint32_t op);
 
-/* Why a finding that rests on this operation's footprint is only possible, or NULL. */
-const char *skipped_launch_doubt(const struct audit *audit, struct operation operation);
+/* Whether the operation is judged by earlier launches, and no later one was traced. */
+bool is_unconfirmed(const struct audit *audit, struct operation operation);
 
 /* ---- reuse.c */
 
@@ -248,5 +241,30 @@ struct conflict_rules {
 
 void find_conflicts(struct audit *audit, const struct selection *selection,
                     const struct conflict_rules *rules);
+
+/* ---- hidden_order.c */
+
+/*
+ * Whether the operation, or work after it, writes a flag that the host may have polled by `line`.
+ * Until a `host` line, the collector would have seen a poll of any flag that a copy writes:
+ * `copies_were_watched`.
+ */
+bool flag_follows(struct audit *audit, struct operation operation, uint32_t line,
+                  bool copies_were_watched);
+
+/* Whether two kernels may be ordering their own accesses, with a fence and a word that they share.
+ */
+bool may_signal(struct audit *audit, struct operation a, struct operation b);
+
+/* Call this before the two below. */
+void find_signals(struct audit *audit, const struct selection *selection);
+
+/* Whether one of the operations is before a signal that the other is after. */
+bool signalled_between(struct audit *audit, struct operation a, struct operation b);
+
+/* Whether skipped work may have signalled from `a` to `b`, or to the host by `line`. `b` may be 0.
+ */
+bool skipped_sender_between(struct audit *audit, struct operation a, struct operation b,
+                            uint32_t line);
 
 #endif

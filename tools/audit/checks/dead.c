@@ -75,8 +75,10 @@ static const struct tensor *dead_block(const struct tensor_scan *scan, const str
     /* The driver may put a module's variables where cudaFree() made room, and a copy may go there.
      */
     const bool is_argument = use->given && scan->walk.task->kind == TASK_KERNEL;
-    return block->released.operation.op || (is_argument && !unrecorded_work_doubt(scan)) ? block
-                                                                                         : NULL;
+    return block->released.operation.op ||
+                   (is_argument && !has_unrecorded_work(scan->audit->process, scan->line))
+               ? block
+               : NULL;
 }
 
 static bool has_same_bytes(const struct dead_use *dead)
@@ -95,19 +97,18 @@ static bool was_made_again(const struct dead_use *dead)
     return has_same_bytes(dead) && location && dead->successor->made.location == location;
 }
 
-static const char *doubt_about(const struct tensor_use *use, const struct dead_use *dead)
+static const char *doubt_about_use(struct audit *audit, const struct tensor_use *use,
+                                   const struct dead_use *dead)
 {
     const struct tensor *old = dead->tensor;
-    if (use->guessed)
-        return GUESS_DOUBT;
-    if (!use->access->exact && !lies_within(use->access, old))
-        return NEAR_DOUBT;
-    if (has_same_bytes(dead) && old->space == SPACE_PINNED)
-        return "the same host memory may have been registered again";
     /* Only Python's source locations have callers. In C, one helper may allocate everything. */
-    if (was_made_again(dead))
-        return "the same line has allocated that address again, and the program may check for that";
-    return NULL;
+    const struct suspicion suspicion = {
+        .kind = FINDING_DEAD,
+        .noted = NOTED(RESTS_ON_GUESS, use->guessed) |
+                 NOTED(RESTS_ON_PAGES, !use->access->exact && !lies_within(use->access, old)) |
+                 NOTED(REGISTERED_AGAIN, has_same_bytes(dead) && old->space == SPACE_PINNED) |
+                 NOTED(ALLOCATED_AGAIN, was_made_again(dead))};
+    return doubt_about(audit, &suspicion);
 }
 
 static void note_dead_use(struct tensor_scan *scan, struct dead_use dead)
@@ -149,7 +150,7 @@ void visit_for_dead(struct tensor_scan *scan)
                                 .successor = reused ? use->tensor : NULL};
         dead.shared = extents_share(use->access->extent, (struct extent){low, high - low, 1, 0},
                                     &scan->audit->cost);
-        dead.doubt = doubt_about(use, &dead);
+        dead.doubt = doubt_about_use(scan->audit, use, &dead);
         if (!dead.shared.bytes || (tensor->source == TENSOR_OF_FRAMEWORK && was_made_again(&dead)))
             continue;
         dead.shared.bytes = use->access->exact ? dead.shared.bytes : 0;

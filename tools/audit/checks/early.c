@@ -73,15 +73,14 @@ static void check_pair(struct audit *audit, enum finding_kind kind, struct footp
         overlap = overlap_with_operation(audit, early, producer, conflicting);
     if (!overlap.shared.bytes)
         return;
-    const char *doubt = NULL;
-    if (!overlap.theirs.exact)
-        doubt = NEAR_DOUBT;
-    else if (may_signal(audit, producer, operation))
-        doubt = SIGNAL_DOUBT;
-    else if (!direct)
-        doubt = "the kernel between them may wait before it lets the next one start";
+    const struct suspicion suspicion = {.kind = kind,
+                                        .earlier = overlap.theirs,
+                                        .later = overlap.ours,
+                                        .noted = NOTED(RESTS_ON_PAGES, !overlap.theirs.exact) |
+                                                 NOTED(KERNEL_BETWEEN, !direct)};
+    const char *doubt = doubt_about(audit, &suspicion);
     const struct occurrence occurrence = {kind, operation, site_key(audit, producer),
-                                          producer.op == operation.op};
+                                          producer.op == operation.op, NULL};
     struct finding *finding = record_finding(audit, occurrence, doubt);
     if (!finding)
         return;

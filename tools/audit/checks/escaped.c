@@ -1,7 +1,8 @@
 /*
  * `escaped`: the capturing thread's work ran at once, and is not in the graph. Setting something up
  * on first use looks the same, so it is an error only if the work would have to run again: it
- * reads what the graph writes, or the graph reads what it made from an input that is then replaced.
+ * reads what the graph writes, or the graph reads what it made from an input that is then replaced,
+ * or it clears what every replay adds to.
  */
 #include "checks.h"
 
@@ -89,7 +90,7 @@ static bool is_replaced(struct escape *escape, const struct memory_access *input
 
 struct dependence {
     struct overlap needs_graph; /* `ours` is the graph's access in each */
-    bool stale, redone;
+    bool has_inputs, stale, redone;
 };
 
 static struct dependence classify(struct escape *escape, struct operation operation)
@@ -102,6 +103,7 @@ static struct dependence classify(struct escape *escape, struct operation operat
         const struct memory_access *access = &footprint.items[i];
         if (access->role == ROLE_WRITES)
             continue;
+        dependence.has_inputs = true;
         if (!dependence.needs_graph.shared.bytes && !overlaps(&escape->own, access))
             dependence.needs_graph = overlap_with_access(audit, &escape->graph_writes, access);
         dependence.stale = dependence.stale || is_replaced(escape, access);
@@ -119,6 +121,46 @@ static struct dependence classify(struct escape *escape, struct operation operat
     return dependence;
 }
 
+static bool has_access(struct audit *audit, struct operation operation, enum role role,
+                       struct extent bytes)
+{
+    struct footprint footprint = {0};
+    footprint_add(&footprint, (struct memory_access){.extent = bytes});
+    const bool found =
+        overlap_with_operation(audit, &footprint, operation, ROLE_BIT(role)).shared.bytes;
+    footprint_free(&footprint);
+    return found;
+}
+
+/*
+ * Whether the graph's node adds to the first byte of the overlap, and nothing else ever starts that
+ * byte afresh. A kernel with a fence, or with an atomic and a store there, may reset its own
+ * counter.
+ */
+static bool clears_a_sum(struct escape *escape, const struct overlap *overlap)
+{
+    struct audit *audit = escape->audit;
+    const struct operation node = overlap->ours.operation;
+    const struct extent byte = {overlap->shared.address, 1, 1, 0};
+    const bool adds =
+        has_access(audit, node, ROLE_UPDATES, byte) != has_access(audit, node, ROLE_WRITES, byte);
+    if (!adds || observed_of(audit->process, node)->fenced)
+        return false;
+    if (!escape->watched)
+        watch_later_work(escape);
+    const struct footprint *const writes[] = {&escape->graph_writes, &escape->rewritten};
+    for (size_t w = 0; w < LENGTH(writes); w++) {
+        for (size_t i = 0; i < writes[w]->count && spend_budget(audit, 1); i++) {
+            const struct memory_access *write = &writes[w]->items[i];
+            if (write->role == ROLE_WRITES &&
+                extent_bytes_in(write->extent, byte.address, byte.address + 1) &&
+                !has_access(audit, write->operation, ROLE_READS, byte))
+                return false;
+        }
+    }
+    return true;
+}
+
 static void check_operation(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
@@ -127,15 +169,16 @@ static void check_operation(struct escape *escape, struct operation operation)
     if (!overlap.shared.bytes)
         overlap =
             overlap_with_operation(audit, &escape->graph_reads, operation, WRITING | ONLY_EXACT);
-    const char *doubt = NULL;
-    if (!overlap.shared.bytes)
-        doubt = "the graph was not seen to depend on it";
-    else if (dependence.redone)
-        doubt = "the program does the same work again outside the graph";
-    else if (!dependence.needs_graph.shared.bytes && !dependence.stale)
-        doubt = "its inputs were not seen to change, so it may be set-up that is needed only once";
-    struct finding *finding =
-        record_finding(audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false}, doubt);
+    const bool is_needed_again =
+        dependence.needs_graph.shared.bytes || dependence.stale ||
+        (overlap.shared.bytes && !dependence.has_inputs && clears_a_sum(escape, &overlap));
+    const struct suspicion suspicion = {
+        .kind = FINDING_ESCAPED,
+        .noted = NOTED(GRAPH_IS_INDEPENDENT, !overlap.shared.bytes) |
+                 NOTED(DONE_AGAIN, dependence.redone) | NOTED(MAY_BE_SET_UP, !is_needed_again)};
+    const char *doubt = doubt_about(audit, &suspicion);
+    struct finding *finding = record_finding(
+        audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false, NULL}, doubt);
     if (!finding)
         return;
     finding_add_participant(finding, operation,

@@ -5,7 +5,7 @@ struct finding_entry {
     struct finding finding;
     const struct process *last_process;
     struct operation last_operation;
-    bool stays_possible, in_launch;
+    bool in_launch;
 };
 
 struct participant participant_of(const struct process *process, struct operation operation,
@@ -43,9 +43,12 @@ uint64_t site_key(const struct audit *audit, struct operation operation)
 static uint64_t key_of(const struct audit *audit, struct occurrence occurrence)
 {
     const uint64_t own = site_key(audit, occurrence.operation);
+    const uint64_t kind = occurrence.known_issue
+                              ? audit_key_with_text(occurrence.kind, occurrence.known_issue->name)
+                              : occurrence.kind;
     if (occurrence.kind == FINDING_UNORDERED)
-        return audit_key_with(occurrence.kind, own + occurrence.other);
-    return audit_key_with(audit_key_with(occurrence.kind, own), occurrence.other);
+        return audit_key_with(kind, own + occurrence.other);
+    return audit_key_with(audit_key_with(kind, own), occurrence.other);
 }
 
 static void count(struct finding_entry *entry, const struct process *process,
@@ -66,8 +69,7 @@ static bool shows_it_better(const struct finding_entry *entry, struct occurrence
 bool finding_is_settled(struct audit *audit, struct occurrence occurrence)
 {
     struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
-    if (!entry || (entry->finding.level != LEVEL_ERROR && !entry->stays_possible) ||
-        shows_it_better(entry, occurrence))
+    if (!entry || entry->finding.level != LEVEL_ERROR || shows_it_better(entry, occurrence))
         return false;
     count(entry, audit->process, occurrence.operation);
     return true;
@@ -76,14 +78,8 @@ bool finding_is_settled(struct audit *audit, struct occurrence occurrence)
 struct finding *record_finding(struct audit *audit, struct occurrence occurrence, const char *doubt)
 {
     struct finding_table *findings = audit->findings;
-    /* A search for harmless causes that was cut short has not ruled them out. */
-    const bool searched = occurrence.kind == FINDING_UNORDERED || occurrence.kind == FINDING_HOST;
-    if (!doubt && (!spend_budget(audit, 0) || (searched && audit->scan_incomplete)))
-        doubt = "the analysis stopped before it could rule out a harmless cause";
     const uint64_t key = key_of(audit, occurrence);
     struct finding_entry *entry = table_get(&findings->by_key, key);
-    if (!doubt && entry && entry->stays_possible)
-        doubt = entry->finding.doubt;
     const enum level level = doubt ? LEVEL_POSSIBLE : LEVEL_ERROR;
     const bool as_before = entry && entry->finding.level == level;
     if (entry)
@@ -108,16 +104,10 @@ struct finding *record_finding(struct audit *audit, struct occurrence occurrence
     entry->finding = (struct finding){.kind = occurrence.kind,
                                       .level = level,
                                       .doubt = doubt,
+                                      .known_issue = occurrence.known_issue,
                                       .process = audit->process,
                                       .count = entry->finding.count};
     return &entry->finding;
-}
-
-void keep_possible(struct audit *audit, struct occurrence occurrence)
-{
-    struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
-    if (entry)
-        entry->stays_possible = true;
 }
 
 void list_findings(const struct finding_table *findings, struct analysis *analysis)

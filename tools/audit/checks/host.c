@@ -79,16 +79,15 @@ static void check_source(struct audit *audit, const struct pending *pending,
         (!operation.node && task->from_space == SPACE_PAGEABLE))
         return;
     const enum changer changer = who_changed(audit, pending, operation, source);
-    const struct occurrence occurrence = {FINDING_HOST, operation, 0, false};
+    const struct occurrence occurrence = {FINDING_HOST, operation, 0, false, NULL};
     if (changer == OTHER_WORK || finding_is_settled(audit, occurrence))
         return;
-    const char *doubt =
-        changer == THE_HOST
-            ? hidden_wait(audit, operation, write ? write->line : changed, write != NULL)
-            : "work that was not traced may have made the change";
-    struct finding *finding = record_finding(audit, occurrence, doubt);
-    if (doubt && changer == THE_HOST)
-        keep_possible(audit, occurrence);
+    const struct suspicion suspicion = {.kind = FINDING_HOST,
+                                        .earlier.operation = operation,
+                                        .line = write ? write->line : changed,
+                                        .host_was_caught = write != NULL,
+                                        .noted = NOTED(UNTRACED_WRITER, changer != THE_HOST)};
+    struct finding *finding = record_finding(audit, occurrence, doubt_about(audit, &suspicion));
     if (!finding)
         return;
     finding->bytes = source.width * source.rows;
@@ -98,21 +97,21 @@ static void check_source(struct audit *audit, const struct pending *pending,
         add_host(finding, write);
 }
 
-static void check_target(struct audit *audit, const struct host_access *access)
+static void check_target(struct audit *audit, const struct host_access *access, bool may_poll)
 {
     const struct extent target = extent_normal(task_of(audit->process, access->copy)->to);
     const uint64_t site =
         audit_key_with(audit->text_keys[access->location], access->kind == HOST_WRITES);
-    const struct occurrence occurrence = {FINDING_HOST, access->copy, site, false};
+    const struct occurrence occurrence = {FINDING_HOST, access->copy, site, false, NULL};
     if (polled_complete(audit->process, access->copy, access->line) ||
         finding_is_settled(audit, occurrence))
         return;
-    const char *doubt = access->kind == HOST_READS_OR_POLLS
-                            ? "the host may be polling these bytes until the copy changes them"
-                            : hidden_wait(audit, access->copy, access->line, true);
-    struct finding *finding = record_finding(audit, occurrence, doubt);
-    if (doubt)
-        keep_possible(audit, occurrence);
+    const struct suspicion suspicion = {.kind = FINDING_HOST,
+                                        .earlier.operation = access->copy,
+                                        .line = access->line,
+                                        .host_was_caught = true,
+                                        .noted = NOTED(MAY_BE_POLLING, may_poll)};
+    struct finding *finding = record_finding(audit, occurrence, doubt_about(audit, &suspicion));
     if (!finding)
         return;
     finding->bytes = target.width * target.rows;
@@ -121,14 +120,28 @@ static void check_target(struct audit *audit, const struct host_access *access)
     add_host(finding, access);
 }
 
+/* The same for reads of one target by one line. */
+static uint64_t read_key(const struct audit *audit, const struct host_access *access)
+{
+    return audit_key_with(access->location, task_of(audit->process, access->copy)->to.address);
+}
+
 void check_host(struct audit *audit)
 {
+    /* A loop that polls reads only once if the earlier value satisfies it. */
+    struct hash_table polls = {0};
+    for (size_t i = 0; i < audit->process->host_accesses.count && spend_budget(audit, 1); i++) {
+        const struct host_access *access = &audit->process->host_accesses.items[i];
+        if (access->kind == HOST_READS_OR_POLLS)
+            table_put(&polls, read_key(audit, access), access);
+    }
     struct hash_table source_writes = {0}; /* by copy */
     for (size_t i = 0; i < audit->process->host_accesses.count && spend_budget(audit, 1); i++) {
         const struct host_access *access = &audit->process->host_accesses.items[i];
         const uint64_t key = operation_key(access->copy);
         if (task_of(audit->process, access->copy)->to_space == SPACE_PINNED)
-            check_target(audit, access);
+            check_target(audit, access,
+                         access->kind != HOST_WRITES && table_get(&polls, read_key(audit, access)));
         else if (access->kind == HOST_WRITES && !table_get(&source_writes, key))
             table_put(&source_writes, key, access);
     }

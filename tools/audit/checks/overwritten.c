@@ -89,9 +89,11 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
 
     const bool covered = write->span.low <= read->access->extent.address &&
                          extent_end(read->access->extent) <= write->span.high;
-    const char *doubt = !write->exact || !(read->access->exact || covered) ? NEAR_DOUBT
-                        : in_place ? "the kernel that reads these bytes may write them first"
-                                   : NULL;
+    const struct suspicion suspicion = {
+        .kind = FINDING_OVERWRITTEN,
+        .noted = NOTED(RESTS_ON_PAGES, !write->exact || !(read->access->exact || covered)) |
+                 NOTED(READER_WRITES_TOO, in_place)};
+    const char *doubt = doubt_about(scan->audit, &suspicion);
     /* One mistake makes many nodes write there, so the finding is the reader's. */
     const uint32_t launched_at =
         scan->audit->process->submissions.items[write->operation.op]->location;

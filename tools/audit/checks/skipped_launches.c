@@ -103,10 +103,9 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op)
     return history ? history->judged : nodes_of(audit, op);
 }
 
-const char *skipped_launch_doubt(const struct audit *audit, struct operation operation)
+bool is_unconfirmed(const struct audit *audit, struct operation operation)
 {
     const struct graph_history *history = history_of(audit, operation.op);
-    const bool confirmed = !history || history->last_traced > operation.op ||
-                           task_of(audit->process, operation)->kind != TASK_KERNEL;
-    return confirmed ? NULL : "this launch was skipped, and only earlier ones show what it touches";
+    return history && history->last_traced <= operation.op &&
+           task_of(audit->process, operation)->kind == TASK_KERNEL;
 }

@@ -105,11 +105,12 @@ static uint64_t origin_of(const struct tensor_scan *scan, const struct tensor *t
 
 static void report(struct tensor_scan *scan, const struct fresh_write *fresh)
 {
-    const char *doubt = fresh->likeness == PERHAPS_ALIKE
-                            ? "only their size suggests that the new data was meant for that tensor"
-                        : fresh->source == FROM_ARGUMENTS
-                            ? "the new data may be the same as the old"
-                            : unrecorded_work_doubt(scan);
+    const struct suspicion suspicion = {
+        .kind = FINDING_STALE,
+        .line = scan->line,
+        .noted = NOTED(ONLY_SIZES_MATCH, fresh->likeness == PERHAPS_ALIKE) |
+                 NOTED(DATA_MAY_BE_THE_SAME, fresh->source == FROM_ARGUMENTS)};
+    const char *doubt = doubt_about(scan->audit, &suspicion);
     const struct occurrence occurrence = {.kind = FINDING_STALE,
                                           .operation = fresh->match.reader,
                                           .other = site_key(scan->audit, fresh->operation)};

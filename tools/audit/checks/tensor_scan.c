@@ -47,13 +47,6 @@ uint32_t capture_start(const struct tensor_scan *scan)
                                    : scan->walk.set_line;
 }
 
-const char *unrecorded_work_doubt(const struct tensor_scan *scan)
-{
-    return scan->audit->process->unfollowed < scan->line
-               ? "the program made a call that the audit cannot follow, which may share this memory"
-               : NULL;
-}
-
 static void on_tensor(void *context, const struct tensor *tensor)
 {
     struct scanner *scanner = context;

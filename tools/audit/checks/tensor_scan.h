@@ -99,9 +99,6 @@ bool is_plain_device_tensor(const struct tensor *tensor);
 /* The line at which the capture of the node at hand began, or else at which the node was set. */
 uint32_t capture_start(const struct tensor_scan *scan);
 
-/* What an operation that is not in the recording could have done makes a finding only possible. */
-const char *unrecorded_work_doubt(const struct tensor_scan *scan);
-
 /* Each of these takes the operation at hand. */
 void visit_for_dead(struct tensor_scan *scan);
 void visit_for_overwritten(struct tensor_scan *scan);

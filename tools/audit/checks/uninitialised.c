@@ -98,11 +98,11 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
     if (!meets || has_gap_since(scan, update->time))
         return;
     state->update = NULL;
-    const char *doubt = update->partly_written
-                            ? "other bytes of the tensor were written, so these may be padding"
-                        : observed_of(scan->audit->process, update->operation)->fenced
-                            ? "the kernel has a fence, so its atomics may only store a signal"
-                            : unrecorded_work_doubt(scan);
+    const struct suspicion suspicion = {.kind = FINDING_UNINITIALISED,
+                                        .earlier.operation = update->operation,
+                                        .line = scan->line,
+                                        .noted = NOTED(MAY_BE_PADDING, update->partly_written)};
+    const char *doubt = doubt_about(scan->audit, &suspicion);
     struct finding *finding = record_finding(
         scan->audit,
         (struct occurrence){.kind = FINDING_UNINITIALISED, .operation = update->operation}, doubt);

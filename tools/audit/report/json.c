@@ -104,9 +104,29 @@ static const char *findings_json(const struct report *report, bool ignored)
 {
     struct strings findings = {0};
     for (size_t i = 0; i < report->findings.count; i++)
-        if (report->findings.items[i].ignored == ignored)
+        if (report->findings.items[i].ignored == ignored &&
+            !report->findings.items[i].finding.known_issue)
             APPEND(findings, finding_json(report, i));
     return array(findings, 2);
+}
+
+static const char *known_issues_json(const struct report *report)
+{
+    struct strings issues = {0};
+    for (size_t i = 0; i < report->known_issues.count; i++) {
+        const struct known_issue *issue = &report->known_issues.items[i];
+        struct strings cases = {0};
+        for (size_t j = 0; j < report->findings.count; j++) {
+            const struct known_issue *own = report->findings.items[j].finding.known_issue;
+            if (own && same(own->name, issue->name))
+                APPEND(cases, finding_json(report, j));
+        }
+        APPEND(issues, text_of("{\"name\": %s,\n     \"problem\": %s,\n     \"workaround\": %s,\n  "
+                               "   \"cases\": %s}",
+                               json_quoted(issue->name), json_quoted(issue->problem),
+                               json_quoted(issue->workaround), array(cases, 2)));
+    }
+    return array(issues, 2);
 }
 
 static const char *processes_json(const struct recording *recording)
@@ -160,11 +180,12 @@ static const char *against_json(const struct comparison *comparison)
 
 const char *report_json(const struct report *report)
 {
-    return text_of("{\n  \"format\": %d, \"errors\": %ld, \"possible\": %ld,\n"
-                   "  \"findings\": %s,\n  \"ignored\": %s,\n  \"processes\": %s,\n"
-                   "  \"seen\": %s,\n  \"not_seen\": %s,\n  \"against\": %s\n}\n",
-                   JSON_FORMAT, report->errors, report->possible, findings_json(report, false),
-                   findings_json(report, true), processes_json(report->recording),
-                   coverage_json(&report->analysis.coverage), gaps_json(&report->analysis),
-                   against_json(report->comparison));
+    return text_of(
+        "{\n  \"format\": %d, \"errors\": %ld, \"possible\": %ld,\n"
+        "  \"findings\": %s,\n  \"ignored\": %s,\n  \"processes\": %s,\n"
+        "  \"seen\": %s,\n  \"not_seen\": %s,\n  \"against\": %s,\n  \"known_issues\": %s\n}\n",
+        JSON_FORMAT, report->errors, report->possible, findings_json(report, false),
+        findings_json(report, true), processes_json(report->recording),
+        coverage_json(&report->analysis.coverage), gaps_json(&report->analysis),
+        against_json(report->comparison), known_issues_json(report));
 }

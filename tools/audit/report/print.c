@@ -115,6 +115,16 @@ static void print_findings(const struct report *report, FILE *out)
                 report->errors + report->possible - shown);
 }
 
+static void print_known_issues(const struct report *report, FILE *out)
+{
+    for (size_t i = 0; i < report->known_issues.count; i++) {
+        const struct known_issue *issue = &report->known_issues.items[i];
+        say(out, "wrongrows: note: known issue: ", issue->name);
+        say(out, "  ", issue->problem);
+        say(out, "  Workaround: ", issue->workaround);
+    }
+}
+
 /* Lost data decides the exit code, so it is never crowded out. */
 static void print_notes(const struct analysis *analysis, FILE *out)
 {
@@ -174,6 +184,7 @@ static const char *what_was_traced(const struct report *report)
 void report_print(const struct report *report, FILE *out)
 {
     print_findings(report, out);
+    print_known_issues(report, out);
     print_notes(&report->analysis, out);
     if (report->comparison)
         print_comparison(report->comparison, out);
@@ -181,9 +192,13 @@ void report_print(const struct report *report, FILE *out)
         text_of("%s, %ld possible", counted(report->errors, "error"), report->possible);
     if (report->ignored)
         counts = text_of("%s, %ld ignored", counts, report->ignored);
-    if (report->findings.count == 0 && report->analysis.coverage.nothing_audited)
+    if (report->known_issues.count)
+        counts =
+            text_of("%s, %s", counts, counted((long)report->known_issues.count, "known issue"));
+    const bool found_none = report->errors + report->possible + report->ignored == 0;
+    if (found_none && report->analysis.coverage.nothing_audited)
         counts = "nothing was audited";
-    else if (report->findings.count == 0 && !report->analysis.coverage.complete)
+    else if (found_none && !report->analysis.coverage.complete)
         counts = text_of("%s in what was traced", counts);
     fprintf(out, "wrongrows: %s. %s.\n", counts, what_was_traced(report));
 }

@@ -197,9 +197,26 @@ static void add_level(struct report *report, enum level level, struct ignores ig
     }
     for (size_t i = 0; i < report->analysis.findings.count; i++) {
         const struct finding *finding = &report->analysis.findings.items[i];
-        if (finding->level == level)
+        if (finding->level == level && !finding->known_issue)
             add(report, (struct reported){*finding, message_for(finding), .bug = bug_like(finding)},
                 ignores);
+    }
+}
+
+/* These come last, so that the user's own findings count from 1. */
+static void add_known_issues(struct report *report)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < report->analysis.findings.count; i++) {
+        const struct finding *finding = &report->analysis.findings.items[i];
+        if (!finding->known_issue)
+            continue;
+        APPEND(report->findings,
+               ((struct reported){*finding, message_for(finding), .ignored = true}));
+        if (contains(names, finding->known_issue->name))
+            continue;
+        APPEND(names, finding->known_issue->name);
+        APPEND(report->known_issues, *finding->known_issue);
     }
 }
 
@@ -214,6 +231,7 @@ struct report report_of(const struct recording *recording, const struct recordin
     }
     add_level(&report, LEVEL_ERROR, ignores);
     add_level(&report, LEVEL_POSSIBLE, ignores);
+    add_known_issues(&report);
     return report;
 }
 

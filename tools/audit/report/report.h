@@ -11,7 +11,7 @@ struct reported {
     const char *message; /* one line, with no capital or full stop */
     const char *effect;  /* of a frozen value on what the host read back, or NULL */
     const char *bug;     /* the catalogue's bug of this kind, or NULL */
-    bool ignored;
+    bool ignored;        /* by the user, or as a known issue */
 };
 
 struct report {
@@ -20,6 +20,8 @@ struct report {
     const struct comparison *comparison; /* NULL unless it was compared with an eager run */
     LIST_OF(struct reported) findings;   /* errors first; finding N is item N - 1, ignored or not */
     long errors, possible, ignored;      /* the first two leave out the ignored */
+    LIST_OF(struct known_issue)
+    known_issues; /* that were met, once each; no count above has them */
 };
 
 /* `eager` is a recording of the same program with graphs off, or NULL. */
