@@ -66,26 +66,34 @@ void model_capture(cudaStream_t stream, const struct work *work)
     model_push(last, node);
 }
 
-/* Marks nodes that this one comes after, as far back as the steps last. */
-static void mark_ancestors(cudaGraphNode_t node, uint64_t mark, int *steps)
+/* Marks nodes that this one comes after, the nearest first, as far back as the steps last. */
+static void mark_ancestors(cudaGraphNode_t node, uint64_t mark, size_t *steps)
 {
-    for (size_t i = node->before.count; i-- > 0 && (*steps)-- > 0;) {
-        if (node->before.at[i]->mark != mark) {
-            node->before.at[i]->mark = mark;
-            mark_ancestors(node->before.at[i], mark, steps);
+    struct nodes reached = {0};
+
+    model_push(&reached, node);
+    for (size_t next = 0; next<reached.count && * steps> 0; next++) {
+        const struct nodes before = reached.at[next]->before;
+
+        for (size_t i = before.count; i-- > 0 && *steps > 0; --*steps) {
+            if (before.at[i]->mark != mark)
+                model_push(&reached, before.at[i]);
+            before.at[i]->mark = mark;
         }
     }
+    free(reached.at);
 }
 
 /*
  * Drops repeats. CUDA keeps a node that another here comes after, and so does this until there are
  * many: a stream that only ever joins others would gather an edge to every node. One that is missed
- * costs only a needless edge, so the search is short, and starts from the newest.
+ * costs only a needless edge, so the search is short, and starts from the newest. It grows with the
+ * list, so that a list which it failed to shorten does not grow for ever.
  */
 static void drop_implied(struct nodes *nodes)
 {
     const uint64_t dropped = model_serial();
-    int steps = nodes->count > 8 ? 256 : 0;
+    size_t steps = nodes->count > 8 ? 256 + 4 * nodes->count : 0;
     size_t kept = 0;
 
     for (size_t i = nodes->count; i-- > 0 && steps > 0;)

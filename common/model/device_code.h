@@ -121,6 +121,10 @@ MODEL_STORE(__stwt)
 #define __threadfence_block() model_fence(false)
 #define __nanosleep(nanoseconds) ((void)(nanoseconds), model_fence(false))
 #define clock64() model_clock()
+/* A macro for this one would also rename the program's members and variables of that name. */
+#ifdef MODEL_REWRITTEN
+extern "C" decltype(clock) clock __asm__("model_either_clock");
+#endif
 
 #define __trap() model_trap(cudaErrorLaunchFailure)
 #define __builtin_assume(condition) ((void)0)

@@ -295,3 +295,8 @@ long long model_clock(void)
 
     return cycles += 1000;
 }
+
+clock_t model_either_clock(void)
+{
+    return model_on_host ? clock() : (clock_t)model_clock();
+}

@@ -6,6 +6,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #ifdef __cplusplus
 /* No function sees one of these change while it runs, and a constant needs no access hook. */
@@ -42,6 +43,9 @@ struct model_kernel {
     const struct model_parameter *parameters;
     int max_threads; /* from __launch_bounds__, or 0 */
     bool rewritten;  /* so its accesses are checked, and its variables are known */
+    /* typeid's name of a class that is local to it, or NULL. That holds its own mangled name. */
+    const char *local_class;
+    bool has_namesake; /* model_add_kernel() sets this, as for an overload */
 };
 
 /* Makes a kernel known by its address, unless it already is. Returns true. */
@@ -91,6 +95,9 @@ void model_wait_for_producer(void);
 __attribute__((noreturn)) void model_trap(cudaError_t error);
 /* Advances when it is read, so that a spin on it ends. */
 long long model_clock(void);
+
+/* clock() in a .cu file: the same cycles in a kernel, and the C library's time on the host. */
+clock_t model_either_clock(void);
 
 #ifdef __cplusplus
 }

@@ -32,6 +32,9 @@ bool model_add_kernel(struct model_kernel kernel)
 
     if (kernel.max_threads <= 0 || kernel.max_threads > MAX_THREADS)
         kernel.max_threads = MAX_THREADS;
+    for (struct known_kernel *other = kernels; other; other = other->next)
+        if (strcmp(other->kernel.name, kernel.name) == 0)
+            other->kernel.has_namesake = kernel.has_namesake = true;
     *known = (struct known_kernel){kernels, kernel, DEFAULT_SHARED};
     kernels = known;
     return true;

@@ -12,6 +12,7 @@
 
 #include <exception>
 #include <type_traits>
+#include <typeinfo>
 #include <utility>
 
 /* For the model's own accesses, which are no part of what a kernel does. */
@@ -73,7 +74,9 @@ model_kernel model_describe(void (*kernel)(Parameters...), const char *name, int
             sizeof...(Parameters),
             signature::parameters,
             max_threads,
-            true};
+            true,
+            nullptr,
+            false};
 }
 
 /* Tells an observer, while the stack still shows the launch's own line. */
@@ -101,8 +104,18 @@ struct model_chevrons {
     }
 };
 
+template <class Kernel> bool model_add_rewritten()
+{
+    model_kernel kernel = Kernel::describe();
+
+#ifdef __cpp_rtti
+    kernel.local_class = typeid(Kernel).name();
+#endif
+    return model_add_kernel(kernel);
+}
+
 /* Being used at all makes the kernel known by its address before main() starts. */
-template <class Kernel> inline const bool model_added = model_add_kernel(Kernel::describe());
+template <class Kernel> inline const bool model_added = model_add_rewritten<Kernel>();
 
 template <class Kernel, class... Parameters>
 __attribute__((noinline, cold)) void model_launch_self(Parameters... values)
@@ -114,7 +127,7 @@ __attribute__((noinline, cold)) void model_launch_self(Parameters... values)
     if (!shape || shape->launched)
         model_stop(MODEL_FAULT, "kernel %s was called without <<<>>>", kernel.name);
     if (!model_added<Kernel>) /* a static constructor got here first */
-        model_add_kernel(kernel);
+        model_add_rewritten<Kernel>();
     shape->launched = true;
     cudaLaunchKernelExC(&shape->config, kernel.function, arguments);
 }

@@ -141,6 +141,31 @@ static void a_stream_that_only_joins_gathers_few_edges(struct bench *bench)
     EXPECT(edges >= 2 * FORKS - 1 && edges <= 9 * (size_t)FORKS, true);
 }
 
+static void a_wide_fork_gathers_edges_in_proportion(struct bench *bench)
+{
+    enum { WIDTH = 64, ROUNDS = 40 };
+    cudaStream_t branches[WIDTH];
+    size_t edges = 0;
+
+    for (int i = 0; i < WIDTH; i++)
+        OK(cudaStreamCreate(&branches[i]));
+    begin_capture(bench);
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int i = 0; i < WIDTH; i++) {
+            follow(bench, branches[i], bench->first);
+            OK(cudaMemsetAsync(bench->device, 0, 1, branches[i]));
+        }
+        for (int i = 0; i < WIDTH; i++)
+            follow(bench, bench->first, branches[i]);
+    }
+    end_capture(bench);
+    OK(cudaGraphGetEdges(bench->graph, NULL, NULL, NULL, &edges));
+    /* Each node needs one from each node of the round before, and from no earlier round. */
+    EXPECT(edges, (ROUNDS - 1) * WIDTH * WIDTH);
+    for (int i = 0; i < WIDTH; i++)
+        OK(cudaStreamDestroy(branches[i]));
+}
+
 static void the_host_and_kernels_share_managed_memory(struct bench *bench)
 {
     int *cell = NULL;
@@ -245,6 +270,7 @@ int main(int argc, char **argv)
         SCENARIO_WITH(dot_names_nodes_and_edges, .schedule = "late"),
         SCENARIO(a_copy_that_overlaps_itself_reads_what_it_wrote),
         SCENARIO_WITH(a_stream_that_only_joins_gathers_few_edges, .schedule = "late"),
+        SCENARIO_WITH(a_wide_fork_gathers_edges_in_proportion, .schedule = "late"),
         SCENARIO(the_host_and_kernels_share_managed_memory),
         cmocka_unit_test(a_reset_frees_all_memory),
         cmocka_unit_test_setup_teardown(a_second_thread_is_refused, scratch_create, scratch_remove),

@@ -5,6 +5,7 @@
 #include "audit/collect/empty_function.h"
 #include "model/regions.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static struct hash_table numbers;
@@ -49,6 +50,24 @@ static struct extent extent_of(const struct work *work, const void *start, size_
                            one_row ? work->size : pitch};
 }
 
+/*
+ * A kernel's plain name stands for it, unless other kernels may have that name too. Then it gets
+ * its symbol, as on a GPU. A class in the kernel _Z5scaleILi2EEvPi has the name
+ * Z5scaleILi2EEvPiE16model_own_kernel, where the I after the 5scale starts a template's arguments.
+ */
+static uint32_t kernel_name(const struct model_kernel *kernel)
+{
+    const char *local = kernel->local_class;
+    const char *end = local ? strstr(local, "E16model_own_kernel") : NULL;
+    char text[AUDIT_MAX_TEXT / 2];
+
+    snprintf(text, sizeof text, "%zu%sI", strlen(kernel->name), kernel->name);
+    if (!end || !(kernel->has_namesake || strstr(local, text)))
+        return audit_text(kernel->name);
+    snprintf(text, sizeof text, "_%.*s", (int)(end - local), local);
+    return audit_text(text);
+}
+
 static struct task kernel_task(const struct work *work)
 {
     static struct task task;
@@ -57,7 +76,7 @@ static struct task kernel_task(const struct work *work)
     free((char *)task.arguments);
     task = (struct task){.kind = TASK_KERNEL,
                          .location = work->notes.location,
-                         .name = audit_text(work->name),
+                         .name = kernel_name(work->kernel),
                          .grid = {work->grid.x, work->grid.y, work->grid.z},
                          .block = {work->block.x, work->block.y, work->block.z},
                          .programmatic = work->programmatic && !work->notes.node,
