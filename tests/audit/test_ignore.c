@@ -35,6 +35,8 @@ static void rules_that_match(void **state)
                                         "unordered _ZN2at5scaleIfLi4EEEvPT_",
                                         "unordered serve.py:21",
                                         "unordered \"/srv/my app/*\"",
+                                        "unordered '/srv/my app/*', 'copy'",
+                                        "`unordered`: \u201cscale\u201d \u2018copy\u2019",
                                         "unordered: scale, copy # known",
                                         "\xef\xbb\xbfUnordered\tSCALE\r\n",
                                         "# known\r\rblocks x\r  unordered scale\xc2\xa0\r"};
@@ -72,6 +74,7 @@ static void mistakes_are_named(void **state)
         "line 3 starts with 'scale', which is not one of the kinds: unordered, blocks,");
     assert_contains(problem_with("host a b c"), "line 1 has more than two names");
     assert_contains(problem_with("host \"a"), "\" that is not closed");
+    assert_contains(problem_with("host 'a\""), "' that is not closed");
     assert_contains(problem_with("host a<b # c"), "< that is not closed");
     assert_contains(problem_with("host \"\""), "an empty name");
     assert_contains(ignores_parse("h\0o\0s\0t\0", 8, &(struct ignores){0}), "save it as UTF-8");

@@ -107,7 +107,7 @@ static void reads_joined_files_with_their_own_separators_and_orders(void **state
                "bug\tformat\tcase\tvariant\tstatus\tnote\tdirect_trials\t"
                "direct_wrong\treplay_trials\treplay_wrong\twrong_rows\t"
                "wrong_padding_rows\tbackend\tgpu\n"
-               "alpha\t1\tc\tbuggy\tok\t\t3\t1\t30\t2\t5\t0\tgpu\tG";
+               "alpha\t1\tc\u00a0\tbuggy\tok\t\t\u202f3\t1\t30\t2\t5\t0\tgpu\tG";
     struct results results = {0};
     assert_null(results_parse(text, strlen(text), &results));
     assert_int_equal(results.count, 3);

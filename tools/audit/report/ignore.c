@@ -17,6 +17,19 @@ static size_t blank_length(const char *at)
     return isspace((unsigned char)*at) ? 1 : strncmp(at, "\xc2\xa0", 2) == 0 ? 2 : 0;
 }
 
+/* An editor or a chat may have turned straight quotes into curly ones. */
+static const struct quotes {
+    const char *open, *close;
+} QUOTES[] = {{"\"", "\""}, {"'", "'"}, {"`", "`"}, {"\u201c", "\u201d"}, {"\u2018", "\u2019"}};
+
+static const struct quotes *quotes_at(const char *at)
+{
+    for (size_t i = 0; i < LENGTH(QUOTES); i++)
+        if (strncmp(at, QUOTES[i].open, strlen(QUOTES[i].open)) == 0)
+            return &QUOTES[i];
+    return NULL;
+}
+
 /* A template's arguments may hold blanks, as the report shows them. So may a word in quotes. */
 static const char *read_words(const char *at, struct strings *words)
 {
@@ -25,17 +38,22 @@ static const char *read_words(const char *at, struct strings *words)
             at += blank_length(at);
         if (!*at || *at == '#')
             return NULL;
-        const bool quoted = *at == '"';
-        const char *start = at += quoted;
+        const struct quotes *quotes = quotes_at(at);
+        const char *start = at += quotes ? strlen(quotes->open) : 0;
         int depth = 0;
-        for (; *at && (quoted ? *at != '"' : depth > 0 || !blank_length(at)); at++)
+        for (; !quotes && *at && (depth > 0 || !blank_length(at)); at++)
             depth += (*at == '<') - (*at == '>');
-        if (!*at && (quoted || depth > 0))
-            return quoted ? "has a \" that is not closed" : "has a < that is not closed";
+        if (depth > 0)
+            return "has a < that is not closed";
+        if (quotes && !(at = strstr(at, quotes->close)))
+            return text_of("has a %s that is not closed", quotes->open);
         if (at - start > MAX_PATTERN)
             return text_of("has a name of more than %d bytes", MAX_PATTERN);
         APPEND(*words, text_copy(start, at - start));
-        at += quoted;
+        if (quotes) {
+            at += strlen(quotes->close);
+            at += *at == ',' || *at == ':';
+        }
     }
 }
 
@@ -61,7 +79,7 @@ static const char *read_rule(const char *line, struct ignores *ignores)
                        printable(words.items[0]),
                        join((struct strings){(const char **)kinds, LENGTH(kinds)}, ", "));
     if (words.count > 3)
-        return "has more than two names; put a name that holds a space in double quotes";
+        return "has more than two names; put a name that holds a space in quotes";
     if (ignores->count == MAX_RULES)
         return text_of("is past the limit of %d rules", MAX_RULES);
     for (size_t i = 1; i < words.count; i++)
