@@ -73,7 +73,9 @@ WRONGROWS=$BUILD/sanitized/wrongrows
 LD_LIBRARY_PATH=$BUILD/cmocka/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 # A sanitizer's finding must not look like exit 1, which means wrong rows.
 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
-export BUILD WRONGROWS LD_LIBRARY_PATH ASAN_OPTIONS UBSAN_OPTIONS
+# No test may make or use the key in the real home.
+WRONGROWS_KEY=$BUILD/test-key
+export BUILD WRONGROWS WRONGROWS_KEY LD_LIBRARY_PATH ASAN_OPTIONS UBSAN_OPTIONS
 unset MAKEFLAGS MFLAGS MAKELEVEL ARGS CUDA_FORCE_PTX_JIT WRONGROWS_CANARY WRONGROWS_HOME
 
 logs=$BUILD/test-logs

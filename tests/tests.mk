@@ -17,7 +17,7 @@ NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_t
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
     $(addprefix audit/collect/test_,hand_overs host_side machine_code model mocked_gpu ordering scenes source_lines python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
-    wrongrows/bundle/% $(addprefix wrongrows/test_,audit model reorder survey))
+    wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results model reorder survey))
 # It also leaves out these, which start the command too often to be quick.
 START_OFTEN := $(addprefix tests/wrongrows/test_,compare faults run try)
 QUICK_TESTS := $(filter-out $(NEED_A_BUILD) $(START_OFTEN),$(TESTS))
@@ -183,6 +183,11 @@ TEST_PROGRAMS += $(BUILD)/tests/stand-ins/survey
 DRIVER_CALLS := $(shell grep ^WRAP tests/wrongrows/stand-ins/driver.c | cut -c6- | cut -d, -f1)
 $(BUILD)/tests/stand-ins/survey: $(OBJ)/model/tests/wrongrows/stand-ins/driver.o $$(call survey_parts,model)
 	$(call link_test,$(DRIVER_CALLS:%=-Xlinker --wrap=%) $(model_libs))
+
+AUDITED_FIXTURES := $(addprefix $(BUILD)/tests/,worker namesakes)
+TEST_PROGRAMS += $(AUDITED_FIXTURES)
+$(AUDITED_FIXTURES): $(BUILD)/tests/%: $(OBJ)/model/tests/wrongrows/fixtures/%.o $(model_runtime)
+	$(call link_test,$(model_libs))
 
 # ---- tests/wrongrows/bundle
 

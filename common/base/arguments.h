@@ -5,7 +5,7 @@
 #include "text.h"
 
 /* What the value is the path of, so that a command can check its outputs before it starts. */
-enum path_use { NO_PATH, OUTPUT_FILE, OUTPUT_FOLDER, INPUT_FILE };
+enum path_use { NO_PATH, OUTPUT_FILE, OUTPUT_FOLDER, INPUT_FILE, SHELL_COMMAND };
 
 struct option_rule {
     const char *name, *value, *help; /* `value` is how the help shows it; NULL for a flag */

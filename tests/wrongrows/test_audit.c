@@ -123,7 +123,7 @@ static void refuses_bad_usage_before_the_command_runs(void **state)
         {"--ignore missing touch log", "missing"},
         {"--json x --record ./x touch log", "--json and --record are both x"},
         {"--record x --against x touch log", "--record and --against are both x"},
-        {"--json mine.cu mine.cu", "--json and the command are both mine.cu"},
+        {"--json mine.cu mine.cu", "--json would replace mine.cu, which the command names"},
         {"--json -- touch log", "--json needs a value"},
         {"--json missing/x touch log", "cannot write missing/x"},
         {"--draw x.gif touch log", "--draw takes a file whose name ends in"},

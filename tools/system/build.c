@@ -84,6 +84,11 @@ static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
         tool(STRINGS(nvcc, "-arch=native", "-O2", "-g", "-lineinfo",
                      "-Xcompiler=-fno-optimize-sibling-calls,-gdwarf-4", "-o", recipe.program));
     extend(&compiler.command, recipe.flags);
+    bool knows_endings = true; /* nvcc does only in lower case */
+    for (size_t i = 0; i < recipe.sources.count; i++)
+        knows_endings &= is_one_of(strrchr(recipe.sources.items[i], '.'), COMPILED_ENDINGS);
+    if (!knows_endings)
+        APPEND(compiler.command, "-x=cu");
     extend(&compiler.command, recipe.sources);
     add_libraries(&compiler, recipe.libraries);
     struct build build = {BUILD_DONE, ""};
@@ -93,7 +98,7 @@ static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
 
 static void require_source(const char *path)
 {
-    if (!has_ending(path, ".cu .c .cc .cpp .cxx"))
+    if (!has_ending(path, COMPILED_ENDINGS))
         die("%s is not a .cu, .c or .cpp file; a program's arguments go after --", path);
     if (access(path, R_OK))
         die("cannot read %s: %s", path, strerror(errno));

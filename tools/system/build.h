@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 
+#define COMPILED_ENDINGS ".cu .c .cc .cpp .cxx"
+
 /* What -D and -I gave. */
 struct compiler_options {
     struct strings defines, include_folders;

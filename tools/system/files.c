@@ -1,5 +1,6 @@
 #include "files.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -73,7 +74,12 @@ bool path_is_taken(const char *path)
 
 bool has_ending(const char *path, const char *endings)
 {
-    return strrchr(path, '.') && is_one_of(strrchr(path, '.'), endings);
+    if (!strrchr(path, '.'))
+        return false;
+    char *ending = text_of("%s", strrchr(path, '.'));
+    for (char *at = ending; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    return is_one_of(ending, endings);
 }
 
 struct strings folder_names(const char *folder)
@@ -175,6 +181,12 @@ bool same_file(const char *path, const char *other)
 {
     const char *first = identity(path), *second = identity(other);
     return first && second && same(first, second);
+}
+
+bool file_has_contents(const char *path)
+{
+    struct stat node;
+    return identity(path) && stat(path, &node) == 0 && node.st_size > 0;
 }
 
 /* These return 0, or the errno of what failed. */

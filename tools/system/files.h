@@ -14,10 +14,13 @@ const char *home_path(const char *relative);
 
 bool file_exists(const char *path);
 
-/* The same, but a link that leads nowhere counts too. */
+/* Whether it is a regular file with any bytes, which a write would replace. */
+bool file_has_contents(const char *path);
+
+/* Like file_exists(), but a link that leads nowhere counts too. */
 bool path_is_taken(const char *path);
 
-/* Whether the path ends in one of the space-separated `endings`, such as ".c .cu". */
+/* Whether the path ends in one of the space-separated `endings`, such as ".c .cu", in any case. */
 bool has_ending(const char *path, const char *endings);
 
 /* The names in a folder, sorted, without "." and "..". There are none if it cannot be read. */

@@ -3,10 +3,14 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/wait.h>
+#include <time.h>
 
 extern char **environ;
 
+enum { SAME_REQUEST_MS = 2000 };
+
 static const int ending_signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+static bool finishing; /* finish_despite_signals() has the handlers, and keeps them */
 
 static char **terminated(struct strings list)
 {
@@ -56,11 +60,11 @@ int spawn(pid_t *pid, struct strings command, struct strings changes,
 
 struct signal_handlers catch_ending_signals(void (*handler)(int, siginfo_t *, void *))
 {
-    const struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO};
+    const struct sigaction action = {.sa_sigaction = handler, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct signal_handlers before = {0};
     for (size_t i = 0; i < LENGTH(ending_signals); i++)
         if (sigaction(ending_signals[i], NULL, &before.of[i]) == 0 &&
-            before.of[i].sa_handler != SIG_IGN)
+            before.of[i].sa_handler != SIG_IGN && !finishing)
             sigaction(ending_signals[i], &action, NULL);
     return before;
 }
@@ -82,6 +86,35 @@ static void pass_on(int number, siginfo_t *origin, void *context)
         kill(foreground, number);
 }
 
+static struct signal_handlers usual_handlers;
+
+static void pass_on_or_put_off(int number, siginfo_t *origin, void *context)
+{
+    static volatile int64_t asked_ms; /* when, or 0 */
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    const int64_t now_ms = (int64_t)time.tv_sec * 1000 + time.tv_nsec / 1000000;
+    if (foreground || !asked_ms)
+        asked_ms = now_ms;
+    pass_on(number, origin, context);
+    if (now_ms - asked_ms > SAME_REQUEST_MS) {
+        restore_signal_handlers(&usual_handlers);
+        raise(number);
+    }
+}
+
+void finish_despite_signals(void)
+{
+    if (!finishing)
+        usual_handlers = catch_ending_signals(pass_on_or_put_off);
+    finishing = true;
+}
+
+bool is_asked_to_end(void)
+{
+    return interruption != 0;
+}
+
 struct ending run_in_foreground(struct strings command, struct strings changes)
 {
     fflush(stdout);
@@ -95,8 +128,9 @@ struct ending run_in_foreground(struct strings command, struct strings changes)
     if (early)
         kill(pid, early);
     int status = 0;
-    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
+    /* Any other child is an orphan that we adopted, and must not stay a zombie. */
+    for (pid_t ended = 0; ended != pid && (ended >= 0 || errno == EINTR);)
+        ended = waitpid(-1, &status, 0);
     foreground = 0;
     restore_signal_handlers(&before);
     const int got = interruption;

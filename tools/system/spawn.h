@@ -23,6 +23,16 @@ struct signal_handlers {
 struct signal_handlers catch_ending_signals(void (*handler)(int, siginfo_t *, void *));
 void restore_signal_handlers(const struct signal_handlers *handlers);
 
+/*
+ * For a process that has results to save. From now on, an ending signal goes to the command in the
+ * foreground if there is one, and does not end this process. Only a further one does, if it comes
+ * over 2 s later and no command is running. `timeout` sends its signal twice, for one.
+ */
+void finish_despite_signals(void);
+
+/* Whether such a signal has come since the last command ended. */
+bool is_asked_to_end(void);
+
 struct ending {
     int status;       /* the exit code, or 128 + the signal that ended it */
     int signal;       /* that one, or 0 */

@@ -1,9 +1,11 @@
 #include "audit/launch/subject.h"
 #include "audit/recording/reader.h"
+#include "audit/recording/user_key.h"
 #include "audit/report/graphviz.h"
 #include "command.h"
 #include "system/files.h"
 
+#include <libgen.h>
 #include <string.h>
 
 static struct {
@@ -12,6 +14,7 @@ static struct {
     const char *eager;                   /* a command for the shell, or NULL */
     const char *against, *ignore, *from; /* files to read, or NULL */
     const char *json, *draw, *record;    /* files to write, or NULL */
+    bool plain;
 } options = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
 
 static const struct option_rule rules[] = {
@@ -20,7 +23,7 @@ static const struct option_rule rules[] = {
     COMPILER_RULES(options.subject.compiler),
     TRACE_RULES(options.trace),
     {"eager", "'COMMAND'", "first run this, the same program with graphs off, and compare",
-     .text = &options.eager},
+     .text = &options.eager, .path = SHELL_COMMAND},
     {"against", "FILE", "compare with a recording of such a run instead", .text = &options.against,
      .path = INPUT_FILE},
     {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
@@ -30,6 +33,7 @@ static const struct option_rule rules[] = {
     {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
      .text = &options.draw, .path = OUTPUT_FILE},
     {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
+    {"plain", NULL, "do not hide arguments and hashes in it with your key", .flag = &options.plain},
     FROM_RULE(options.from),
 };
 
@@ -47,6 +51,8 @@ static void check_usage(void)
             "--draw");
     if (options.eager && options.against)
         die("--eager makes the recording that --against would read, so give only one of them");
+    if (options.plain && !options.record)
+        die("--plain says how to save a recording, so it needs --record FILE");
     if (options.draw)
         draw_require_format(options.draw);
 }
@@ -57,6 +63,10 @@ static const struct recording *load(const char *path)
     const char *fault = recording_read(path, recording);
     if (fault)
         die("%s", fault);
+    if (recording->hidden && options.against)
+        die("%s cannot be compared: its values are hidden by a key that you do not have. "
+            "Set " KEY_VARIABLE " to that key's file, or record it again here, or with --plain",
+            path);
     return recording;
 }
 
@@ -74,8 +84,9 @@ static const struct recording *record_eager(struct subject subject)
     const struct collector collector =
         collector_to_audit(options.subject.backend, options.trace, true);
     const struct ending ending = subject_run(&subject, &collector);
-    if (ending.status)
-        die("the --eager command %s, so there is nothing to compare with", ending.how);
+    if (ending.status || ending.interruption)
+        die("the --eager command %s, so there is nothing to compare with",
+            ending.status ? ending.how : "was interrupted");
     struct recording *recording = allocate(1, sizeof *recording);
     const char *fault = collector_finish(&collector, recording);
     for (size_t i = 0; !fault && i < recording->notes.count; i++)
@@ -88,18 +99,57 @@ static const struct recording *record_eager(struct subject subject)
     return recording;
 }
 
+/* An output that is not there before the run, and is there after it, is the command's own file. */
+static struct strings absent_outputs(void)
+{
+    const char *const outputs[] = {options.json, options.draw, options.record};
+    struct strings absent = {0};
+    for (size_t i = 0; i < LENGTH(outputs); i++)
+        if (outputs[i] && !file_exists(outputs[i]))
+            APPEND(absent, outputs[i]);
+    return absent;
+}
+
+static void spare_if_made(const char **output, struct strings absent, struct strings *faults)
+{
+    if (!*output || !contains(absent, *output) || !file_has_contents(*output))
+        return;
+    const char *other = *output;
+    while (path_is_taken(other))
+        other =
+            text_of("%s/audit-%s", dirname(text_of("%s", other)), basename(text_of("%s", other)));
+    APPEND(*faults, text_of("the command made %s itself, so the audit writes %s", *output, other));
+    *output = other;
+}
+
+static bool has_work(const struct recording *recording)
+{
+    for (size_t i = 0; i < recording->processes.count; i++)
+        if (recording->processes.items[i]->submissions.count > 1)
+            return true;
+    return false;
+}
+
 /* A command that fails, or is interrupted as a server has to be, is still audited. */
-static const struct recording *record(struct subject subject, struct strings *faults)
+static const struct recording *record(struct subject subject, const struct key *key,
+                                      struct strings absent, struct strings *faults)
 {
     const struct collector collector = collector_to_audit(
         options.subject.backend, options.trace, options.record || options.against || options.eager);
+    finish_despite_signals();
     const struct ending ending = subject_run(&subject, &collector);
-    if (ending.status)
-        APPEND(*faults, text_of("the command %s", ending.how));
+    spare_if_made(&options.json, absent, faults);
+    spare_if_made(&options.draw, absent, faults);
+    spare_if_made(&options.record, absent, faults);
     struct recording *recording = allocate(1, sizeof *recording);
     const char *fault = collector_finish(&collector, recording);
-    if (options.record)
-        note_fault(faults, collector_save(&collector, options.record));
+    if (options.record && (fault || !has_work(recording)) && file_has_contents(options.record))
+        APPEND(*faults, text_of("%s was kept as it is, since this run recorded %s", options.record,
+                                fault ? "nothing that can be read" : "no work"));
+    else if (options.record)
+        note_fault(faults, collector_save(&collector, options.record, key));
+    if (fault && ending.status)
+        APPEND(*faults, text_of("the command %s", ending.how));
     if (fault)
         die("%s", joined(join(*faults, "; "), "; ", fault));
     return recording;
@@ -113,13 +163,18 @@ static int audit(struct arguments arguments)
     const struct ignores ignores =
         options.ignore ? ignores_read(options.ignore) : (struct ignores){0};
     const struct recording *eager = options.against ? load(options.against) : NULL;
+    const bool hides = options.record && !options.plain;
+    const struct key key = hides ? user_key() : (struct key){0};
     const struct subject subject =
         options.from ? (struct subject){0} : subject_prepare(&options.subject, AUDIT_SCHEDULE);
+    const struct strings absent = absent_outputs();
     if (options.eager)
         eager = record_eager(subject);
     struct strings faults = {0};
     const struct recording *recording =
-        options.from ? load(options.from) : record(subject, &faults);
+        options.from ? load(options.from) : record(subject, hides ? &key : NULL, absent, &faults);
+    if (recording->failure)
+        APPEND(faults, text_of("the command %s", recording->failure));
     const struct report report = report_of(recording, eager, ignores);
 
     /* Saved first, so that a closed pipe cannot cost them. */

@@ -1,6 +1,7 @@
 #include "command.h"
 
 #include "system/files.h"
+#include "system/named_files.h"
 #include "wrongrows/reports/driver.h"
 
 #include <stdlib.h>
@@ -8,8 +9,15 @@
 
 enum { MAX_TIMEOUT = 100000000 };
 
-/* `program` is the user's command, or NULL. */
-static void require_outputs(struct option_rules rules, const char *program)
+static void require_unnamed(const char *option, const char *path, struct strings command,
+                            const char *whose)
+{
+    if (command_names(command, path))
+        die("%s would replace %s, which %s names; give it a file of its own", option, path, whose);
+}
+
+static void require_outputs(struct option_rules rules, struct arguments arguments,
+                            enum passing passing)
 {
     struct strings names = {0}, paths = {0};
     size_t counts[INPUT_FILE + 1] = {0}; /* of the paths with that use or an earlier one */
@@ -19,9 +27,17 @@ static void require_outputs(struct option_rules rules, const char *program)
                 APPEND(names, text_of("--%s", rules.items[i].name));
                 APPEND(paths, *rules.items[i].text);
             }
-    if (program) {
-        APPEND(names, "the command");
-        APPEND(paths, program);
+    for (size_t i = 0; i < counts[OUTPUT_FILE]; i++) {
+        if (passing != PASSES_NOTHING)
+            require_unnamed(names.items[i], paths.items[i], arguments.passed, "the command");
+        for (size_t j = 0; j < arguments.own.count; j++)
+            if (file_exists(paths.items[i]) && same_file(paths.items[i], arguments.own.items[j]))
+                die("%s would replace the argument %s; give it a file of its own", names.items[i],
+                    arguments.own.items[j]);
+        for (const struct option_rule *rule = rules.items; rule < rules.items + rules.count; rule++)
+            if (rule->path == SHELL_COMMAND && *rule->text)
+                require_unnamed(names.items[i], paths.items[i], STRINGS(*rule->text),
+                                text_of("--%s", rule->name));
     }
     for (size_t a = 0; a < counts[OUTPUT_FOLDER]; a++)
         for (size_t b = a + 1; b < paths.count; b++)
@@ -58,9 +74,7 @@ struct arguments command_parse(const struct command *command, int argc, char **a
     if (arguments.own.count < command->min_arguments ||
         arguments.own.count > command->max_arguments)
         die("usage: %s; see `%s --help`", usage, name);
-    require_outputs(rules, arguments.passed.count && command->passing != PASSES_NOTHING
-                               ? arguments.passed.items[0]
-                               : NULL);
+    require_outputs(rules, arguments, command->passing);
     return arguments;
 }
 

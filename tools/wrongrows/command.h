@@ -31,7 +31,8 @@ extern const struct command list_command, show_command, run_command, table_comma
 
 /*
  * Stores the options among argv[1...] where the command's rules say, or dies. It also dies if an
- * output file cannot be written, or is another of the paths. With --help it prints that, and exits.
+ * output file cannot be written, or is a file that another option, an argument or the user's
+ * command names. With --help it prints that, and exits.
  */
 struct arguments command_parse(const struct command *command, int argc, char **argv);
 

@@ -7,7 +7,7 @@ cd "$(dirname "$0")"
 
 # record NAME OPTION...: the engine's path becomes its name alone, and no other path is kept.
 record() {
-    "$wrongrows" audit --record "$folder/$1.rec" -- python3 engine.py "${@:2}" || [ $? -eq 1 ]
+    "$wrongrows" audit --plain --record "$folder/$1.rec" -- python3 engine.py "${@:2}" || [ $? -eq 1 ]
     sed -i -E 's|^(text [0-9]+ )/.*/|\1|' "$folder/$1.rec"
     gzip -9nf "$folder/$1.rec"
 }

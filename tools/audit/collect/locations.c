@@ -36,18 +36,32 @@ void audit_read_stack(struct call_stack *stack)
         stack->python_count ? 0 : (size_t)backtrace(stack->native, MAX_NATIVE_FRAMES);
 }
 
+static void escape(char escaped[static MAX_STACK_TEXT], const char *path)
+{
+    size_t length = 0;
+    for (; *path && length + sizeof "%00" < MAX_STACK_TEXT; path++) {
+        const unsigned char byte = (unsigned char)*path;
+        if (byte < ' ' || byte == '|' || byte == '%')
+            length += (size_t)snprintf(escaped + length, sizeof "%00", "%%%02x", byte);
+        else
+            escaped[length++] = *path;
+    }
+    escaped[length] = '\0';
+}
+
 /* Appends "OFFSET@OBJECT|" for the call that returns to `address`. */
 static void add_frame(char text[static MAX_STACK_TEXT], const char *address)
 {
     Dl_info symbol;
     struct link_map *object;
-    char path[PATH_MAX];
+    char path[PATH_MAX], escaped[MAX_STACK_TEXT];
     if (!dladdr1(address, &symbol, (void **)&object, RTLD_DL_LINKMAP) ||
         !realpath(*object->l_name ? object->l_name : "/proc/self/exe", path))
         return;
+    escape(escaped, path);
     const size_t length = strlen(text);
     const int added = snprintf(text + length, MAX_STACK_TEXT - length, "%" PRIxPTR "@%s|",
-                               (uintptr_t)address - 1 - object->l_addr, path);
+                               (uintptr_t)address - 1 - object->l_addr, escaped);
     if (length + (size_t)added >= MAX_STACK_TEXT)
         text[length] = '\0';
 }

@@ -1,5 +1,5 @@
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for the program's name */
+#define _GNU_SOURCE /* for the program's name, and fopencookie() */
 #endif
 
 #include "recorder.h"
@@ -7,6 +7,7 @@
 #include "audit/containers/hash_table.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <pthread.h>
@@ -15,19 +16,65 @@
 #include <stdio_ext.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 struct audit_settings audit_settings;
 
 static FILE *part;
-static const char *backend_name;
 static uint64_t written;
 static struct hash_table texts, said;
+
+/* The file under `part`. */
+static struct {
+    char path[PATH_MAX];
+    int descriptor;
+    struct stat identity;
+} file;
+
+/* It is mapped, so it can be set without a descriptor, and when the disk is full. */
+static struct process_status *status;
 
 bool audit_recording(void)
 {
     return part != NULL;
+}
+
+/* A program may close every descriptor, as a daemon does, and get our number for its own file. */
+static bool descriptor_is_ours(void)
+{
+    struct stat now;
+    return fstat(file.descriptor, &now) == 0 && now.st_dev == file.identity.st_dev &&
+           now.st_ino == file.identity.st_ino;
+}
+
+/* It leaves 0, 1 and 2 free, or a program that has closed those would print into the part. */
+static bool open_file(int flags)
+{
+    file.descriptor = open(file.path, O_WRONLY | O_APPEND | O_CLOEXEC | flags, 0600);
+    if (file.descriptor >= 0 && file.descriptor <= STDERR_FILENO) {
+        const int low = file.descriptor;
+        file.descriptor = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(low);
+    }
+    return file.descriptor >= 0 && fstat(file.descriptor, &file.identity) == 0;
+}
+
+static ssize_t write_file(void *unused, const char *bytes, size_t size)
+{
+    (void)unused;
+    const int programs_errno = errno;
+    size_t done = 0;
+    bool works = descriptor_is_ours() || open_file(0);
+    while (works && done < size) {
+        const ssize_t length = write(file.descriptor, bytes + done, size - done);
+        works = length > 0 || (length < 0 && errno == EINTR);
+        done += length > 0 ? (size_t)length : 0;
+    }
+    errno = programs_errno;
+    return (ssize_t)done;
 }
 
 static void close_part(void)
@@ -37,6 +84,21 @@ static void close_part(void)
     __fpurge(part);
     fclose(part);
     part = NULL;
+    if (descriptor_is_ours())
+        close(file.descriptor);
+}
+
+/* A forked child must not write into its parent's files. */
+static void leave_to_parent(void)
+{
+    close_part();
+    status = NULL;
+}
+
+__attribute__((destructor)) static void note_exit(void)
+{
+    if (status)
+        status->exited = true;
 }
 
 void audit_stop(const char *reason)
@@ -44,20 +106,16 @@ void audit_stop(const char *reason)
     if (!part)
         return;
     fprintf(part, "lost %s\n", reason);
-    if (fflush(part) != 0 || ferror(part)) {
-        /* A part that merely ends would look whole, so make room to say that it is not. */
-        __fpurge(part);
-        rewind(part);
-        if (ftruncate(fileno(part), 0) == 0)
-            dprintf(fileno(part), "process %s ?\nlost %s\n", backend_name, reason);
-    }
+    audit_flush();
     close_part();
 }
 
 void audit_flush(void)
 {
-    if (part && (fflush(part) != 0 || ferror(part)))
-        audit_stop("the recording could not be written; set TMPDIR to a folder with more room");
+    if (!part || (fflush(part) == 0 && !ferror(part)))
+        return;
+    status->could_not_write = true;
+    close_part();
 }
 
 static void end_line(int length)
@@ -115,6 +173,38 @@ static uint64_t setting(const char *name, uint64_t otherwise)
     return value ? strtoull(value, NULL, 10) : otherwise;
 }
 
+static bool create_status(const char *path)
+{
+    struct process_status first = {.pid = getpid(), .could_not_write = true};
+    snprintf(first.name, sizeof first.name, "%s", program_invocation_short_name);
+    const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        return false;
+    void *mapped = write(descriptor, &first, sizeof first) == (ssize_t)sizeof first
+                       ? mmap(NULL, sizeof first, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0)
+                       : MAP_FAILED;
+    close(descriptor);
+    status = mapped == MAP_FAILED ? NULL : mapped;
+    return status != NULL;
+}
+
+/* The names sort by when the processes started. */
+static bool create_files(const char *folder)
+{
+    char name[64], status_path[PATH_MAX];
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    snprintf(name, sizeof name, "%012lld%09ld-%d", (long long)now.tv_sec, now.tv_nsec,
+             (int)getpid());
+    snprintf(status_path, sizeof status_path, "%s/.%s" STATUS_ENDING, folder, name);
+    snprintf(file.path, sizeof file.path, "%s/%s.part", folder, name);
+    if (!create_status(status_path) || !open_file(O_CREAT | O_EXCL))
+        return false;
+    part = fopencookie(NULL, "w", (cookie_io_functions_t){.write = write_file});
+    status->could_not_write = !part;
+    return part != NULL;
+}
+
 bool audit_start(const char *backend)
 {
     const char *folder = getenv(AUDIT_FOLDER);
@@ -124,19 +214,12 @@ bool audit_start(const char *backend)
                                              .skip = setting(AUDIT_SKIP, 0),
                                              .order = (uint32_t)setting(AUDIT_ORDER, 0),
                                              .values = setting(AUDIT_VALUES, 0) == 1};
-    /* The names sort by when the processes started. */
-    char path[PATH_MAX];
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    snprintf(path, sizeof path, "%s/%012lld%09ld-%d.part", folder, (long long)now.tv_sec,
-             now.tv_nsec, (int)getpid());
-    if (!(part = fopen(path, "wxe"))) {
+    if (!create_files(folder)) {
         fprintf(stderr, "wrongrows: %s is not audited: cannot write in %s: %s\n",
                 program_invocation_short_name, folder, strerror(errno));
         return false;
     }
-    pthread_atfork(NULL, NULL, close_part); /* a forked child must not write into its parent's */
-    backend_name = backend;
+    pthread_atfork(NULL, NULL, leave_to_parent);
     audit_line("process %s %s", backend, program_invocation_short_name);
     audit_flush();
     return true;

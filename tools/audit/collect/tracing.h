@@ -18,10 +18,4 @@ void audit_tracing_node(uint32_t graph, uint32_t node, const struct task *task);
 void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t location,
                         bool traced);
 
-/* Whether a word of a kernel's arguments may be an address: CUDA's all lie in this range. */
-static inline bool may_be_address(uint64_t word)
-{
-    return word >> 32 && !(word >> 48);
-}
-
 #endif

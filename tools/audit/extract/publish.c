@@ -2,6 +2,7 @@
 #include "extraction.h"
 
 #include "system/files.h"
+#include "system/named_files.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -27,6 +28,10 @@ static struct strings make_output(const struct extract_options *options)
     const struct strings earlier = earlier_files(options->output);
     if (earlier.count && !options->force)
         die("%s exists; choose another folder, or add --force to overwrite it", earlier.items[0]);
+    for (size_t i = 0; i < earlier.count; i++)
+        if (command_names(options->subject.command, earlier.items[i]))
+            die("the bundle would replace %s, which the command names; choose another folder",
+                earlier.items[i]);
     struct strings made = {0};
     for (const char *path = options->output; *path && !path_is_taken(path);) {
         APPEND(made, path);

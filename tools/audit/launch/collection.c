@@ -1,5 +1,6 @@
 #include "collection.h"
 
+#include "audit/recording/cipher.h"
 #include "audit/recording/reader.h"
 #include "audit/recording/source_lines.h"
 #include "system/files.h"
@@ -66,7 +67,8 @@ const char *collector_finish(const struct collector *collector, struct recording
 {
     const struct strings parts = folder_names(collector->folder);
     for (size_t i = 0; i < parts.count; i++)
-        resolve_locations(joined(collector->folder, "/", parts.items[i]));
+        if (parts.items[i][0] != '.')
+            resolve_locations(joined(collector->folder, "/", parts.items[i]));
     FILE *file = fopen(collector->recording, "w+");
     if (!file)
         return text_of("cannot write %s: %s", collector->recording, strerror(errno));
@@ -79,11 +81,23 @@ const char *collector_finish(const struct collector *collector, struct recording
     return fault;
 }
 
-const char *collector_save(const struct collector *collector, const char *path)
+static bool copy_hidden(const char *from, const char *to, struct key key)
 {
+    FILE *in = fopen(from, "r"), *out = in ? fopen(to, "w") : NULL;
+    const bool copied = out && recording_hide(in, out, key);
+    if (in)
+        fclose(in);
+    return out && fclose(out) == 0 && copied;
+}
+
+const char *collector_save(const struct collector *collector, const char *path,
+                           const struct key *key)
+{
+    const char *source = key ? text_of("%s.hidden", collector->recording) : collector->recording;
+    if (key && !copy_hidden(collector->recording, source, *key))
+        return text_of("cannot write %s: %s, under TMPDIR", path, strerror(errno));
     size_t size = 0;
-    const char *bytes =
-        file_exists(collector->recording) ? file_map(collector->recording, &size) : NULL;
+    const char *bytes = file_exists(source) ? file_map(source, &size) : NULL;
     return size ? file_write(path, bytes, size)
                 : text_of("cannot write %s: there is no recording to save", path);
 }

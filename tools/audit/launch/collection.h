@@ -3,6 +3,7 @@
 #define WRONGROWS_COLLECTION_H
 
 #include "audit/recording/process.h"
+#include "audit/recording/siphash.h"
 #include "base/result.h"
 
 /* The audit finds a race even if it corrupts nothing. Under this schedule, no race does. */
@@ -31,7 +32,10 @@ struct collector collector_to_reorder(enum backend backend, long order);
 
 /* Call once the command has ended. These return NULL, or what went wrong. */
 const char *collector_finish(const struct collector *collector, struct recording *recording);
-const char *collector_save(const struct collector *collector, const char *path);
+
+/* With the values hidden by that key, or as they are if it is NULL. */
+const char *collector_save(const struct collector *collector, const char *path,
+                           const struct key *key);
 
 /* Why no program on a GPU can run under the collector, and what to do about it; or NULL. */
 const char *why_no_gpu_collector(void);

@@ -1,8 +1,12 @@
 #include "subject.h"
 
+#include "ending.h"
 #include "system/files.h"
 
 #include <stdlib.h>
+
+/* For what the command leaves running. Whoever interrupts it may kill us soon after. */
+enum { WAIT_SECONDS = 5, HURRIED_WAIT_SECONDS = 1 };
 
 static void require_gpu_collector(const char *what_the_model_does)
 {
@@ -29,12 +33,32 @@ static const char *choose_nvcc(const struct subject_options *options)
     return nvcc;
 }
 
+/* The source files that the command starts with, if a .cu file is among them. */
+static struct strings sources_of(struct strings command)
+{
+    size_t count = 0;
+    bool has_cuda = false;
+    for (; count < command.count && has_ending(command.items[count], COMPILED_ENDINGS); count++)
+        has_cuda |= has_ending(command.items[count], ".cu");
+    return (struct strings){command.items, has_cuda ? count : 0};
+}
+
+/* What follows the program. A "--" is ours only where it may be needed to end the sources. */
+static struct strings arguments_of(struct strings command, size_t source_count)
+{
+    size_t first = source_count ? source_count : 1;
+    if (source_count && first < command.count && same(command.items[first], "--"))
+        first += source_count > 1 || (first + 1 < command.count &&
+                                      has_ending(command.items[first + 1], COMPILED_ENDINGS));
+    return (struct strings){command.items + first, command.count - first};
+}
+
 struct subject subject_prepare(const struct subject_options *options, const char *schedule)
 {
     const char *program = options->command.items[0];
-    if (has_ending(program, ".cu"))
-        program = build_or_die((struct strings){options->command.items, 1}, options->compiler,
-                               choose_nvcc(options));
+    const struct strings sources = sources_of(options->command);
+    if (sources.count)
+        program = build_or_die(sources, options->compiler, choose_nvcc(options));
     else if (options->compiler.defines.count || options->compiler.include_folders.count)
         die("-D and -I are for a .cu file, and %s is none", program);
     else if (options->backend == BACKEND_GPU ||
@@ -43,8 +67,8 @@ struct subject subject_prepare(const struct subject_options *options, const char
     if (options->schedule || getenv("WRONGROWS_SCHEDULE") || getenv("WRONGROWS_SEED"))
         schedule = options->schedule;
     struct subject subject = {.environment = schedule_environment(schedule, options->seed)};
-    extend(&subject.command, options->command);
-    subject.command.items[0] = program;
+    APPEND(subject.command, program);
+    extend(&subject.command, arguments_of(options->command, sources.count));
     return subject;
 }
 
@@ -53,5 +77,9 @@ struct ending subject_run(const struct subject *subject, const struct collector 
     struct strings environment = {0};
     extend(&environment, subject->environment);
     extend(&environment, collector->environment);
-    return run_in_foreground(subject->command, environment);
+    const struct descendants earlier = adopt_orphans();
+    const struct ending ending = run_in_foreground(subject->command, environment);
+    const int seconds = ending.interruption ? HURRIED_WAIT_SECONDS : WAIT_SECONDS;
+    record_ending(collector->folder, ending, await_orphans(earlier, seconds));
+    return ending;
 }

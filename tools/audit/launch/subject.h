@@ -19,12 +19,13 @@ struct subject {
 };
 
 /*
- * From `options->command`, which is built first if it is a .cu file. Dies if no collector can run.
- * On the model it gets that schedule, unless the options or the environment choose one.
+ * From `options->command`, which is built first if it starts with source files. Dies if no
+ * collector can run. On the model it gets that schedule, unless the options or the environment
+ * choose one.
  */
 struct subject subject_prepare(const struct subject_options *options, const char *schedule);
 
-/* Runs it with our own input and output. */
+/* Runs it with our own input and output, and waits a few seconds for what it leaves running. */
 struct ending subject_run(const struct subject *subject, const struct collector *collector);
 
 #endif

@@ -47,9 +47,8 @@ static void add_pointer(struct walk *walk, uint64_t address, size_t position, bo
 {
     struct walk_state *state = walk->state;
     const struct tensor *tensor = address ? tensor_at(&walk->tensors, address) : NULL;
-    const bool may_be_address = address >> 32 && !(address >> 48);
     walk->cost += address ? LOOKUP_COST : 1;
-    if (!tensor && !is_certain && !may_be_address)
+    if (!tensor && !is_certain && !may_be_address(address))
         return;
     if (state->found.count == state->capacity) {
         state->capacity = 2 * state->capacity + 16;

@@ -41,10 +41,16 @@ static bool mattered(const char *start)
     return false;
 }
 
+static bool is_about_run(const char *line)
+{
+    return is_one_of(text_copy(line, strcspn(line, " ")), RUN_WORDS);
+}
+
 /* A graph that the end of the part cuts in half was never launched, so the reader accepts it. */
 static void copy_part(struct joining *joining)
 {
     struct lines *part = &joining->part;
+    bool begun = false;
     for (const char *line; (line = next_line(part));) {
         const bool starts = strncmp(line, "process ", strlen("process ")) == 0;
         if (!part->ended || strlen(line) < part->length) {
@@ -59,9 +65,9 @@ static void copy_part(struct joining *joining)
             joining->bytes + part->length > ((uint64_t)MAX_RECORDING_MIB << 20) - RESERVE;
         if (joining->full)
             return;
-        if (part->number == 1 && !starts) {
-            const bool says_why = strncmp(line, "lost ", strlen("lost ")) == 0;
-            put_line(joining, says_why ? line : "lost a process's part has no beginning");
+        begun |= starts;
+        if (!begun && !is_about_run(line)) {
+            put_line(joining, "lost a process's part has no beginning");
             return;
         }
         if (*line)

@@ -212,6 +212,8 @@ struct recording {
     LIST_OF(struct process *) processes;
     LIST_OF(struct note *) notes;
     LIST_OF(struct chaining) chainings;
+    const char *failure; /* how the command ended, as in "exited with 3"; NULL if it did well */
+    bool hidden;         /* its values are, by a key that this user does not have */
 };
 
 /* What the operation does, with the node as it was at that launch. NULL for node 0 of a launch. */

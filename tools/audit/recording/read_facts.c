@@ -1,6 +1,7 @@
 /* The lines of a recording, each by its first word. */
 #include "reader.h"
 #include "reading.h"
+#include "user_key.h"
 
 #include <string.h>
 
@@ -319,6 +320,24 @@ static void read_lost(struct reading *reading)
     add_note(reading, NOTE_LOST, take_text(&reading->fields));
 }
 
+static void read_failed(struct reading *reading)
+{
+    reading->recording->failure = take_kept_text(reading);
+}
+
+static void read_key(struct reading *reading)
+{
+    if (reading->process || reading->cipher || reading->recording->hidden)
+        refuse(&reading->fields, "a recording has one 'key' line at most, before any 'process'");
+    const uint64_t fingerprint = take_hexadecimal(&reading->fields, "the key's fingerprint");
+    const uint64_t salt = take_hexadecimal(&reading->fields, "the salt");
+    struct key key;
+    if (user_key_find(fingerprint, &key))
+        reading->cipher = cipher_to_reveal(key, salt);
+    else
+        reading->recording->hidden = true;
+}
+
 /* GRAPH, which under `reorder` has no `graph` line. */
 static struct chaining take_chaining(struct reading *reading)
 {
@@ -383,6 +402,8 @@ static const struct {
     {"unseen", read_unseen},
     {"unfollowed", read_unfollowed},
     {"lost", read_lost},
+    {"failed", read_failed},
+    {"key", read_key},
     {"chained", read_chained},
     {"unchained", read_unchained},
 };
@@ -394,7 +415,7 @@ void read_fact(struct reading *reading, const char *word)
         i++;
     if (i == LENGTH(KINDS))
         refuse(&reading->fields, "no line starts with '%.40s'", word);
-    else if (!reading->process && !is_one_of(word, "process lost"))
+    else if (!reading->process && !is_one_of(word, "process " RUN_WORDS))
         refuse(&reading->fields, "'%s' comes before any 'process'", word);
     else
         KINDS[i].read(reading);

@@ -40,7 +40,7 @@ struct extent take_range(struct reading *reading)
     return checked_extent(reading, (struct extent){address, size, 1, size});
 }
 
-static const char *take_arguments(struct reading *reading, bool *only_addresses)
+static const char *take_arguments(struct reading *reading, uint32_t name, bool *only_addresses)
 {
     const char *word = take_word(&reading->fields, "the list of arguments");
     if (same(word, "?") || same(word, "-"))
@@ -54,7 +54,10 @@ static const char *take_arguments(struct reading *reading, bool *only_addresses)
         if (digits % 2 || (*at && *at != ','))
             refuse(&reading->fields, "an argument is not whole bytes in hexadecimal");
     } while (*at++ == ',');
-    return memcpy(slab_take(&reading->slab, strlen(word) + 1), word, strlen(word) + 1);
+    char *arguments = memcpy(slab_take(&reading->slab, strlen(word) + 1), word, strlen(word) + 1);
+    if (reading->cipher)
+        cipher_arguments(reading->cipher, name, arguments);
+    return arguments;
 }
 
 static void take_kernel(struct reading *reading, struct task *task)
@@ -66,7 +69,7 @@ static void take_kernel(struct reading *reading, struct task *task)
     for (int axis = 0; axis < 3; axis++)
         task->block[axis] = take_number(fields, "the block", 0, UINT32_MAX);
     task->programmatic = TAKE_CHOICE(fields, "the dependency", "full", "programmatic");
-    task->arguments = take_arguments(reading, &task->only_addresses);
+    task->arguments = take_arguments(reading, task->name, &task->only_addresses);
 }
 
 static void take_start(struct reading *reading, struct extent *extent)
@@ -107,6 +110,8 @@ static void take_details(struct reading *reading, struct task *task)
         take_start(reading, &task->to);
         take_shape(reading, &task->to);
         task->value = take_number(&reading->fields, "the value", 0, UINT32_MAX);
+        if (reading->cipher)
+            task->value = cipher_fill(reading->cipher, task->value);
         break;
     case TASK_ALLOC:
     case TASK_FREE:
@@ -240,6 +245,8 @@ void read_data(struct reading *reading)
 {
     struct observed *observed = take_observed(reading, TASK_COPY);
     observed->hash = take_hexadecimal(&reading->fields, "the hash");
+    if (reading->cipher)
+        observed->hash = cipher_hash(reading->cipher, observed->hash);
     observed->hashed = true;
 }
 

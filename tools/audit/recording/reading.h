@@ -2,6 +2,7 @@
 #ifndef WRONGROWS_AUDIT_READING_H
 #define WRONGROWS_AUDIT_READING_H
 
+#include "cipher.h"
 #include "lines.h"
 #include "process.h"
 
@@ -17,6 +18,7 @@ struct reading {
     struct recording *recording;
     struct slab slab;
     struct hash_table notes;
+    struct cipher *cipher; /* NULL if no value is hidden, or none can be revealed */
 
     struct process *process; /* the one being read, and its: */
     struct hash_table tasks; /* by their text, so that one that repeats is stored once */

@@ -13,7 +13,7 @@
 #define RECORDING_MAGIC "wrongrows-recording"
 enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
 
-/* A collector is idle unless this names a folder. Each process adds one file there, its part. */
+/* A collector is idle unless this names a folder. Each process adds its part there. */
 #define AUDIT_FOLDER "WRONGROWS_AUDIT"
 #define AUDIT_LAUNCHES "WRONGROWS_AUDIT_LAUNCHES" /* of each graph to trace */
 #define AUDIT_SKIP "WRONGROWS_AUDIT_SKIP"         /* of each graph to skip first */
@@ -23,9 +23,22 @@ enum { DEFAULT_LAUNCHES = 3 };
 
 /*
  * In a part, a C caller's source location is this and then "OFFSET@OBJECT|" for each frame,
- * innermost first. The command puts a file and line there while the objects still exist.
+ * innermost first. The command puts a file and line there while the objects still exist. In
+ * OBJECT, a "|", a "%" or a control character is written as "%" and two hexadecimal digits.
  */
 #define STACK_PREFIX "stack:"
+
+/*
+ * A part that merely ends would look whole. So each process also keeps this up to date, in a file
+ * beside its part whose name starts with a dot.
+ */
+#define STATUS_ENDING ".status"
+struct process_status {
+    int32_t pid;
+    uint8_t exited; /* by exit(), or by a return from main() */
+    uint8_t could_not_write;
+    char name[58];
+};
 
 /* Each list has the words of the enum after it, in order. */
 
@@ -96,6 +109,12 @@ struct task {
     uint32_t value; /* of a memset */
     uint32_t event; /* that a node records or waits for */
 };
+
+/* Whether a word of a kernel's arguments may be an address: CUDA's all lie in this range. */
+static inline bool may_be_address(uint64_t word)
+{
+    return word >> 32 && !(word >> 48);
+}
 
 static inline bool is_collective(const char *kernel)
 {

@@ -1,5 +1,6 @@
 #include "source_lines.h"
 
+#include "lines.h"
 #include "recording.h"
 #include "system/child.h"
 
@@ -194,9 +195,25 @@ static char *stack_in(char *line)
     return begins(text, " " STACK_PREFIX) ? text + strlen(" " STACK_PREFIX) : NULL;
 }
 
+static const char *unescaped(const char *frame)
+{
+    char *plain = allocate(strlen(frame) + 1, 1);
+    for (char *end = plain; *frame; end++) {
+        const bool escaped =
+            *frame == '%' && digit_value(frame[1]) >= 0 && digit_value(frame[2]) >= 0;
+        *end = (char)(escaped ? 16 * digit_value(frame[1]) + digit_value(frame[2]) : *frame);
+        frame += escaped ? 3 : 1;
+    }
+    return plain;
+}
+
 static struct strings frames_of(const char *stack)
 {
-    return split(text_copy(stack, strcspn(stack, "\n")), '|');
+    const struct strings frames = split(text_copy(stack, strcspn(stack, "\n")), '|');
+    for (size_t i = 0; i < frames.count; i++)
+        if (strchr(frames.items[i], '%'))
+            frames.items[i] = unescaped(frames.items[i]);
+    return frames;
 }
 
 void resolve_locations(const char *part_path)

@@ -1,0 +1,98 @@
+/* The keyed hash, and the hiding of a saved recording's values. */
+#include "cmocka_prelude.h"
+
+#include "audit/recording/cipher.h"
+#include "base/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static const struct key KEY = {0x0706050403020100, 0x0f0e0d0c0b0a0908};
+
+/* As OpenSSL's SipHash gives them, for the bytes 0, 1, 2 and so on. */
+static void the_hash_is_siphash(void **state)
+{
+    (void)state;
+    const uint64_t message[] = {KEY.low, KEY.high};
+    assert_int_equal(siphash(KEY, message, 0), 0x726fdb47dd0e0e31);
+    assert_int_equal(siphash(KEY, message, 1), 0x93f5f5799a932462);
+    assert_int_equal(siphash(KEY, message, 2), 0x3f2acc7f57c29bdb);
+}
+
+static struct strings hidden_lines(const char *text)
+{
+    struct capture capture;
+    FILE *in = fmemopen(text_of("%s", text), strlen(text), "r");
+    assert_true(recording_hide(in, capture_begin(&capture), KEY));
+    fclose(in);
+    return split(capture_end(&capture), '\n');
+}
+
+static char *last_field(const char *line)
+{
+    return text_of("%s", strrchr(line, ' ') + 1);
+}
+
+static void arguments_of_every_size_come_back(void **state)
+{
+    (void)state;
+    static const char address[] = "00100000007f0000", zero[] = "0000000000000000";
+    const char *arguments = text_of("%s,%s", address, zero), *bytes = "";
+    for (int size = 1; size <= 20; size++) {
+        bytes = text_of("%s%02x", bytes, 0x80 + size);
+        arguments = joined(arguments, ",", bytes);
+    }
+    const struct strings lines = hidden_lines(
+        text_of("wrongrows-recording 2\nnode 1 1 0 kernel 7 1 1 1 1 1 1 full %s\n"
+                "node 1 2 0 memset 1000 4 4 1 50256\ndata 1 0 abc\ntext 1 op 1 kernel 12\nend 5\n",
+                arguments));
+    char *hidden = last_field(lines.items[2]);
+    assert_memory_equal(hidden, arguments, strlen(address) + 1 + strlen(zero));
+    assert_null(strstr(hidden, "81828384"));
+    assert_string_equal(lines.items[5], "text 1 op 1 kernel 12");
+    assert_string_equal(lines.items[6], "end 6");
+
+    const uint64_t salt = strtoull(last_field(lines.items[1]), NULL, 16);
+    const uint32_t fill = (uint32_t)strtoul(last_field(lines.items[3]), NULL, 10);
+    const uint64_t hash = strtoull(last_field(lines.items[4]), NULL, 16);
+    struct cipher *cipher = cipher_to_reveal(KEY, salt);
+    cipher_arguments(cipher, 7, hidden);
+    assert_string_equal(hidden, arguments);
+    assert_int_equal(cipher_fill(cipher, fill), 50256);
+    assert_int_equal(cipher_hash(cipher, hash), 0xabc);
+    assert_int_not_equal(cipher_hash(cipher_to_reveal((struct key){1, 2}, salt), hash), 0xabc);
+}
+
+/* One in 256 results of the permutation is zero, which must be left to the value zero. */
+static void no_two_values_become_one(void **state)
+{
+    (void)state;
+    const char *text = "wrongrows-recording 2\n";
+    for (int value = 0; value < 256; value++)
+        text = text_of("%sop 1 1 1 0 kernel 1 1 1 1 1 1 1 full %02x\n", text, value);
+    const struct strings lines = hidden_lines(text);
+    bool taken[256] = {false};
+    for (int value = 0; value < 256; value++) {
+        const unsigned long hidden = strtoul(last_field(lines.items[2 + value]), NULL, 16);
+        assert_false(taken[hidden]);
+        assert_int_equal(hidden == 0, value == 0);
+        taken[hidden] = true;
+    }
+}
+
+static int free_arena(void **state)
+{
+    (void)state;
+    arena_free();
+    return 0;
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_hash_is_siphash),
+        cmocka_unit_test(arguments_of_every_size_come_back),
+        cmocka_unit_test(no_two_values_become_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, free_arena);
+}

@@ -1,0 +1,164 @@
+/*
+ * A token can be a kernel's argument or a memset's value, and the hash of a short copy is found by
+ * trying every token. So each such value is replaced by another of its size, through a permutation
+ * that depends on the user's key and on a salt that is new for each recording.
+ *
+ * The checks of one run ask only which values are equal, which are zero and which may be addresses.
+ * The permutation keeps all three, so they work without the key. A comparison of two runs needs the
+ * values themselves, and so the key.
+ *
+ * It is a Feistel network with SipHash as its round function: each round adds a hash of one half of
+ * the value to the other half. The same rounds in reverse order undo it.
+ */
+#include "cipher.h"
+
+#include "lines.h"
+#include "recording.h"
+#include "user_key.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { ROUNDS = 10, MEMO_BITS = 14, WORD_BYTES = 8 };
+
+/* A value gets another permutation in each of these, and at each place in a kernel's arguments. */
+enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT };
+
+struct cipher {
+    struct key key;
+    bool reveals;
+    struct memo { /* most launches repeat most of their arguments */
+        uint64_t domain, from, to;
+    } memos[1 << MEMO_BITS];
+};
+
+static struct cipher *cipher_of(struct key key, uint64_t salt, bool reveals)
+{
+    struct cipher *cipher = allocate(1, sizeof *cipher);
+    cipher->key = (struct key){siphash(key, (const uint64_t[]){salt, 0}, 2),
+                               siphash(key, (const uint64_t[]){salt, 1}, 2)};
+    cipher->reveals = reveals;
+    return cipher;
+}
+
+struct cipher *cipher_to_reveal(struct key key, uint64_t salt)
+{
+    return cipher_of(key, salt, true);
+}
+
+static uint64_t permuted(const struct cipher *cipher, uint64_t domain, uint64_t value, size_t bytes)
+{
+    const size_t half_bits = 4 * bytes;
+    const uint64_t mask = (UINT64_C(1) << half_bits) - 1;
+    uint64_t halves[] = {value & mask, value >> half_bits};
+    for (uint64_t i = 0; i < ROUNDS; i++) {
+        const uint64_t round = cipher->reveals ? ROUNDS - 1 - i : i;
+        const uint64_t message[] = {domain, round << 32 | halves[round % 2]};
+        halves[1 - round % 2] ^= siphash(cipher->key, message, LENGTH(message)) & mask;
+    }
+    return halves[1] << half_bits | halves[0];
+}
+
+static bool stays(enum purpose purpose, uint64_t value, size_t bytes)
+{
+    return !value || (purpose == FOR_ARGUMENT && bytes == WORD_BYTES && may_be_address(value));
+}
+
+/* A result that looks like a value which stays is permuted again, so the whole is one to one. */
+static uint64_t changed(struct cipher *cipher, enum purpose purpose, uint64_t place, uint64_t value,
+                        size_t bytes)
+{
+    if (stays(purpose, value, bytes))
+        return value;
+    const uint64_t domain = place << 8 | bytes << 4 | purpose;
+    const uint64_t spread = 0x9e3779b97f4a7c15;
+    struct memo *memo = &cipher->memos[(domain * spread + value) * spread >> (64 - MEMO_BITS)];
+    if (memo->domain != domain || memo->from != value) {
+        *memo = (struct memo){domain, value, value};
+        do
+            memo->to = permuted(cipher, domain, memo->to, bytes);
+        while (stays(purpose, memo->to, bytes));
+    }
+    return memo->to;
+}
+
+uint64_t cipher_hash(struct cipher *cipher, uint64_t hash)
+{
+    return changed(cipher, FOR_HASH, 0, hash, sizeof hash);
+}
+
+uint32_t cipher_fill(struct cipher *cipher, uint32_t value)
+{
+    return (uint32_t)changed(cipher, FOR_FILL, 0, value, sizeof value);
+}
+
+/* Each argument goes in words of 8 bytes, lowest byte first, and then what is left of it. */
+void cipher_arguments(struct cipher *cipher, uint32_t name, char *arguments)
+{
+    for (char *at = arguments; *at;) {
+        uint64_t word = 0;
+        size_t bytes = 0;
+        for (int high, low; bytes < WORD_BYTES && (high = digit_value(at[2 * bytes])) >= 0 &&
+                            (low = digit_value(at[2 * bytes + 1])) >= 0;
+             bytes++)
+            word |= (uint64_t)(16 * high + low) << 8 * bytes;
+        const uint64_t place = (uint64_t)name * MAX_LINE_BYTES + (uint64_t)(at - arguments);
+        word = changed(cipher, FOR_ARGUMENT, place, word, bytes);
+        for (size_t i = 0; i < bytes; i++, word >>= 8) {
+            *at++ = "0123456789abcdef"[word >> 4 & 15];
+            *at++ = "0123456789abcdef"[word & 15];
+        }
+        at += bytes == 0;
+    }
+}
+
+/* The field with that index, and the rest of the line; or "". */
+static const char *field(const char *line, int index)
+{
+    for (; index > 0 && *line; line++)
+        index -= *line == ' ';
+    return line;
+}
+
+static bool starts(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+/* Whatever is hidden is the last field of its line. */
+static void hide_line(struct cipher *cipher, char *line, FILE *out)
+{
+    const char *task = starts(line, "op ")     ? field(line, 5)
+                       : starts(line, "node ") ? field(line, 4)
+                                               : "";
+    char *last = strrchr(line, ' ') ? strrchr(line, ' ') + 1 : line;
+    const int kept = (int)(last - line);
+    if (starts(task, "kernel "))
+        cipher_arguments(cipher, (uint32_t)strtoul(field(task, 1), NULL, 10),
+                         last + (*last == '@'));
+    if (starts(task, "memset "))
+        fprintf(out, "%.*s%" PRIu32 "\n", kept, line,
+                cipher_fill(cipher, (uint32_t)strtoul(last, NULL, 10)));
+    else if (starts(line, "data "))
+        fprintf(out, "%.*s%" PRIx64 "\n", kept, line,
+                cipher_hash(cipher, strtoull(last, NULL, 16)));
+    else if (starts(line, "end ")) /* it counts the `key` line too */
+        fprintf(out, "end %llu\n", strtoull(last, NULL, 10) + 1);
+    else
+        fprintf(out, "%s\n", line);
+}
+
+bool recording_hide(FILE *in, FILE *out, struct key key)
+{
+    const uint64_t salt = random_word();
+    struct cipher *cipher = cipher_of(key, salt, false);
+    struct lines *lines = allocate(1, sizeof *lines);
+    lines->in = in;
+    for (char *line; (line = next_line(lines));) {
+        hide_line(cipher, line, out);
+        if (lines->number == 1)
+            fprintf(out, "key %" PRIx64 " %" PRIx64 "\n", key_fingerprint(key), salt);
+    }
+    return !ferror(in) && fflush(out) == 0 && !ferror(out);
+}
