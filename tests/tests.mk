@@ -232,6 +232,7 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 
 $(addprefix $(BUILD)/tests/audit/collect/test_,collect guards tracing): $(call objects,host,$(wildcard tools/audit/collect/*.c))
 $(BUILD)/tests/audit/collect/test_empty_function: $(call objects,host,tools/audit/collect/empty_function.c)
+$(BUILD)/tests/audit/collect/test_torch_version: $(call objects,host,tools/audit/collect/frameworks/torch_version.c)
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
 $(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \

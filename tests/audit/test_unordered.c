@@ -223,6 +223,9 @@ static void a_swap_may_start_from_a_plain_read(void **state)
 #define READS_A_SUM TWO_STREAMS "touch 1 0 atomic 1000 4 1 0;touch 2 0 read 1000 4 1 0;"
 #define SUM_RACE "error unordered: a updates, b reads; 4 bytes at 1000\n"
     assert_findings(READS_A_SUM "touch 2 0 atomic 1000 4 1 0;seen 2 0 whole plain swaps;", "");
+    assert_findings("op 1 1 1 0 K1;op 2 2 1 0 K1;touch 1 0 atomic 1000 4 1 0;seen 1 0 whole plain "
+                    "swaps;touch 2 0 read 1000 4 1 0;",
+                    "");
     assert_findings(READS_A_SUM "touch 2 0 atomic 1000 4 1 0;seen 2 0 whole plain;", SUM_RACE);
     assert_findings(READS_A_SUM "touch 2 0 atomic 1004 4 1 0;seen 2 0 whole plain swaps;",
                     SUM_RACE);

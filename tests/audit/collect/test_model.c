@@ -156,6 +156,18 @@ static void no_correct_scene_gets_an_error(void **state)
     assert_status(under("audit", "flag-between-streams", "late"), 0);
 }
 
+static void managed_memory_is_named_as_a_gap(void **state)
+{
+    (void)state;
+    assert_status(shell("echo 'int main() { int *p; return cudaMallocManaged(&p, 4); }' "
+                        ">\"$SCRATCH/managed.cu\"; "
+                        "\"$BUILD\"/wrongrows audit --backend model " SAVE_REPORT
+                        "\"$SCRATCH/managed.cu\""),
+                  2);
+    assert_contains(shell("sed -n '/\"not_seen\"/,$p' \"$SCRATCH/report.json\"").out,
+                    "managed memory");
+}
+
 static void reorder_runs_both_orders_and_lets_branches_wait_for_each_other(void **state)
 {
     (void)state;
@@ -176,6 +188,7 @@ int main(void)
         cmocka_unit_test(each_road_to_a_mistake_is_followed),
         cmocka_unit_test(each_mistake_with_a_buffer_is_named_in_one_run),
         cmocka_unit_test(no_correct_scene_gets_an_error),
+        cmocka_unit_test(managed_memory_is_named_as_a_gap),
         cmocka_unit_test(reorder_runs_both_orders_and_lets_branches_wait_for_each_other),
     };
 

@@ -11,8 +11,14 @@ struct unordered {
 static bool starts_swap(struct audit *audit, const struct memory_access *read,
                         const struct memory_access *update)
 {
-    if (read->role != ROLE_READS || update->role != ROLE_UPDATES || !read->exact ||
-        !judged_as(audit, read->operation)->swaps)
+    if (read->role != ROLE_READS || update->role != ROLE_UPDATES || !read->exact)
+        return false;
+    /* A loop for a maximum swaps only if it must, which depends on which launch ran first. */
+    if (task_of(audit->process, read->operation)->name ==
+            task_of(audit->process, update->operation)->name &&
+        judged_as(audit, update->operation)->swaps)
+        return true;
+    if (!judged_as(audit, read->operation)->swaps)
         return false;
     struct footprint own_updates = {0};
     add_matching(audit, &own_updates, read->operation, ROLE_BIT(ROLE_UPDATES));

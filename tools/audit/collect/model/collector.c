@@ -38,6 +38,8 @@ static void allocated(const void *base, size_t size, enum memory_kind kind)
                                         : "device",
                (uintptr_t)base, size, audit_caller());
     if (kind == MEMORY_MANAGED)
+        audit_once("unseen the host's own accesses to managed memory");
+    if (kind == MEMORY_MANAGED)
         audit_add_host_memory((uintptr_t)base, size, HOST_MANAGED);
     else if (kind == MEMORY_PINNED)
         audit_add_host_memory((uintptr_t)base, size,
