@@ -79,7 +79,7 @@ static void an_unknown_call_that_takes_a_stream_is_named(void **state)
               ' ');
     for (size_t i = 0; i < calls.count; i++)
         assert_contains(played(text_of("%s_ptsz", calls.items[i])),
-                        text_of("\nunseen the work of %s\n", calls.items[i]));
+                        text_of("\nunseen what %s touches\n", calls.items[i]));
     assert_lacks(
         played("cuStreamGetCaptureInfo_v3 cuStreamIsCapturing_ptsz cuStreamWaitEvent "
                "cuStreamDestroy_v2 "

@@ -128,7 +128,10 @@ void audit_copy_issued(uint32_t op, uint32_t node, uint32_t stream, const struct
     if (!moves_bytes(task) || task->from_space == SPACE_DEVICE ||
         (pageable && !is_readable(task->from)))
         return;
-    if (audit_settings.values)
+    /* The check for `stale` must know whether an upload is the same as in the last step. */
+    const bool is_small_upload =
+        !node && task->from.width * task->from.rows <= (uint64_t)SAMPLES * SAMPLE_BYTES;
+    if (audit_settings.values || is_small_upload)
         audit_line("data %u %u %" PRIx64, op, node, whole_hash(task->from));
     if (pageable && !node) /* it has been staged */
         return;

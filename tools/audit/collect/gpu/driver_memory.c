@@ -291,7 +291,7 @@ static enum space space_of(uint64_t address)
 /* The Sanitizer API reports none of a batch's copies. */
 void after_unread_batch(void)
 {
-    audit_once("unseen what %s copies", call.name);
+    note_unknown_work();
     audit_lift_up_to(UINT32_MAX);
 }
 

@@ -8,6 +8,8 @@
 #include "audit/collect/transfers.h"
 #include "handlers.h"
 
+#include <stdio.h>
+
 static struct hash_table devices, streams, events;
 static struct hash_table recorded_in; /* by event: its stream */
 static struct hash_table behind_host; /* the streams that may have a host function to wait for */
@@ -276,4 +278,16 @@ void note_unfollowed_order(void)
     audit_once("unfollowed the order that comes of %s", call.name);
     audit_stop_guarding();
     audit_stop_refusing();
+}
+
+/* Its stream is unknown too, so it goes in one that orders nothing. */
+void note_unknown_work(void)
+{
+    static uint32_t stream;
+    char what[128];
+    snprintf(what, sizeof what, "%.*s", (int)strcspn(call.name, "_"), call.name);
+    const struct task task = opaque_task(what);
+    if (!stream)
+        stream = audit_stream(device_number(call.context), STREAM_NON_BLOCKING);
+    audit_op(stream, this_thread(), &task, true);
 }

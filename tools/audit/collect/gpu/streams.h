@@ -23,6 +23,9 @@ void host_function_issued(uint32_t stream);
 /* Call after issuing copies. A host function ahead of them may fill their sources, and rightly. */
 void release_sources_behind_host(uint32_t stream);
 
+/* Records that this call touches memory in a way that the audit does not know. */
+void note_unknown_work(void);
+
 /* Says that this call may order work in a way that the recording cannot show. */
 void note_unfollowed_order(void);
 void after_event_import(void);

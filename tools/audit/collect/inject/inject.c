@@ -38,11 +38,6 @@ static void before_unknown_call(void)
     call.unknown = true;
 }
 
-static void after_unknown_call(void)
-{
-    audit_once("unseen the work of %.*s", (int)strcspn(call.name, "_"), call.name);
-}
-
 static const struct api {
     const char *name; /* without _v2, _ptsz and the like; a * stands for any letters */
     int stream;       /* where among its parameters */
@@ -81,8 +76,8 @@ audited[] = {
 #endif
     {"cuMemcpyBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
     {"cuMemcpy3DBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
-    {"cuMemcpy*Async", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false},
-    {"cuMemset*Async", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false},
+    {"cuMemcpy*Async", NO_STREAM, NO_LOCATION, before_unknown_call, note_unknown_work, false},
+    {"cuMemset*Async", NO_STREAM, NO_LOCATION, before_unknown_call, note_unknown_work, false},
     {"cuMemcpy*", NO_STREAM, LOCATED, NULL, after_copy, false},
     {"cuMemset*", NO_STREAM, LOCATED, NULL, after_copy, false},
 
@@ -185,7 +180,7 @@ static bool may_issue_work(const char *name)
 static const struct api *find_api(Sanitizer_CallbackId id, const char *name)
 {
     static const struct api unknown = {
-        "*", NO_STREAM, NO_LOCATION, before_unknown_call, after_unknown_call, false};
+        "*", NO_STREAM, NO_LOCATION, before_unknown_call, note_unknown_work, false};
     static const struct api *_Atomic known[MAX_CALL_ID];
     const struct api *api = id < MAX_CALL_ID ? known[id] : NULL;
     if (api)
