@@ -161,7 +161,7 @@ static void a_wide_fork_gathers_edges_in_proportion(struct bench *bench)
     end_capture(bench);
     OK(cudaGraphGetEdges(bench->graph, NULL, NULL, NULL, &edges));
     /* Each node needs one from each node of the round before, and from no earlier round. */
-    EXPECT(edges, (ROUNDS - 1) * WIDTH * WIDTH);
+    EXPECT(edges, (size_t)(ROUNDS - 1) * WIDTH * WIDTH);
     for (int i = 0; i < WIDTH; i++)
         OK(cudaStreamDestroy(branches[i]));
 }

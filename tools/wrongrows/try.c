@@ -368,11 +368,11 @@ static void print_conclusion(struct page *page, const struct attempt *attempt)
 /* attempt/BUG links to attempt/BUG.ID. It is read once, since the next `make try` moves it. */
 static const char *latest_attempt(const char *bug)
 {
-    char *target = allocate(PATH_MAX, 1);
+    char target[PATH_MAX] = "";
     if (readlink(program_path(BACKEND_MODEL, VARIANT_ATTEMPT, bug), target, PATH_MAX - 1) < 0)
         return NULL;
     const char *dot = strrchr(target, '.');
-    return dot ? dot + 1 : NULL;
+    return dot ? text_of("%s", dot + 1) : NULL;
 }
 
 static int try(struct arguments arguments)
