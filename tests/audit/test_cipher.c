@@ -2,7 +2,9 @@
 #include "cmocka_prelude.h"
 
 #include "audit/recording/cipher.h"
+#include "audit/recording/reader.h"
 #include "base/text.h"
+#include "support/shell.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +82,49 @@ static void no_two_values_become_one(void **state)
     }
 }
 
+#define LOOKUP_RUN                                                                                 \
+    "wrongrows-recording 2\nprocess gpu serve\ndevice 1 G\nstream 1 1 legacy\n"                    \
+    "memory device 100000 2097152 0\ntensor 100000 1048576 0 0\n"                                  \
+    "op 1 1 1 0 memset 100000 1048576 1048576 1 1\n%s"                                             \
+    "op 2 1 1 0 kernel 0 1 1 1 1 1 1 full -\ntouch 2 0 read 13c880 16 2 4096\n%s"
+
+static bool hides_the_rows(const char *before, const char *after)
+{
+    return !contains(hidden_lines(text_of(LOOKUP_RUN, before, after)),
+                     "touch 2 0 read 13c880 16 2 4096");
+}
+
+static const struct touch *lookup_with_key(const char *text, const char *key)
+{
+    struct recording recording;
+    scratch_write("key", key);
+    FILE *in = fmemopen(text_of("%s", text), strlen(text), "r");
+    assert_null(recording_parse(in, "saved", &recording));
+    fclose(in);
+    return observed_of(recording.processes.items[0], (struct operation){2, 0})->touches;
+}
+
+static void the_rows_that_are_read_from_a_table_need_the_key(void **state)
+{
+    (void)state;
+    assert_true(hides_the_rows("waited device 1\n", "released 100000 0\n"));
+    assert_true(hides_the_rows("", "waited device 1\ntouch 2 0 read 100000 16 1 16\n"));
+    assert_false(hides_the_rows("", ""));
+    assert_false(hides_the_rows("waited device 1\n", "touch 2 0 write 100000 4 1 4\n"));
+
+    const char *text =
+        join(hidden_lines(text_of(LOOKUP_RUN, "waited device 1\n", "end 10\n")), "\n");
+    assert_null(strstr(text, " 13c880 "));
+    setenv("WRONGROWS_KEY", text_of("%s/key", getenv("SCRATCH")), 1);
+    const struct touch *touch = lookup_with_key(text, "07060504030201000f0e0d0c0b0a0908\n");
+    const struct extent rows = {0x13c880, 16, 2, 4096}, table = {0x100000, 1 << 20, 1, 1 << 20};
+    assert_int_equal(touch->access, ACCESS_READ);
+    assert_memory_equal(&touch->extent, &rows, sizeof rows);
+    touch = lookup_with_key(text, "00000000000000000000000000000001\n");
+    assert_int_equal(touch->access, ACCESS_NEAR_READ);
+    assert_memory_equal(&touch->extent, &table, sizeof table);
+}
+
 static int free_arena(void **state)
 {
     (void)state;
@@ -93,6 +138,8 @@ int main(void)
         cmocka_unit_test(the_hash_is_siphash),
         cmocka_unit_test(arguments_of_every_size_come_back),
         cmocka_unit_test(no_two_values_become_one),
+        cmocka_unit_test_setup_teardown(the_rows_that_are_read_from_a_table_need_the_key,
+                                        scratch_create, scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }

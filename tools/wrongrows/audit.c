@@ -33,7 +33,8 @@ static const struct option_rule rules[] = {
     {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
      .text = &options.draw, .path = OUTPUT_FILE},
     {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
-    {"plain", NULL, "do not hide arguments and hashes in it with your key", .flag = &options.plain},
+    {"plain", NULL, "do not encrypt the program's values in it with your key",
+     .flag = &options.plain},
     FROM_RULE(options.from),
 };
 

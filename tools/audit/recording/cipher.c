@@ -13,7 +13,7 @@
 #include "cipher.h"
 
 #include "lines.h"
-#include "recording.h"
+#include "lookups.h"
 #include "user_key.h"
 
 #include <inttypes.h>
@@ -23,12 +23,13 @@
 enum { ROUNDS = 10, MEMO_BITS = 14, WORD_BYTES = 8 };
 
 /* A value gets another permutation in each of these, and at each place in a kernel's arguments. */
-enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT };
+enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT, FOR_ROWS };
 
 struct cipher {
     struct key key;
     bool reveals;
-    struct memo { /* most launches repeat most of their arguments */
+    uint64_t masks; /* how many have been used */
+    struct memo {   /* most launches repeat most of their arguments */
         uint64_t domain, from, to;
     } memos[1 << MEMO_BITS];
 };
@@ -113,37 +114,42 @@ void cipher_arguments(struct cipher *cipher, uint32_t name, char *arguments)
     }
 }
 
-/* The field with that index, and the rest of the line; or "". */
-static const char *field(const char *line, int index)
+/* Nothing compares these, so each line gets a mask of its own. */
+struct extent cipher_next_rows(struct cipher *cipher, struct extent rows)
 {
-    for (; index > 0 && *line; line++)
-        index -= *line == ' ';
-    return line;
+    uint64_t *const fields[] = {&rows.address, &rows.width, &rows.rows, &rows.pitch};
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        *fields[i] ^= siphash(cipher->key, (const uint64_t[]){FOR_ROWS, cipher->masks++}, 2);
+    return rows;
 }
 
-static bool starts(const char *text, const char *start)
+static void hide_lookup(struct cipher *cipher, const char *line, const struct lookup *lookup,
+                        FILE *out)
 {
-    return strncmp(text, start, strlen(start)) == 0;
+    const char *operation = line_from_field(line, 1), *extent = line_from_field(line, 4);
+    const struct extent rows = cipher_next_rows(cipher, lookup->rows);
+    fprintf(out,
+            "lookup %.*s%" PRIx64 " %" PRIu64 " %" PRIx64 " %" PRIx64 " %" PRIx64 " %" PRIx64 "\n",
+            (int)(extent - operation), operation, lookup->table.address, lookup->table.width,
+            rows.address, rows.width, rows.rows, rows.pitch);
 }
 
-/* Whatever is hidden is the last field of its line. */
+/* Any other value is the last field of its line. */
 static void hide_line(struct cipher *cipher, char *line, FILE *out)
 {
-    const char *task = starts(line, "op ")     ? field(line, 5)
-                       : starts(line, "node ") ? field(line, 4)
-                                               : "";
+    const char *task = task_in_line(line);
     char *last = strrchr(line, ' ') ? strrchr(line, ' ') + 1 : line;
     const int kept = (int)(last - line);
-    if (starts(task, "kernel "))
-        cipher_arguments(cipher, (uint32_t)strtoul(field(task, 1), NULL, 10),
+    if (line_starts(task, "kernel "))
+        cipher_arguments(cipher, (uint32_t)strtoul(line_from_field(task, 1), NULL, 10),
                          last + (*last == '@'));
-    if (starts(task, "memset "))
+    if (line_starts(task, "memset "))
         fprintf(out, "%.*s%" PRIu32 "\n", kept, line,
                 cipher_fill(cipher, (uint32_t)strtoul(last, NULL, 10)));
-    else if (starts(line, "data "))
+    else if (line_starts(line, "data "))
         fprintf(out, "%.*s%" PRIx64 "\n", kept, line,
                 cipher_hash(cipher, strtoull(last, NULL, 16)));
-    else if (starts(line, "end ")) /* it counts the `key` line too */
+    else if (line_starts(line, "end ")) /* it counts the `key` line too */
         fprintf(out, "end %llu\n", strtoull(last, NULL, 10) + 1);
     else
         fprintf(out, "%s\n", line);
@@ -151,12 +157,19 @@ static void hide_line(struct cipher *cipher, char *line, FILE *out)
 
 bool recording_hide(FILE *in, FILE *out, struct key key)
 {
+    const struct lookups lookups = lookups_in(in);
+    size_t next = 0;
+    if (ferror(in) || fseek(in, 0, SEEK_SET))
+        return false;
     const uint64_t salt = random_word();
     struct cipher *cipher = cipher_of(key, salt, false);
     struct lines *lines = allocate(1, sizeof *lines);
     lines->in = in;
     for (char *line; (line = next_line(lines));) {
-        hide_line(cipher, line, out);
+        if (next < lookups.count && lookups.items[next].line == lines->number)
+            hide_lookup(cipher, line, &lookups.items[next++], out);
+        else
+            hide_line(cipher, line, out);
         if (lines->number == 1)
             fprintf(out, "key %" PRIx64 " %" PRIx64 "\n", key_fingerprint(key), salt);
     }

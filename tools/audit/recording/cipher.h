@@ -2,6 +2,7 @@
 #ifndef WRONGROWS_AUDIT_CIPHER_H
 #define WRONGROWS_AUDIT_CIPHER_H
 
+#include "recording.h"
 #include "siphash.h"
 
 #include <stdbool.h>
@@ -15,5 +16,8 @@ struct cipher *cipher_to_reveal(struct key key, uint64_t salt);
 void cipher_arguments(struct cipher *cipher, uint32_t name, char *arguments);
 uint32_t cipher_fill(struct cipher *cipher, uint32_t value);
 uint64_t cipher_hash(struct cipher *cipher, uint64_t hash);
+
+/* Call it for each `lookup` line, in their order. */
+struct extent cipher_next_rows(struct cipher *cipher, struct extent rows);
 
 #endif

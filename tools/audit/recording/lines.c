@@ -124,3 +124,22 @@ int take_choice(struct fields *fields, const char *what, const char *const *word
            join((struct strings){(const char **)words, count}, ", "));
     return 0;
 }
+
+const char *line_from_field(const char *line, int index)
+{
+    for (; index > 0 && *line; line++)
+        index -= *line == ' ';
+    return line;
+}
+
+const char *task_in_line(const char *line)
+{
+    if (line_starts(line, "op "))
+        return line_from_field(line, 5);
+    return line_starts(line, "node ") ? line_from_field(line, 4) : "";
+}
+
+bool line_starts(const char *line, const char *start)
+{
+    return strncmp(line, start, strlen(start)) == 0;
+}

@@ -22,6 +22,12 @@ struct lines {
 /* The next line without its LF or CRLF, or NULL. One that is too long comes in unended pieces. */
 char *next_line(struct lines *lines);
 
+/* For a pass over a recording of our own, which need not check it. Each returns "" for none. */
+const char *line_from_field(const char *line, int index);
+const char *task_in_line(const char *line);
+
+bool line_starts(const char *line, const char *start);
+
 /* After the first problem every call returns a blank, so a line is checked once, at its end. */
 struct fields {
     char *rest; /* NULL after the last field */

@@ -367,6 +367,7 @@ static const struct {
 } KINDS[] = {
     {"touch", read_touch},
     {"seen", read_seen},
+    {"lookup", read_lookup},
     {"op", read_op},
     {"tensor", read_tensor},
     {"released", read_released},

@@ -193,6 +193,24 @@ void read_touch(struct reading *reading)
     observed->atomic |= observed->touches && observed->touches->access == ACCESS_ATOMIC;
 }
 
+void read_lookup(struct reading *reading)
+{
+    struct observed *observed = take_observed(reading, TASK_KERNEL);
+    struct touch *touch = slab_take(&reading->slab, sizeof *touch);
+    const enum access access = TAKE_CHOICE(&reading->fields, "the access", ACCESS_WORDS);
+    *touch = (struct touch){take_range(reading), ACCESS_NEAR_READ, observed->touches};
+    struct extent rows;
+    rows.address = take_hexadecimal(&reading->fields, "the address");
+    rows.width = take_hexadecimal(&reading->fields, "the width");
+    rows.rows = take_hexadecimal(&reading->fields, "the number of rows");
+    rows.pitch = take_hexadecimal(&reading->fields, "the pitch");
+    if (reading->cipher) {
+        touch->extent = checked_extent(reading, cipher_next_rows(reading->cipher, rows));
+        touch->access = access;
+    }
+    observed->touches = touch;
+}
+
 void read_clash(struct reading *reading)
 {
     struct observed *observed = take_observed(reading, TASK_KERNEL);

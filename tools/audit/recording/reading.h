@@ -52,6 +52,7 @@ void read_edge(struct reading *reading);
 struct growing_graph *take_launched_graph(struct reading *reading);
 
 void read_touch(struct reading *reading);
+void read_lookup(struct reading *reading);
 void read_clash(struct reading *reading);
 void read_seen(struct reading *reading);
 void read_changed(struct reading *reading);
