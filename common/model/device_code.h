@@ -12,6 +12,13 @@ __asm__("memcpy = __tsan_memmove\n"
         "memmove = __tsan_memmove\n"
         "memset = __tsan_memset\n"
         "__assert_fail = model_assert_fail");
+/* And its calls of the maths functions that write through a pointer. */
+#define MODEL_HOOKED_MATHS(name)                                                                   \
+    __asm__(#name " = __tsan_" #name "\n" #name "f = __tsan_" #name "f");
+MODEL_HOOKED_MATHS(frexp)
+MODEL_HOOKED_MATHS(modf)
+MODEL_HOOKED_MATHS(remquo)
+MODEL_HOOKED_MATHS(sincos)
 #endif
 
 /* Picks between the two bodies of a __host__ __device__ function that tests __CUDA_ARCH__. */

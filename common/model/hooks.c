@@ -2,8 +2,13 @@
  * A .cu file is compiled with -fsanitize=thread, which puts a call before every load and store.
  * These functions take the place of that sanitizer's library.
  */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE /* for sincos */
+#endif
+
 #include "grid.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,6 +90,33 @@ HOOK(void *__tsan_memset(void *to, int value, size_t size))
     plain(to, size, MODEL_WRITE, CALLER);
     return memset(to, value, size);
 }
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
+#define MATHS_HOOKS(T, suffix)                                                                     \
+    HOOK(T __tsan_frexp##suffix(T x, int *exponent))                                               \
+    {                                                                                              \
+        plain(exponent, sizeof *exponent, MODEL_WRITE, CALLER);                                    \
+        return frexp##suffix(x, exponent);                                                         \
+    }                                                                                              \
+    HOOK(T __tsan_modf##suffix(T x, T *whole))                                                     \
+    {                                                                                              \
+        plain(whole, sizeof *whole, MODEL_WRITE, CALLER);                                          \
+        return modf##suffix(x, whole);                                                             \
+    }                                                                                              \
+    HOOK(T __tsan_remquo##suffix(T x, T y, int *quotient))                                         \
+    {                                                                                              \
+        plain(quotient, sizeof *quotient, MODEL_WRITE, CALLER);                                    \
+        return remquo##suffix(x, y, quotient);                                                     \
+    }                                                                                              \
+    HOOK(void __tsan_sincos##suffix(T x, T *sine, T *cosine))                                      \
+    {                                                                                              \
+        plain(sine, sizeof *sine, MODEL_WRITE, CALLER - 4);                                        \
+        plain(cosine, sizeof *cosine, MODEL_WRITE, CALLER);                                        \
+        sincos##suffix(x, sine, cosine);                                                           \
+    }
+/* NOLINTEND(bugprone-macro-parentheses) */
+MATHS_HOOKS(double, )
+MATHS_HOOKS(float, f)
 
 HOOK(void model_assert_fail(const char *condition, const char *file, unsigned line,
                             const char *function))

@@ -36,6 +36,9 @@ static void what_is_lacking_gets_one_line(void **state)
         {"\n#include <thrust/device_vector.h>", "thrust/device_vector.h"},
         {"\n#include <cublas_v2.h>", "cublas_v2.h"},
         {"#include <cuda.h>\nint main() { cuInit(0); }", "cuInit"},
+        {"\nint mask = cudaDeviceMask;", "cudaDeviceMask"},
+        {"\n__global__ void k(float *p) { *p = normf(3, p); }", "normf"},
+        {"\n__global__ void k(bool *p) { __vibmax_s32(1, 2, p); }", "__vibmax_s32"},
         {"\ncudaTextureObject_t texture;", "cudaTextureObject_t"},
         {"\n__global__ void k(int &) {}", "kernel parameters that are references"},
     };

@@ -44,7 +44,7 @@ static void threads_work_together(void **state)
 
 static void intrinsics_have_a_gpus_values(void **state)
 {
-    expect_right(state, "values", "0 wrong of 55 in kernels");
+    expect_right(state, "values", "0 wrong of 59 in kernels");
 }
 
 static void each_fault_is_named(void **state)
@@ -80,6 +80,22 @@ static void each_fault_is_named(void **state)
         assert_contains(ran.err, faults[i][2]);
     }
     assert_string_equal(run(state, "faults", "late", "none").out, "cudaSuccess\n");
+}
+
+/* The audit hears of an access from the same check. */
+static void a_maths_functions_write_is_checked(void **state)
+{
+    static const char *const functions[] = {
+        "frexp-float",   "frexp-double", "modf-float",  "modf-double",  "remquo-float",
+        "remquo-double", "sine-float",   "sine-double", "cosine-float", "cosine-double"};
+
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        const struct ran ran = run(state, "faults", "late", functions[i]);
+
+        assert_status(ran, 2);
+        assert_contains(ran.err, "wrote");
+        assert_contains(ran.err, "offset 104 of device allocation 2");
+    }
 }
 
 static void shared_memory_starts_as_poison_in_each_block(void **state)
@@ -131,6 +147,7 @@ int main(void)
         WITH_EACH(threads_work_together),
         WITH_EACH(intrinsics_have_a_gpus_values),
         WITH_EACH(each_fault_is_named),
+        WITH_EACH(a_maths_functions_write_is_checked),
         WITH_EACH(shared_memory_starts_as_poison_in_each_block),
         WITH_EACH(a_failed_assertion_is_a_lasting_error),
         WITH_EACH(a_bounded_wait_gives_up_only_where_a_gpus_would),

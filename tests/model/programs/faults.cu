@@ -84,6 +84,52 @@ static void from_host(const std::string &fault, int *cells)
             nullptr, [](void *data) { *(int *)data = 1; }, cells);
 }
 
+static __device__ void sine_and_cosine(float x, float *sine, float *cosine)
+{
+    sincosf(x, sine, cosine);
+}
+static __device__ void sine_and_cosine(double x, double *sine, double *cosine)
+{
+    sincos(x, sine, cosine);
+}
+
+template <class T> __global__ void by_frexp(T *to, T x)
+{
+    frexp(x, (int *)to);
+}
+
+template <class T> __global__ void by_modf(T *to, T x)
+{
+    modf(x, to);
+}
+
+template <class T> __global__ void by_remquo(T *to, T x)
+{
+    remquo(x, x, (int *)to);
+}
+
+template <class T> __global__ void by_sine(T *to, T x)
+{
+    sine_and_cosine(x, to, &x);
+}
+
+template <class T> __global__ void by_cosine(T *to, T x)
+{
+    sine_and_cosine(x, &x, to);
+}
+
+/* Each kernel writes one result to `to`, through a maths function's pointer. */
+template <class T> static void write_by_maths(const std::string &function, T *to)
+{
+    void (*const kernels[])(T *, T) = {by_frexp<T>, by_modf<T>, by_remquo<T>, by_sine<T>,
+                                       by_cosine<T>};
+    const char *const names[] = {"frexp", "modf", "remquo", "sine", "cosine"};
+
+    for (int i = 0; i < 5; i++)
+        if (function == names[i] + std::string(sizeof(T) == 4 ? "-float" : "-double"))
+            kernels[i]<<<1, 1>>>(to, 1);
+}
+
 static void from_kernels(const std::string &fault, int *cells)
 {
     std::vector<int> heap(4);
@@ -91,6 +137,8 @@ static void from_kernels(const std::string &fault, int *cells)
 
     if (fault == "heap" || fault == "stack" || fault == "static")
         poke<<<1, 1>>>({fault == "heap" ? heap.data() : fault == "stack" ? local : host_table}, 0);
+    write_by_maths(fault, (float *)(cells + 26));
+    write_by_maths(fault, (double *)(cells + 26));
     if (fault == "null")
         poke<<<1, 1>>>({nullptr}, 1);
     if (fault == "freed")

@@ -72,6 +72,14 @@ __global__ void reals(float zero)
     NEAR(normcdff(zero + 1) + sinpif(zero + 0.5F), 1.8413447);
     __sincosf(zero + 1, &sine, &cosine);
     NEAR(sine - cosine, 0.3011687);
+
+    int exponent, quotient;
+    float whole;
+
+    EXPECT(frexpf(zero + 48, &exponent), 0.75);
+    EXPECT(modff(zero + 2.5F, &whole), 0.5);
+    EXPECT(remquof(zero + 7, 3, &quotient), 1);
+    EXPECT(exponent * 100 + whole * 10 + quotient, 622);
 }
 
 __global__ void halves(float zero, __half *sum)
