@@ -82,6 +82,7 @@ static void reads_the_same_after_a_spreadsheet(void **state)
         "{ printf 'Results, as mailed\\n\\n,,,\\n'; cat; printf ',,,\\n\\nThe end'; }",
         "{ printf '\\377\\376'; iconv -t UTF-16LE; }",
         "sed '1s/_/ /g; 1y/abcdef/ABCDEF/; s/,ok,/,OK,/; s/,buggy,/, Buggy ,/'",
+        "sed 's/, /,\xA0/g'", /* a no-break space in Windows-1252 */
         "sed '1s/^/mine,/; s/^1,/x,1,/'",
         "sed 's/,30,/,30.0,/; s/,13.0,/,13,/'",
     };
@@ -93,6 +94,30 @@ static void reads_the_same_after_a_spreadsheet(void **state)
                                          changes[i]))
                               .out);
         assert_string_equal(as_csv(results_load(path)), expected);
+    }
+}
+
+static void every_kind_of_space_reads_as_a_space(void **state)
+{
+    (void)state;
+    static const char *const spaces[] = {"\u00a0",  "\u1680",  "\u2000", "\u2003", "\u2007",
+                                         "\u2009",  "\u200a",  "\u202f", "\u205f", "\u3000",
+                                         " \u200b", "\ufeff ", "\u2060 "};
+    for (size_t i = 0; i < LENGTH(spaces); i++) {
+        /* Each ~ stands for the space. */
+        const char *text = join(
+            split("format,bug,case~,variant,status,note,direct~trials,direct_wrong,"
+                  "replay_trials,replay_wrong,wrong_rows,wrong_padding_rows,backend,gpu,label\n"
+                  "1,alpha~,~\"two,~words~\"~,~buggy,ok,,3~,1,30,2,5,0,gpu,Test~GPU,~my~own~\n",
+                  '~'),
+            spaces[i]);
+        struct results results = {0};
+        assert_null(results_parse(text, strlen(text), &results));
+        assert_string_equal(results.items[0].bug, "alpha");
+        assert_string_equal(results.items[0].case_name, "two, words");
+        assert_string_equal(results.items[0].gpu, "Test GPU");
+        assert_int_equal(results.items[0].direct_trials, 3);
+        assert_string_equal(results.items[0].label, text_of("my%sown", spaces[i]));
     }
 }
 
@@ -215,6 +240,7 @@ int main(void)
         KIT_TEST(writes_each_value_under_its_own_name),
         KIT_TEST(reads_format_1),
         KIT_TEST(reads_the_same_after_a_spreadsheet),
+        KIT_TEST(every_kind_of_space_reads_as_a_space),
         KIT_TEST(reads_joined_files_with_their_own_separators_and_orders),
         KIT_TEST(text_survives_a_round_trip),
         KIT_TEST(names_the_line_and_the_fault),

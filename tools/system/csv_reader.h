@@ -31,4 +31,7 @@ struct csv_reader csv_reader_on(const char *text);
  */
 bool csv_read(struct csv_reader *reader, struct csv_record *record);
 
+/* The text with each of Unicode's spaces as an ordinary one, and without those of no width. */
+const char *with_plain_spaces(const char *text);
+
 #endif

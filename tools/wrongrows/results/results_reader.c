@@ -11,6 +11,7 @@
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
 #define SEPARATORS ",;\t|"
+#define FREE_TEXT_COLUMNS "label note explanation canary differential"
 #define REQUIRED_COLUMNS                                                                           \
     "format bug case variant status note direct_trials direct_wrong replay_trials replay_wrong "   \
     "wrong_rows wrong_padding_rows backend gpu"
@@ -64,6 +65,7 @@ static const char *decoded(const char *bytes, size_t size)
 /* "Direct Trials" names direct_trials too. */
 static const struct column *column_named(const char *name)
 {
+    name = with_plain_spaces(name);
     for (const struct column *column = result_columns; column->name; column++) {
         const char *ours = column->name, *theirs = name;
         while (*ours && *ours == (*theirs == ' ' ? '_' : tolower((unsigned char)*theirs)))
@@ -185,30 +187,14 @@ static const char *take_word(struct result *result, const struct column *column,
                    column->words[column->last]);
 }
 
-/* A paste from a web page or a spreadsheet may hold no-break spaces, wide or narrow. */
-static const char *with_plain_spaces(const char *field)
-{
-    char *plain = allocate(strlen(field) + 1, 1), *end = plain;
-    while (*field) {
-        const size_t space = strncmp(field, "\xc2\xa0", 2) == 0       ? 2
-                             : strncmp(field, "\xe2\x80\xaf", 3) == 0 ? 3
-                                                                      : 0;
-        *end++ = (char)(space ? ' ' : *field);
-        field += space ? space : 1;
-    }
-    while (end > plain && end[-1] == ' ')
-        *--end = '\0';
-    return plain + strspn(plain, " ");
-}
-
 static const char *take_fields(const struct parser *parser, struct result *result)
 {
     const struct csv_record *record = &parser->record;
     const char *fault = NULL, *bad_word = NULL;
     for (size_t i = 0; i < record->count; i++) {
         const struct column *column = i < parser->header.count ? parser->header.columns[i] : NULL;
-        const bool is_prose = column && is_one_of(column->name, "label note explanation");
-        const char *field = is_prose ? record->fields[i] : with_plain_spaces(record->fields[i]);
+        const bool is_free_text = column && is_one_of(column->name, FREE_TEXT_COLUMNS);
+        const char *field = is_free_text ? record->fields[i] : with_plain_spaces(record->fields[i]);
         if (i >= parser->header.count && *field)
             return text_of("%zu fields, but the header has %zu", record->count,
                            parser->header.count);

@@ -88,7 +88,7 @@ static void take_record(struct entry *bug, const struct csv_record *record)
     else if (same(field[0], "recheck"))
         APPEND(bug->rechecks, field[1]);
     else if (same(field[0], "case"))
-        APPEND(bug->cases, field[1]);
+        APPEND(bug->cases, with_plain_spaces(field[1]));
     else if (same(field[0], "setting") && record->count >= 6)
         APPEND(bug->settings,
                ((struct entry_setting){field[1], field[2], field[3], field[4], field[5]}));
