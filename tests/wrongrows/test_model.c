@@ -11,9 +11,11 @@ static void runs_a_cuda_file_under_the_schedule_that_was_asked_for(void **state)
     struct ran ran = in_real_kit("wrongrows model fork.cu --schedule replays -- 5");
     assert_status(ran, 1);
     assert_string_equal(ran.out, "5 of 5 replays wrong\n");
-    assert_string_equal(ran.err, "");
+    assert_contains(ran.err, "`--schedule in-order`");
+    assert_contains(ran.err, "`wrongrows audit`");
     ran = in_real_kit("WRONGROWS_SEED=3 wrongrows model --schedule in-order fork.cu; ls -A tmp");
     assert_string_equal(ran.out, "0 of 4 replays wrong\n");
+    assert_string_equal(ran.err, "");
 }
 
 static void passes_on_flags_arguments_input_and_the_exit_code(void **state)

@@ -10,6 +10,17 @@ static const struct option_rule rules[] = {
     COMPILER_RULES(compiler),
 };
 
+/* The default schedule is harsher than a GPU, so a failure may be the first sign of a race. */
+static const char *what_to_try_next(void)
+{
+    if (trials.schedule && same(trials.schedule, "in-order"))
+        return "the program failed on the CPU model even with its work run in order; `wrongrows "
+               "audit` with the same files may tell why";
+    return "the program failed on the CPU model, which runs work in any order that CUDA allows. If "
+           "it passes with `--schedule in-order`, it has a race, and `wrongrows audit` with the "
+           "same files will tell where";
+}
+
 static int model(struct arguments arguments)
 {
     settle_trial_options(&trials);
@@ -21,6 +32,8 @@ static int model(struct arguments arguments)
         raise(ending.signal);
     if (ending.signal && ending.signal != SIGPIPE)
         complain(text_of("the program %s", ending.how));
+    if (ending.status != 0 && ending.signal != SIGPIPE)
+        complain(what_to_try_next());
     return ending.status;
 }
 
