@@ -50,6 +50,14 @@ $(OBJ)/model/attempt/%/step.o: no-attempt $(MODEL_TOOLS)
 $(OBJ)/gpu/attempt/%/step.o: no-attempt
 	mkdir -p $(@D); $(gpu_cu) -Irepros/$(BUG_NAME) -c "$$STEP_FILE" -o $@
 
+# On the model, tools/attempt/ comes between the harness and these functions.
+attempt_checks := $(call objects,model,$(wildcard tools/attempt/*.c))
+ATTEMPT_WRAPS := $(patsubst %,-Xlinker --wrap=%,start_trial finish_trial prepare step pinned \
+    download_rows tally_check tally_trial cudaDeviceSynchronize cudaMemcpy cudaMemcpyAsync \
+    cudaStreamDestroy cudaStreamCreateWithFlags cudaStreamCreateWithPriority)
+$(filter $(BUILD)/model/%,$(attempts)): $(attempt_checks)
+$(filter $(BUILD)/model/%,$(attempts)): private WRAPS = $(ATTEMPT_WRAPS)
+
 # ---- Linking. In these rules $* is VARIANT/BUG.
 
 # `wrongrows bundle` reads src/ldlibs for its build line.
@@ -63,7 +71,7 @@ USER_LIBS := $(if $(LDLIBS),$(foreach folder,$(CUDA_LIB_DIRS),-L$(folder) -L$(fo
 
 parts = $(OBJ)/$1/$*/step.o $(OBJ)/$1/repros/$(basename $(*F))/main.o $(OBJ)/$1/$(*D).variant.o \
         $($1_harness) $(OBJ)/ldlibs.flags
-link = $(CXX) $(CXXFLAGS) $(LDFLAGS) $(filter %.o,$^) $(USER_LIBS) $($1_libs) -o $@
+link = $(CXX) $(CXXFLAGS) $(LDFLAGS) $(filter %.o,$^) $(WRAPS) $(USER_LIBS) $($1_libs) -o $@
 
 # If the model lacks what main.c uses, there is no program, but a file that says why.
 $(model_programs) $(filter $(BUILD)/model/%,$(attempts)): $(BUILD)/model/%: $$(call parts,model)

@@ -11,7 +11,7 @@
 #include "rows.h"
 #include "tally.h"
 
-enum { MAX_GRAPHS = 16 };
+enum { MAX_GRAPHS = 512 };
 
 struct state;
 

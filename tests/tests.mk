@@ -150,24 +150,18 @@ $(BUILD)/tests/probe-gpu $(BUILD)/tests/floats-gpu: $(BUILD)/tests/%-gpu: $$(cal
 TRIED := $(basename $(notdir $(wildcard tests/programs/attempts/*.cu)))
 $(OBJ)/model/tests/programs/attempts/%.o: tests/programs/attempts/%.cu $(MODEL_TOOLS)
 	mkdir -p $(@D); $(model_compile) $@ $< $(model_cu_flags) -Irepros/$* $(TRACK)
+attempt_parts = $(OBJ)/model/repros/$*/main.o $(OBJ)/model/attempt.variant.o $(model_harness) $(attempt_checks)
 $(TRIED:%=$(BUILD)/tests/attempts/%): $(BUILD)/tests/attempts/%: $(OBJ)/model/tests/programs/attempts/%.o \
-    $(OBJ)/model/repros/%/main.o $(OBJ)/model/attempt.variant.o $(model_harness)
-	$(call link_test,$(model_libs))
+    $$(attempt_parts)
+	$(call link_test,$(ATTEMPT_WRAPS) $(model_libs))
 
-# A step in a loop that never waits for the device. A user's own bug need not link with it.
-WRAPPED := cudaDeviceSynchronize cudaMemcpy cudaMemcpyAsync cudaMemset download_rows
-back_to_back = $(OBJ)/model/repros/$(*F)/main.o $(OBJ)/model/tests/programs/back-to-back/main.o \
-    $(call objects,model,$(wildcard common/*.c)) $(model_runtime)
-link_back_to_back = $(call link_test,$(WRAPPED:%=-Xlinker --wrap=%) $(model_libs))
-$(BUILD)/tests/back-to-back/fixed/%: $(OBJ)/model/fixed/%/step.o $$(back_to_back)
-	-rm -f $@; $(link_back_to_back)
-$(BUILD)/tests/back-to-back/attempts/%: $(OBJ)/model/tests/programs/attempts/%.o $$(back_to_back)
-	$(link_back_to_back)
+# Each fix, linked as an attempt is. A user's own bug need not link so.
+$(BUILD)/tests/fixes/%: $(OBJ)/model/fixed/%/step.o $$(attempt_parts)
+	-rm -f $@; $(call link_test,$(ATTEMPT_WRAPS) $(model_libs))
 
 # These are run many times, and so are built without the sanitizers alone.
 .PHONY: verdict-programs
-verdict-programs: $(TRIED:%=$(BUILD)/tests/attempts/%) $(BUILD)/tests/back-to-back/attempts/cache-onload-race \
-    $(addprefix $(BUILD)/tests/back-to-back/,$(filter fixed/%,$(STEPS)))
+verdict-programs: $(TRIED:%=$(BUILD)/tests/attempts/%) $(patsubst fixed/%,$(BUILD)/tests/fixes/%,$(filter fixed/%,$(STEPS)))
 test: verdict-programs
 
 # ---- tests/wrongrows

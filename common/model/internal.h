@@ -140,6 +140,8 @@ void model_wait_all(void);
 typedef cudaError_t look_fn(ticket id);
 cudaError_t model_wait(ticket id);
 cudaError_t model_poll(ticket id);
+/* So many queries of unfinished work get cudaErrorNotReady before any observer hears of one. */
+extern int model_unobserved_refusals;
 /* Looks, on the program's behalf, at the work of a stream or an event. */
 cudaError_t model_look(look_fn *look, ticket id, const struct object *object);
 

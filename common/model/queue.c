@@ -198,9 +198,15 @@ cudaError_t model_poll(ticket id)
     return find(id)->polls++ < POLLS_BEFORE_PROGRESS ? cudaErrorNotReady : model_wait(id);
 }
 
+int model_unobserved_refusals;
+
 cudaError_t model_look(look_fn *look, ticket id, const struct object *object)
 {
     MODEL_TELL(looking, ());
+    if (look == model_poll && !model_finished(id) && find(id)->polls < model_unobserved_refusals) {
+        find(id)->polls++;
+        return cudaErrorNotReady;
+    }
     if (look == model_poll && model_observer && model_observer->may_answer) {
         if (!model_observer->may_answer(object))
             return cudaErrorNotReady;

@@ -45,5 +45,5 @@ const struct bug bug = {
     .cases = {"load, then attend"},
     .settings = {NUMBER_SETTING(kib, 8, 2048, "the size of the load, in KiB")},
     .state_size = sizeof(struct state),
-    .rechecks = {"--set kib=2048", "--twice"},
+    .rechecks = {"--set kib=2048"},
 };

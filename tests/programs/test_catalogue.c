@@ -112,7 +112,13 @@ static void fix_holds_back_to_back(void **state)
     need_model(bug);
     if (!is_the_kits_own(bug))
         skip();
-    assert_status(shell("\"$BUILD\"/tests/back-to-back/fixed/%s", bug), 0);
+    const char *fix = text_of("\"$BUILD\"/tests/fixes/%s %s", bug, small(bug));
+    assert_status(shell("WRONGROWS_PACING=host-ahead %s --direct 2 --replays 4", fix), 0);
+    /* A second call may spoil the rows of a step that has state, so only the findings count. */
+    const struct ran audit = shell("\"$BUILD\"/wrongrows audit --backend model -- %s --twice "
+                                   "--direct 0 --replays 2 --schedule late",
+                                   fix);
+    assert_contains(audit.err, "0 errors, 0 possible");
 }
 
 static void fix_depends_on_its_graph(void **state)

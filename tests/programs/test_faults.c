@@ -18,7 +18,7 @@ static void a_step_that_proves_nothing_is_an_error(void **state)
     static const char *const errors[][2] = {
         {"bad-launch", "faults.cu"},        {"unchecked-call", "cudaGetLastError"},
         {"no-check", "checked no row"},     {"no-graph", "launched no graph"},
-        {"empty-graph", "graph is empty"},  {"graph-per-trial", "graph key 16"},
+        {"empty-graph", "graph is empty"},  {"graph-per-trial", "graph key 512"},
         {"short-rows", "16 bytes or more"},
     };
     for (size_t i = 0; i < sizeof errors / sizeof *errors; i++) {

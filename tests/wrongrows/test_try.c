@@ -3,8 +3,6 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 static void add_attempt(const char *backend, const char *traits, const char *action)
 {
     kit_program(text_of("%s/repros/alpha", backend), "wrong=all", "");
@@ -23,7 +21,7 @@ static void passes_after_the_gpu_and_every_schedule(void **state)
         in_kit("for w in gpu/attempt in-order case without-graph; do grep -c $w log; done\n"
                "grep -o 'random --seed [0-9]*' log | sort -u | wc -l")
             .out,
-        "1\n2\n2\n1\n20\n");
+        "1\n1\n2\n1\n20\n");
     assert_contains(cells(wrongrows("table --by tree mine.csv", 0)),
                     "mine, Test GPU (SM90), buggy | 33/33 corrupt\n"
                     "mine, Test GPU (SM90), attempt | 0/33\n"
@@ -44,7 +42,7 @@ static void stops_at_the_first_failing_seed_and_saves_it(void **state)
     const struct ran repeated = in_kit("sed -n '/again:/,$p' said | sed 1d | sh");
     assert_status(repeated, 1);
     assert_contains(repeated.out, "size=9");
-    assert_contains(wrongrows("table --by tree saved.csv", 0), "6/9 corrupt");
+    assert_contains(wrongrows("table --by tree saved.csv", 0), "6/8 corrupt");
     wrongrows("try alpha", 1);
 }
 
@@ -88,14 +86,25 @@ static void is_unproven_without_the_model_or_without_the_bug(void **state)
     wrongrows("try alpha", 2);
 }
 
-static void says_if_two_steps_could_not_be_audited(void **state)
+static void is_unproven_if_two_steps_could_not_be_audited(void **state)
 {
     (void)state;
-    add_attempt("model", "", "");
-    assert_null(strstr(unwrapped(wrongrows("try alpha", 0)), "could not be audited"));
     add_attempt("model", "", "case $* in *--twice*) exit 3;; esac");
-    assert_contains(unwrapped(wrongrows("try alpha", 0)),
-                    "back to back could not be audited: under the audit the program exited with 3");
+    assert_contains(unwrapped(wrongrows("try alpha", 1)),
+                    "unproven: two steps back to back could not be audited: under the audit the "
+                    "program exited with 3");
+}
+
+static void fails_with_the_host_ahead_unless_the_step_reads_its_inputs_late(void **state)
+{
+    (void)state;
+    add_attempt("model", "", "case $WRONGROWS_PACING in host-ahead) wrong=all;; esac");
+    assert_contains(unwrapped(wrongrows("try alpha >said; cat said", 0)),
+                    "races with the next step");
+    assert_status(in_kit("sed -n '/again:/,$p' said | sed 1d | sh"), 1);
+    add_attempt("model", "",
+                "case $WRONGROWS_PACING in host-ahead|spoilt-inputs) wrong=all;; esac");
+    wrongrows("try alpha", 0);
 }
 
 static void judges_a_bug_that_needs_a_gpu_on_the_gpu_alone(void **state)
@@ -141,7 +150,8 @@ int main(void)
         KIT_TEST(stops_at_the_first_failing_seed_and_saves_it),
         KIT_TEST(fails_wherever_it_goes_wrong),
         KIT_TEST(is_unproven_without_the_model_or_without_the_bug),
-        KIT_TEST(says_if_two_steps_could_not_be_audited),
+        KIT_TEST(is_unproven_if_two_steps_could_not_be_audited),
+        KIT_TEST(fails_with_the_host_ahead_unless_the_step_reads_its_inputs_late),
         KIT_TEST(judges_a_bug_that_needs_a_gpu_on_the_gpu_alone),
         KIT_TEST(fails_what_holds_only_at_the_default_settings),
         KIT_TEST(refuses_what_could_prove_nothing),

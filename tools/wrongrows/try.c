@@ -1,8 +1,10 @@
 /*
  * `wrongrows try`: decides whether a user's step, the attempt, fixes a bug. One clean run proves
- * little, so a clean attempt runs again: without its graph, under other schedules, with the bug's
- * rechecks, and under the audit. The first failure ends the runs. docs/commands.md lists them.
+ * little, so a clean attempt runs again: without its graph, under other schedules, under the
+ * audit, with no wait between steps, and with the bug's rechecks. The first failure ends the runs.
+ * docs/commands.md lists them.
  */
+#include "attempt/pacing.h"
 #include "audit/recording/names.h"
 #include "command.h"
 #include "system/files.h"
@@ -31,7 +33,7 @@ static const struct option_rule rules[] = {
 };
 
 /* Many short runs meet more orders than a few long ones, and keep the gather to seconds. */
-enum { SEEDS = 20, SHORT_DIRECT = 3, SHORT_REPLAYS = 6 };
+enum { SEEDS = 20, SHORT_DIRECT = 2, SHORT_REPLAYS = 6 };
 
 /* What is known of the attempt. It has passed if there is neither a failure nor a doubt. */
 struct attempt {
@@ -41,11 +43,10 @@ struct attempt {
     bool gpu_ran, model_ran;
     bool needs_gpu; /* the model skips the buggy variant too */
 
-    const char *failure;      /* the first one found */
-    struct strings repeat;    /* the words of a shell command that shows it again */
-    const char *doubt;        /* why it cannot pass even if nothing fails */
-    const char *back_to_back; /* the race that it has if no wait comes between two steps */
-    const char *unaudited;    /* why the audit could not look for that race */
+    const char *failure;     /* the first one found */
+    struct strings repeat;   /* the words of a shell command that shows it again */
+    struct strings findings; /* the lines of the audit's report on that failure, or on the doubt */
+    const char *doubt;       /* why it cannot pass even if nothing fails */
 };
 
 /* Enough for every launch of a short run, though a step may make several. */
@@ -71,14 +72,25 @@ static bool shows_the_bug(const struct result *result)
     return !is_attempt(result) && went_wrong(result);
 }
 
+/* The start of a shell command that has the options' environment. */
+static struct strings assignments(const struct run_options *options)
+{
+    struct strings words = {0};
+    for (size_t i = 0; i < options->environment.count; i++)
+        if (strchr(options->environment.items[i], '='))
+            APPEND(words, options->environment.items[i]);
+    return words;
+}
+
 /* A command that runs the attempt as it was run for that record. */
 static struct strings command_for(const struct entry *bug, const struct result *result,
                                   struct run_options options)
 {
-    options.trials.explain = !options.trials.without_graph;
+    struct strings command = assignments(&options);
+    const bool is_paced = command.count > 0;
+    options.trials.explain = !options.trials.without_graph && !is_paced;
     const struct job job = job_behind(result, bug, &options);
     const struct strings words = job_command(&job);
-    struct strings command = {0};
     if (job.jit)
         APPEND(command, "CUDA_FORCE_PTX_JIT=1");
     for (size_t i = 0; i < words.count; i++)
@@ -86,9 +98,48 @@ static struct strings command_for(const struct entry *bug, const struct result *
     return command;
 }
 
+static struct run_options briefly(struct run_options options)
+{
+    struct trial_options *trials = &options.trials;
+    trials->direct = trials->direct < SHORT_DIRECT ? trials->direct : SHORT_DIRECT;
+    trials->replays = trials->replays < SHORT_REPLAYS ? trials->replays : SHORT_REPLAYS;
+    return options;
+}
+
+static struct run_options paced(struct run_options options, const char *pacing)
+{
+    options.trials.explain = options.trials.canary = options.trials.differential = false;
+    options.trials.schedule = "late";
+    options.environment = STRINGS(joined(PACING_VARIABLE, "=", pacing), "WRONGROWS_CANARY");
+    return options;
+}
+
+static struct strings lines_of(const struct report *report)
+{
+    struct capture capture;
+    report_print(report, capture_begin(&capture));
+    return split(capture_end(&capture), '\n');
+}
+
+/* What the audit says of a record with wrong rows. Only an eager run shows a frozen value. */
+static struct strings findings_for(struct entry bug, struct result result,
+                                   struct run_options options)
+{
+    options = briefly(options);
+    const bool is_paced = assignments(&options).count > 0;
+    if (!is_paced)
+        options.trials.schedule = AUDIT_SCHEDULE;
+    options.trials.seed = NO_NUMBER;
+    const bool against = result.direct_wrong == 0 && !is_paced;
+    const struct audits audits = audit_results((struct bugs){&bug, 1}, (struct results){&result, 1},
+                                               &options, TRACE_ALL, against);
+    return first_error(audits.items) ? lines_of(&audits.items->report) : (struct strings){0};
+}
+
 static void fail(struct attempt *attempt, const struct result *result, const char *why,
                  struct strings repeat)
 {
+    attempt->findings = (struct strings){0}; /* of an earlier doubt */
     attempt->failure = text_of("%s on the %s: %s", case_title(result),
                                joined(machine_name(result), ", schedule ", result->schedule), why);
     attempt->repeat = repeat;
@@ -107,6 +158,8 @@ static void judge(struct attempt *attempt, struct results results, const struct 
         else if (!is_ok(result) && !(on_model(result) && attempt->needs_gpu))
             attempt->doubt =
                 text_of("it was skipped on the %s: %s", machine_name(result), result->note);
+        if (went_wrong(result) && on_model(result))
+            attempt->findings = findings_for(*bug, *result, *options);
     }
 }
 
@@ -123,31 +176,31 @@ static struct result *kept_result(struct attempt *attempt, const struct result *
     return &attempt->results.items[attempt->results.count - 1];
 }
 
-/* Runs the attempt once more, unless it has failed, and keeps the records if it fails now. */
-static void try_again(struct attempt *attempt, struct entry bug, const struct run_options *options)
+static struct results run_attempt(struct entry bug, const struct run_options *options)
 {
-    if (attempt->failure)
-        return;
-    const struct results results = execute((struct bugs){&bug, 1}, RUN_ATTEMPT, options).results;
+    return execute((struct bugs){&bug, 1}, RUN_ATTEMPT, options).results;
+}
+
+/* Judges a further run, and keeps its records if the attempt fails by it. */
+static void judge_further(struct attempt *attempt, struct results results, struct entry bug,
+                          const struct run_options *options)
+{
     judge(attempt, results, &bug, options);
     for (size_t i = 0; i < results.count && attempt->failure; i++)
         *kept_result(attempt, &results.items[i]) = results.items[i];
 }
 
-static struct run_options briefly(struct run_options options)
+static void try_again(struct attempt *attempt, struct entry bug, const struct run_options *options)
 {
-    struct trial_options *trials = &options.trials;
-    trials->direct = trials->direct < SHORT_DIRECT ? trials->direct : SHORT_DIRECT;
-    trials->replays = trials->replays < SHORT_REPLAYS ? trials->replays : SHORT_REPLAYS;
-    return options;
+    if (!attempt->failure)
+        judge_further(attempt, run_attempt(bug, options), bug, options);
 }
 
 /* A step that avoids its graph is kept as an error, so that no table shows it as 0 wrong. */
 static void try_without_graph(struct attempt *attempt, struct run_options options)
 {
     options.trials.without_graph = true;
-    const struct results results =
-        execute((struct bugs){&attempt->bug, 1}, RUN_ATTEMPT, &options).results;
+    const struct results results = run_attempt(attempt->bug, &options);
     for (size_t i = 0; i < results.count; i++) {
         const struct result *result = &results.items[i];
         if (is_ok(result) && result->replay_wrong == 0)
@@ -184,44 +237,101 @@ static const char *described(const struct reported *error)
                    error->message, join(participants, ", "));
 }
 
-/* Under `late`, a query between two steps does not happen to find the first one done. */
-static struct run_options for_audit(struct run_options options)
+static bool is_race(const struct reported *error)
 {
-    options.trials.schedule = options.trials.twice ? "late" : AUDIT_SCHEDULE;
-    return options;
+    return error->finding.kind == FINDING_UNORDERED || error->finding.kind == FINDING_HOST;
 }
 
-static struct audits audits_of_attempt(struct attempt *attempt, const struct run_options *options)
+/* A step that is called twice has no new inputs the second time, so only a race counts there. */
+static const struct reported *failing_error(const struct audited *audited, bool twice)
 {
-    struct results attempts = {0};
-    for (size_t i = 0; i < attempt->results.count; i++)
-        if (is_attempt(&attempt->results.items[i]) && on_model(&attempt->results.items[i]))
-            APPEND(attempts, attempt->results.items[i]);
-    return audit_results((struct bugs){&attempt->bug, 1}, attempts, options, TRACE_ALL, false);
+    for (long i = 0; i < audited->report.errors; i++)
+        if (!twice || is_race(&audited->report.findings.items[i]))
+            return &audited->report.findings.items[i];
+    return NULL;
+}
+
+static void doubt_possible_races(struct attempt *attempt, const struct report *report)
+{
+    for (size_t i = 0; i < report->findings.count && !attempt->doubt; i++) {
+        const struct reported *each = &report->findings.items[i];
+        if (each->finding.level == LEVEL_ERROR || !is_race(each))
+            continue;
+        attempt->doubt = text_of("the audit finds a possible race: %s", each->message);
+        attempt->findings = lines_of(report);
+    }
 }
 
 /* It finds a race that no order of whole threads shows, such as `+=` in place of atomicAdd. */
 static void try_under_audit(struct attempt *attempt, struct run_options options)
 {
-    options = for_audit(briefly(options));
-    const struct audits audits = audits_of_attempt(attempt, &options);
+    if (attempt->failure)
+        return;
+    options = paced(options, PACING_SLOW_ANSWERS);
+    struct results attempts = {0};
+    for (size_t i = 0; i < attempt->results.count; i++)
+        if (is_attempt(&attempt->results.items[i]) && on_model(&attempt->results.items[i]))
+            APPEND(attempts, attempt->results.items[i]);
+    const struct audits audits =
+        audit_results((struct bugs){&attempt->bug, 1}, attempts, &options, TRACE_ALL, false);
     for (size_t i = 0; i < audits.count && !attempt->failure; i++) {
         const struct audited *audited = &audits.items[i];
-        if (audited->fault)
-            attempt->doubt = text_of("it could not be audited: %s", audited->fault);
-        if (!first_error(audited))
+        const struct reported *error = failing_error(audited, options.trials.twice);
+        if (audited->fault && !attempt->doubt)
+            attempt->doubt =
+                text_of("%s could not be audited: %s",
+                        options.trials.twice ? "two steps back to back" : "it", audited->fault);
+        if (!error) {
+            doubt_possible_races(attempt, &audited->report);
             continue;
-        struct strings repeat = STRINGS(shell_quoted(home_path("wrongrows")));
+        }
+        struct strings repeat = assignments(&options);
+        APPEND(repeat, shell_quoted(home_path("wrongrows")));
         extend(&repeat,
                split(text_of("audit --backend model --launches %ld", TRACE_ALL.launches), ' '));
         for (size_t word = 0; word < audited->command.count; word++)
             APPEND(repeat, shell_quoted(audited->command.items[word]));
-        const char *why = described(first_error(audited));
         struct result *kept = kept_result(attempt, audited->result);
-        result_make_error(kept, why);
+        result_make_error(kept, described(error));
         kept->schedule = options.trials.schedule;
-        fail(attempt, kept, why, repeat);
+        fail(attempt, kept, described(error), repeat);
+        attempt->findings = lines_of(&audited->report);
     }
+}
+
+/* Both calls have the same inputs, so only the audit can see one overtake the other. */
+static void try_two_steps(struct attempt *attempt, struct run_options options)
+{
+    if (attempt->failure)
+        return;
+    options.trials.twice = true;
+    options.trials.direct = 0;
+    options.trials.replays = 2; /* the first has a capture, which may wait */
+    try_under_audit(attempt, options);
+    if (attempt->failure)
+        attempt->failure = text_of("%s. It races with the next step, when the two run back to back",
+                                   attempt->failure);
+}
+
+/* attempt/host_ahead.c says what this finds, and why it cannot judge every step. */
+static void try_with_host_ahead(struct attempt *attempt, struct entry bug,
+                                struct run_options options)
+{
+    if (attempt->failure)
+        return;
+    const struct run_options ahead = paced(options, PACING_HOST_AHEAD);
+    const struct run_options spoilt = paced(options, PACING_SPOILT_INPUTS);
+    const struct results results = run_attempt(bug, &ahead);
+    if (any_result(results, went_wrong) || any_result(results, is_error)) {
+        try_again(attempt, bug, &options); /* it may fail with the usual waits too */
+        if (attempt->failure || any_result(run_attempt(bug, &spoilt), went_wrong))
+            return;
+    }
+    judge_further(attempt, results, bug, &ahead);
+    if (attempt->failure)
+        attempt->failure = text_of("%s. It races with the next step, when the host goes on and "
+                                   "does not wait for the device",
+                                   attempt->failure);
 }
 
 /* It starts from the default settings, since the user's own may not go with those that it sets. */
@@ -233,27 +343,14 @@ static void try_recheck(struct attempt *attempt, struct run_options options, con
     read_arguments((int)words.count, (char **)words.items, (struct option_rules)RULES(table), true,
                    attempt->bug.name);
     settle_trial_options(&options.trials);
-    try_again(attempt, catalogue_find(attempt->bug.name, &options), &options);
-    /* Both calls have the same inputs, so only the audit can see one overtake the other. */
-    if (options.trials.twice && attempt->model_ran && !attempt->failure)
-        try_under_audit(attempt, options);
+    const struct entry bug = catalogue_find(attempt->bug.name, &options);
+    /* A longer run can use up a larger ring of staging buffers. */
+    if (attempt->model_ran && options.trials.replays > asked.trials.replays)
+        try_with_host_ahead(attempt, bug, options);
+    else
+        try_again(attempt, bug, &options);
     if (attempt->failure)
         attempt->failure = text_of("With %s, %s", recheck, attempt->failure);
-}
-
-/* A step may rely on the idle device that a trial starts on. Its author should know if it does. */
-static void audit_back_to_back(struct attempt *attempt, struct run_options options)
-{
-    options.trials.twice = true;
-    options.trials.direct = 0;
-    options.trials.replays = 1;
-    options = for_audit(options);
-    const struct audits audits = audits_of_attempt(attempt, &options);
-    for (size_t i = 0; i < audits.count && !attempt->back_to_back; i++)
-        if (first_error(&audits.items[i]))
-            attempt->back_to_back = described(first_error(&audits.items[i]));
-        else if (audits.items[i].fault)
-            attempt->unaudited = audits.items[i].fault;
 }
 
 /* What follows a first clean run. For a bug that needs a GPU, the model may have no part in it. */
@@ -262,15 +359,15 @@ static void try_further(struct attempt *attempt)
     struct run_options options = asked;
     options.trials.dot = NULL;
     options.backend = attempt->model_ran ? BACKEND_MODEL : BACKEND_GPU;
-    try_without_graph(attempt, briefly(options));
-    if (attempt->model_ran)
+    try_without_graph(attempt, options);
+    if (attempt->model_ran) {
         try_other_orders(attempt, options);
+        try_under_audit(attempt, briefly(options));
+        try_two_steps(attempt, options);
+        try_with_host_ahead(attempt, attempt->bug, options);
+    }
     for (size_t i = 0; i < attempt->bug.rechecks.count && !attempt->failure; i++)
         try_recheck(attempt, options, attempt->bug.rechecks.items[i]);
-    if (attempt->model_ran && !attempt->failure)
-        try_under_audit(attempt, options);
-    if (attempt->model_ran && !attempt->failure)
-        audit_back_to_back(attempt, options);
 }
 
 static bool has_attempt(const struct attempt *attempt, enum backend backend)
@@ -335,13 +432,17 @@ static const char *what_it_passed(const struct attempt *attempt)
         return "is clean on the GPU. The CPU model cannot run this bug, so no other order was "
                "tried.";
     return text_of("is clean %son the CPU model under late, in-order, replays and %d random "
-                   "schedules, where the audit finds no error.%s",
+                   "schedules, where the audit finds no error, even with no wait between steps.%s",
                    attempt->gpu_ran ? "on the GPU, and " : "", SEEDS,
                    attempt->gpu_ran ? "" : " No GPU was tried.");
 }
 
 static void print_conclusion(struct page *page, const struct attempt *attempt)
 {
+    if (attempt->findings.count) {
+        page_paragraph(page, PLAIN, "The audit of this attempt, on the CPU model:");
+        page_verbatim(page, attempt->findings);
+    }
     if (attempt->failure) {
         page_paragraph(page, BAD,
                        text_of("The attempt FAILED. %s. To see it again:", attempt->failure));
@@ -352,16 +453,6 @@ static void print_conclusion(struct page *page, const struct attempt *attempt)
         page_paragraph(
             page, GOOD,
             text_of("The attempt passed. It needs its graph, and %s", what_it_passed(attempt)));
-        if (attempt->back_to_back)
-            page_paragraph(page, DOUBTFUL,
-                           text_of("It relies on the wait that ends each trial, so do not copy it "
-                                   "into a loop that has none. With two steps back to back, %s.",
-                                   attempt->back_to_back));
-        else if (attempt->unaudited)
-            page_paragraph(page, DOUBTFUL,
-                           text_of("It may rely on the wait that ends each trial. Two steps back "
-                                   "to back could not be audited: %s.",
-                                   attempt->unaudited));
     }
 }
 
@@ -408,7 +499,8 @@ const struct command try_command = {
     .help =
         "Judges the step that `make try` built. It passes, with exit code 0, only if it needs\n"
         "its graph and is clean on the GPU, if there is one, and under every schedule of the\n"
-        "CPU model, and if the audit finds no error in it there.\n"
+        "CPU model, and if the audit finds no error in it there. A step that races with the\n"
+        "next step fails.\n"
         "\n"
         "  make try BUG=in-place-gather STEP=my_step.cu\n"
         "  make try BUG=in-place-gather STEP=my_step.cu ARGS='--label second --csv second.csv'\n",

@@ -14,11 +14,14 @@ static void forward(struct state *s, cudaStream_t stream)
 void step(struct state *s, struct trial *trial)
 {
     const struct rows in = s->input;
+    /* FIX: the copy runs on the legacy stream, so that stream waits for the last step. */
+    cudaEvent_t event = new_event();
+    CHECK(cudaEventRecord(event, trial->stream));
+    CHECK(cudaStreamWaitEvent(cudaStreamLegacy, event, 0));
     CHECK(cudaMemcpy(in.data, in.host, total_size(in), cudaMemcpyHostToDevice));
-    /* FIX: the copy finishes on the legacy stream, so the step's stream waits for that one. */
-    cudaEvent_t landed = new_event();
-    CHECK(cudaEventRecord(landed, cudaStreamLegacy));
-    CHECK(cudaStreamWaitEvent(trial->stream, landed, 0));
-    CHECK(cudaEventDestroy(landed));
+    /* FIX: and the step's stream waits for the copy. */
+    CHECK(cudaEventRecord(event, cudaStreamLegacy));
+    CHECK(cudaStreamWaitEvent(trial->stream, event, 0));
+    CHECK(cudaEventDestroy(event));
     graph_run(trial, 0, forward, s);
 }

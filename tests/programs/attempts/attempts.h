@@ -1,7 +1,8 @@
 /*
  * Several steps for one bug, of which the environment's ATTEMPT names one. test_attempts.c judges
- * each WRONG and RIGHT one, and has a test of its own for each OTHER. A file includes this and then
- * the bug's own step, which is renamed buggy_step().
+ * each WRONG and RIGHT one, and has a test of its own for each OTHER, such as a wrong fix whose
+ * rows are right in a plain run. A file includes this and then the bug's own step, which is renamed
+ * buggy_step().
  */
 #include "wrongrows.h"
 

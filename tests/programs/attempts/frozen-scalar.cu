@@ -131,3 +131,72 @@ RIGHT(prints)
     send_length(s, trial, sizeof s->length);
     graph_run(trial, 0, decode_from_memory<true>, s);
 }
+
+static int *pinned_ints(int count)
+{
+    int *ints;
+    CHECK(cudaMallocHost(&ints, count * sizeof *ints));
+    return ints;
+}
+
+static void run_with_length_in(int *slot, struct state *s, struct trial *trial)
+{
+    *slot = s->length;
+    CHECK(cudaMemcpyAsync(s->device_length, slot, sizeof *slot, cudaMemcpyDefault, trial->stream));
+    graph_run(trial, 0, decode_from_memory<false>, s);
+}
+
+OTHER(stages_in_one_pinned_int)
+{
+    static int *const slot = pinned_ints(1);
+    run_with_length_in(slot, s, trial);
+}
+
+OTHER(stages_in_a_ring_and_never_waits)
+{
+    static int *const ring = pinned_ints(64);
+    run_with_length_in(&ring[trial->number % 64], s, trial);
+}
+
+OTHER(lets_the_kernel_read_a_pinned_int)
+{
+    static int *const slot = pinned_ints(1);
+    *slot = s->length;
+    s->device_length = slot;
+    graph_run(trial, 0, decode_from_memory<false>, s);
+}
+
+OTHER(captures_a_copy_from_the_state)
+{
+    graph_run(
+        trial, 0,
+        [](struct state *state, cudaStream_t stream) {
+            CHECK(cudaMemcpyAsync(state->device_length, &state->length, sizeof(int),
+                                  cudaMemcpyHostToDevice, stream));
+            decode_from_memory<false>(state, stream);
+        },
+        s);
+}
+
+RIGHT(polls_before_it_refills_a_pinned_int)
+{
+    static int *const slot = pinned_ints(1);
+    static cudaEvent_t done = new_event();
+    while (cudaEventQuery(done) == cudaErrorNotReady)
+        continue;
+    run_with_length_in(slot, s, trial);
+    CHECK(cudaEventRecord(done, trial->stream));
+}
+
+RIGHT(keeps_a_graph_for_each_length)
+{
+    graph_run(trial, s->length, decode, s);
+}
+
+RIGHT(warms_up_each_graph_that_it_captures)
+{
+    const int key = s->length;
+    if (will_capture(trial, key) && key % 2 == 0)
+        decode(s, trial->stream);
+    graph_run(trial, key, decode, s);
+}

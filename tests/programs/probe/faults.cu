@@ -42,6 +42,6 @@ void step(struct state *s, struct trial *trial)
     if (s->fault == NO_GRAPH || s->fault == EMPTY_GRAPH)
         work(s, trial->stream);
     if (s->fault != NO_GRAPH)
-        graph_run(trial, s->fault == GRAPH_PER_TRIAL ? trial->number : 0,
+        graph_run(trial, s->fault == GRAPH_PER_TRIAL ? 32 * trial->number : 0,
                   s->fault == EMPTY_GRAPH ? nothing : work, s);
 }

@@ -70,6 +70,7 @@ static bool is_runtime(struct call call)
         "__cuda", "libcudart", "model_chevrons::", "model_launch_self", "model_launch_named"};
     const char *name = text_copy(call.function, strcspn(call.function, "<("));
     name = strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
+    name += begins(name, "__wrap_") ? strlen("__wrap_") : 0; /* of the linker's --wrap */
     for (size_t i = 0; i < LENGTH(prefixes); i++)
         if (begins(name, prefixes[i]))
             return true;

@@ -35,6 +35,7 @@ static struct collected_run prepare_run(struct child *child, const struct entry 
     *child = job_child(&job);
     child->title = text_of("auditing %s", child->title);
     child->environment = collector.environment;
+    extend(&child->environment, options.environment);
     APPEND(child->environment, "WRONGROWS_CANARY");
     add_option(&child->command, "--case", text_of("%zu", index + 1));
     return (struct collected_run){child, collector};
