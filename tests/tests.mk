@@ -271,7 +271,7 @@ $(MOCKED)/program: $(MOCKS)/program.c $(MOCK_INPUTS)
 	$(mock_cc) -ldl
 
 $(BUILD)/tests/scenes: $(wildcard tests/audit/collect/scenes/*) $(OBJ)/gpu.flags
-	mkdir -p $(@D); $(gpu_cu) -g $(filter %.cu,$^) -o $@
+	mkdir -p $(@D); $(gpu_cu) -Xcompiler -gdwarf-4 $(filter %.cu,$^) -o $@
 endif
 
 # ---- tests/audit/extract

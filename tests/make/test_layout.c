@@ -67,8 +67,9 @@ static void the_tarball_leaves_out_no_tracked_file(void **state)
     (void)state;
     if (shell("test -e .git && git ls-files").status != 0)
         skip();
-    assert_prints_nothing(
-        shell("git ls-files | cut -d/ -f1 | sort -u | grep -vxF \"$(" TOP_LEVEL ")\""));
+    assert_prints_nothing(shell(
+        "git ls-files | cut -d/ -f1 | sort -u | xargs ls -d 2>/dev/null | grep -vxF \"$(" TOP_LEVEL
+        ")\""));
 }
 
 int main(void)

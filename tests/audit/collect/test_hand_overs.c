@@ -41,6 +41,8 @@ static void assert_verdicts(const char *program)
     }
     assert_status(audit(program, "found-flag"), 0);
     assert_reported("possible blocks", "set_once", "");
+    assert_status(audit(program, "same-input"), 0);
+    assert_reported("possible blocks", "prepare_and_sum", "");
 }
 
 static void hand_overs_are_told_from_races_under_every_schedule(void **state)

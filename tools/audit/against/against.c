@@ -9,7 +9,7 @@ static bool has_arguments(const struct op *op)
 static uint64_t compare_processes(const struct process *graphed, const struct process *eager,
                                   struct comparison *comparison)
 {
-    const struct run ours = run_of(graphed), theirs = run_of(eager);
+    const struct compared_run ours = run_of(graphed), theirs = run_of(eager);
     if (ours.truncated || theirs.truncated)
         add_once(&comparison->notes,
                  text_of("only a run's first %d operations are compared", MAX_OPERATIONS));

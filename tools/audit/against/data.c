@@ -169,7 +169,8 @@ static void compare_site(struct hash_table *known, const struct site *site)
     }
 }
 
-void compare_data(struct hash_table *known, const struct run *ours, const struct run *theirs)
+void compare_data(struct hash_table *known, const struct compared_run *ours,
+                  const struct compared_run *theirs)
 {
     struct hash_table eager_kernels = {0};
     for (size_t i = 0; i < theirs->ops.count; i++)

@@ -37,7 +37,7 @@ static void name_operation(struct frozen *frozen, const struct op *op, enum role
 }
 
 /* An operation of the eager run has no position in the run that is audited. */
-static void name_eager_operation(struct frozen *frozen, const struct run *eager,
+static void name_eager_operation(struct frozen *frozen, const struct compared_run *eager,
                                  const struct op *op)
 {
     struct participant participant = participant_of(eager->process, op->operation, ROLE_RUNS);
@@ -102,7 +102,8 @@ static const char *describe_address(struct frozen *frozen, struct cause cause, s
                            : "other data");
 }
 
-static const char *describe_data(struct frozen *frozen, struct cause cause, const struct run *eager)
+static const char *describe_data(struct frozen *frozen, struct cause cause,
+                                 const struct compared_run *eager)
 {
     const uint32_t position = cause.difference->slot.position;
     const struct origin ours = operand_at(cause.op, position)->origin;
@@ -135,7 +136,7 @@ static const char *describe_data(struct frozen *frozen, struct cause cause, cons
                    by_itself ? "a later replay" : name_of(ours.writer), name_of(theirs.writer));
 }
 
-static const char *effect_of(const struct op *read_back, const struct run *run)
+static const char *effect_of(const struct op *read_back, const struct compared_run *run)
 {
     const char *location = run->process->texts.items[read_back->task->location];
     size_t turn = 0;
@@ -146,7 +147,8 @@ static const char *effect_of(const struct op *read_back, const struct run *run)
                    read_back->site->paired.count);
 }
 
-struct frozen describe(struct cause cause, const struct run *ours, const struct run *theirs)
+struct frozen describe(struct cause cause, const struct compared_run *ours,
+                       const struct compared_run *theirs)
 {
     struct frozen frozen = {.finding = {.kind = FINDING_FROZEN,
                                         .level = cause.doubt ? LEVEL_POSSIBLE : LEVEL_ERROR,

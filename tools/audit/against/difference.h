@@ -35,10 +35,11 @@ struct difference *add_difference(struct hash_table *known, struct op *op, uint6
                                   struct difference difference);
 
 /* These run in this order. `known` starts zeroed. */
-void compare_numbers(struct hash_table *known, const struct run *ours);
-void compare_data(struct hash_table *known, const struct run *ours, const struct run *theirs);
-void find_padding_stores(struct hash_table *known, const struct run *ours,
-                         const struct run *theirs);
+void compare_numbers(struct hash_table *known, const struct compared_run *ours);
+void compare_data(struct hash_table *known, const struct compared_run *ours,
+                  const struct compared_run *theirs);
+void find_padding_stores(struct hash_table *known, const struct compared_run *ours,
+                         const struct compared_run *theirs);
 
 /* Whether the kernel always reads through a pointer that its partner is not given. */
 bool takes_values_from_memory(const struct site *site);
@@ -58,8 +59,10 @@ struct cause {
 };
 
 /* Counts the read-backs, and adds the findings. */
-void judge(const struct run *ours, const struct run *theirs, struct comparison *comparison);
+void judge(const struct compared_run *ours, const struct compared_run *theirs,
+           struct comparison *comparison);
 
-struct frozen describe(struct cause cause, const struct run *ours, const struct run *theirs);
+struct frozen describe(struct cause cause, const struct compared_run *ours,
+                       const struct compared_run *theirs);
 
 #endif

@@ -18,7 +18,7 @@ struct flow {
     struct hash_table inputs; /* by a kernel and a position: an operand that proved to be one */
 
     /* Of the run at hand. */
-    const struct run *run;
+    const struct compared_run *run;
     struct address_map writers;    /* `time` is the writer's index, and `start` its pointer */
     struct op *last_unknown_write; /* a kernel that may have written anywhere */
 };
@@ -32,7 +32,7 @@ static uint64_t grid_key(const struct op *op)
     return key;
 }
 
-static void collect_examples(struct flow *flow, const struct run *run)
+static void collect_examples(struct flow *flow, const struct compared_run *run)
 {
     for (size_t i = 0; i < run->ops.count; i++) {
         const struct op *op = run->ops.items[i];
@@ -164,7 +164,7 @@ static struct span span_of(struct extent extent)
     return (struct span){0, extent_end(extent) - extent.address};
 }
 
-static void follow_run(struct flow *flow, const struct run *run, bool is_eager)
+static void follow_run(struct flow *flow, const struct compared_run *run, bool is_eager)
 {
     flow->run = run;
     flow->last_unknown_write = NULL;
@@ -184,7 +184,7 @@ static void follow_run(struct flow *flow, const struct run *run, bool is_eager)
     map_clear(&flow->writers);
 }
 
-void follow_data(const struct run *ours, const struct run *theirs)
+void follow_data(const struct compared_run *ours, const struct compared_run *theirs)
 {
     struct flow flow = {0};
     collect_examples(&flow, theirs);

@@ -304,7 +304,7 @@ static void compare_site(struct hash_table *known, const struct site *site, stru
             compare_slot(known, site, slots.items[i]);
 }
 
-void compare_numbers(struct hash_table *known, const struct run *ours)
+void compare_numbers(struct hash_table *known, const struct compared_run *ours)
 {
     struct hash_table signatures = {0};
     for (size_t i = 0; i < ours->ops.count; i++) {

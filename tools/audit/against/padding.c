@@ -60,7 +60,7 @@ static bool wrote_other_bytes(const struct op *a, const struct op *b)
 }
 
 /* A scatter shows itself by writing other bytes from one replay to the next. */
-static void find_scatters(struct search *search, const struct run *ours)
+static void find_scatters(struct search *search, const struct compared_run *ours)
 {
     struct hash_table last_traced = {0};
     for (size_t i = 0; i < ours->ops.count; i++) {
@@ -149,7 +149,8 @@ static void enter_other(struct search *search, struct hash_table *known, const s
     }
 }
 
-void find_padding_stores(struct hash_table *known, const struct run *ours, const struct run *theirs)
+void find_padding_stores(struct hash_table *known, const struct compared_run *ours,
+                         const struct compared_run *theirs)
 {
     struct search search = {0};
     find_scatters(&search, ours);

@@ -103,8 +103,8 @@ static void pair_sequences(struct sequence a, struct sequence b, int16_t (*best)
 }
 
 /* The read-backs, forwards. Or the other operations from `first` up to `end`, backwards. */
-static struct sequence chosen(const struct run *run, size_t first, size_t end, bool read_backs,
-                              struct op **room)
+static struct sequence chosen(const struct compared_run *run, size_t first, size_t end,
+                              bool read_backs, struct op **room)
 {
     size_t count = 0;
     for (size_t i = first; i < end; i++)
@@ -114,7 +114,7 @@ static struct sequence chosen(const struct run *run, size_t first, size_t end, b
                       : (struct sequence){room, (ptrdiff_t)count - 1, -1, count};
 }
 
-void pair_runs(const struct run *ours, const struct run *theirs)
+void pair_runs(const struct compared_run *ours, const struct compared_run *theirs)
 {
     int16_t(*best)[WINDOW + 1] = allocate(WINDOW + 1, sizeof *best);
     struct op **our_room = allocate(ours->ops.count + 1, sizeof(struct op *));

@@ -135,12 +135,12 @@ static struct site *site_of(struct hash_table *sites, const struct process *proc
     return table_get(sites, key);
 }
 
-struct run run_of(const struct process *process)
+struct compared_run run_of(const struct process *process)
 {
     uint64_t *text_keys = allocate(process->texts.count, sizeof *text_keys), last_upload = 0;
     for (size_t i = 0; i < process->texts.count; i++)
         text_keys[i] = audit_key_with_text(0, process->texts.items[i]);
-    struct run run = {.process = process};
+    struct compared_run run = {.process = process};
     struct hash_table sites = {0};
     struct walk walk = {.process = process};
     bool launched = false;

@@ -66,17 +66,17 @@ struct op {
     bool explained;        /* of a read-back that differed: an error has been found for it */
 };
 
-struct run {
+struct compared_run {
     const struct process *process;
     LIST_OF(struct op *) ops;
     bool truncated; /* it has more than MAX_OPERATIONS */
 };
 
-struct run run_of(const struct process *process);
-void pair_runs(const struct run *ours, const struct run *theirs);
+struct compared_run run_of(const struct process *process);
+void pair_runs(const struct compared_run *ours, const struct compared_run *theirs);
 
 /* Fills in the origins, sources and versions of paired runs. */
-void follow_data(const struct run *ours, const struct run *theirs);
+void follow_data(const struct compared_run *ours, const struct compared_run *theirs);
 
 /* NULL if there is none. */
 const struct operand *operand_at(const struct op *op, uint32_t position);

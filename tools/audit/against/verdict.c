@@ -233,7 +233,7 @@ static struct cause cause_of(struct op *read_back, const struct op **read_back_o
 }
 
 /* A frozen number deserves a look even if no result shows it. */
-static struct cause first_frozen_number(const struct run *run)
+static struct cause first_frozen_number(const struct compared_run *run)
 {
     for (size_t i = 0; i < run->ops.count; i++)
         for (size_t j = 0; j < run->ops.items[i]->differences.count; j++) {
@@ -247,7 +247,8 @@ static struct cause first_frozen_number(const struct run *run)
     return (struct cause){0};
 }
 
-void judge(const struct run *ours, const struct run *theirs, struct comparison *comparison)
+void judge(const struct compared_run *ours, const struct compared_run *theirs,
+           struct comparison *comparison)
 {
     const struct op **read_back_of = allocate(ours->ops.count, sizeof(struct op *));
     LIST_OF(struct cause) causes = {0};

@@ -138,6 +138,21 @@ static bool holds_a_flag(struct audit *audit, const struct suspicion *suspicion)
     return is_clash(suspicion, CLASH_FLAG);
 }
 
+/*
+ * Blocks that share out one sum, under a lock, often each work out the same small input first.
+ * So do blocks that set one flag. In any other kernel this is a scratch buffer shared by mistake.
+ */
+static bool each_block_writes(struct audit *audit, const struct suspicion *suspicion)
+{
+    if (!is_clash(suspicion, CLASH_REWRITTEN))
+        return false;
+    const struct observed *kernel = observed_of(audit->process, suspicion->earlier.operation);
+    for (const struct clash *clash = kernel->clashes; clash; clash = clash->next, audit->cost++)
+        if (clash->kind == CLASH_FLAG)
+            return true;
+    return kernel->fenced;
+}
+
 static bool only_writes(struct audit *audit, const struct suspicion *suspicion)
 {
     (void)audit;
@@ -218,6 +233,9 @@ static const struct {
          "the blocks may take turns, by a flag that they do not always access as volatile"},
     [HOLDS_A_FLAG] = {BLOCKS, holds_a_flag,
                       "the bytes hold only 0 or 1, so they may be a flag that any block can set"},
+    [EACH_BLOCK_WRITES] =
+        {BLOCKS, each_block_writes,
+         "each block writes these bytes before it reads them, perhaps with the same value"},
     [ONLY_WRITES] = {BLOCKS, only_writes, "the blocks only write there, perhaps the same value"},
     [COPIES_IN_PLACE] = {BLOCKS, NULL, "it copies each byte onto itself"},
     [GRAPH_IS_INDEPENDENT] = {ESCAPED, NULL, "the graph was not seen to depend on it"},

@@ -278,7 +278,7 @@ SHADOW_FUNCTION void shadow_barrier(struct shadow *shadow, uint32_t launch, uint
 
 /*
  * Our access has met an earlier one, `theirs`, by another block. `word` is the shadow's word before
- * our marks. Returns whether this is a CLASH_FLAG.
+ * our marks. Returns whether the bytes may be a flag, as far as this clash shows.
  */
 SHADOW_FUNCTION bool shadow_clash(struct shadow *shadow, struct shadow_access ours,
                                   enum access theirs, uint32_t word, uint64_t address)
@@ -310,17 +310,21 @@ SHADOW_FUNCTION bool shadow_clash(struct shadow *shadow, struct shadow_access ou
     const bool both_write = ours.access != ACCESS_READ && theirs != ACCESS_READ;
     const bool writer_tested =
         shadow_bytes(ours.access == ACCESS_WRITE ? our_marks : their_marks, ACCESS_READ);
+    const bool reader_wrote =
+        shadow_bytes(ours.access == ACCESS_READ ? our_marks : their_marks, ACCESS_WRITE);
     const enum clash_kind kind = ours.access == ACCESS_ATOMIC || theirs == ACCESS_ATOMIC
                                      ? CLASH_ATOMIC
                                  : ours_strong || theirs_strong ? CLASH_VOLATILE
-                                 : writer_tested && !both_write ? CLASH_FLAG
+                                 : both_write                   ? CLASH_PLAIN
+                                 : reader_wrote                 ? CLASH_REWRITTEN
+                                 : writer_tested                ? CLASH_FLAG
                                                                 : CLASH_PLAIN;
     if (!record->clashes[handed_over][both_write][kind])
         record->clashes[handed_over][both_write][kind] = address;
-    return kind == CLASH_FLAG;
+    return kind == CLASH_FLAG || kind == CLASH_REWRITTEN;
 }
 
-/* After a CLASH_FLAG, the caller passes what those 4 bytes of the program's memory hold. */
+/* After such a clash, the caller passes what those 4 bytes of the program's memory hold. */
 SHADOW_FUNCTION void shadow_flag_holds(struct shadow *shadow, uint32_t launch, uint32_t value)
 {
     if (value & ~UINT32_C(0x01010101))
@@ -373,7 +377,7 @@ SHADOW_FUNCTION bool shadow_touch_page(struct shadow *shadow, struct shadow_acce
 /*
  * Notes that a block of a launch, which is below SHADOW_LAUNCHES, read, wrote or atomically updated
  * these bytes. An access before the programmatic wait is noted twice: once as it is, and once as
- * early. Returns whether there was a CLASH_FLAG.
+ * early. Returns whether a clash may have been on a flag.
  */
 SHADOW_FUNCTION bool shadow_touch(struct shadow *shadow, uint32_t launch, uint64_t block,
                                   enum access access, bool is_volatile, uint64_t address,

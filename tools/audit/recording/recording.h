@@ -52,12 +52,13 @@ enum space { SPACE_DEVICE, SPACE_PINNED, SPACE_PAGEABLE };
 enum waited_for { WAITED_STREAM, WAITED_EVENT, WAITED_DEVICE, WAITED_OP };
 
 /* How two blocks of one kernel touched a byte, with no hand-over between them. */
-#define CLASH_WORDS "plain", "flag", "atomic", "volatile"
+#define CLASH_WORDS "plain", "flag", "atomic", "volatile", "rewritten"
 enum clash_kind {
-    CLASH_PLAIN,    /* both accesses are plain */
-    CLASH_FLAG,     /* so they are, but the writer tests the byte first, and it holds 0 or 1 */
-    CLASH_ATOMIC,   /* one is plain, and the other atomic */
-    CLASH_VOLATILE, /* one is plain, and the other volatile */
+    CLASH_PLAIN,     /* both accesses are plain */
+    CLASH_FLAG,      /* so they are, but the writer tests the byte first, and it holds 0 or 1 */
+    CLASH_ATOMIC,    /* one is plain, and the other atomic */
+    CLASH_VOLATILE,  /* one is plain, and the other volatile */
+    CLASH_REWRITTEN, /* both are plain, and the block that reads has written the byte too */
     CLASH_KINDS,
     CLASH_UNKNOWN = CLASH_KINDS /* a hand-over might not have been seen */
 };

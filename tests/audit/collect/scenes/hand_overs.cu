@@ -139,6 +139,20 @@ static void found_flag(void)
     set_once<<<BLOCKS, 1, 0, first>>>(new_ints());
 }
 
+/* So is this one, in which every block works out the same input for itself. */
+static __global__ void prepare_and_sum(int *input, int *total)
+{
+    input[threadIdx.x] = 7;
+    __threadfence();
+    __syncthreads();
+    atomicAdd(total, input[(threadIdx.x + 1) % THREADS]);
+}
+
+static void same_input(void)
+{
+    prepare_and_sum<<<BLOCKS, THREADS, 0, first>>>(new_ints(), new_ints());
+}
+
 /* ---- Mistaken: each block reads a number that the next one overwrites */
 
 static __device__ void shift(int *to, const int *from)
@@ -210,6 +224,7 @@ const struct scene hand_overs[] = {{"last-ticket", last_ticket},
                                    {"lock", lock},
                                    {"swap-loop", swap_loop},
                                    {"found-flag", found_flag},
+                                   {"same-input", same_input},
                                    {"unrelated-atomic", shift_in_place<shift_and_count>},
                                    {"unrelated-fence", shift_in_place<shift_and_fence>},
                                    {"signal-too-late", shift_in_place<shift_and_signal>},

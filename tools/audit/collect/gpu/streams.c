@@ -1,6 +1,7 @@
 #include "streams.h"
 
 #include "audit/collect/empty_function.h"
+#include "audit/collect/frameworks/loaded_library.h"
 #include "audit/collect/frameworks/torch_allocator.h"
 #include "audit/collect/guards.h"
 #include "audit/collect/pending.h"
@@ -261,14 +262,28 @@ void release_sources_behind_host(uint32_t stream)
         audit_release_sources(stream);
 }
 
+/* XLA orders the reuse of its buffers by host functions, so what they tell it is always heeded. */
+static bool is_xla_function(CUhostFn function)
+{
+    static const struct loaded_library *_Atomic xla;
+    const void *address;
+    memcpy(&address, &function, sizeof address);
+    unlock();
+    return relock(library_holds(loaded_library("xla_cuda_plugin", &xla), address));
+}
+
 void after_host_function(void)
 {
-    const bool is_empty =
-        strstr(call.name, "HostFunc") &&
-        audit_does_nothing(((const cuLaunchHostFunc_params *)call.parameters)->fn);
+    const CUhostFn function = strstr(call.name, "HostFunc")
+                                  ? ((const cuLaunchHostFunc_params *)call.parameters)->fn
+                                  : NULL;
+    const bool is_empty = function && audit_does_nothing(function);
+    const bool is_wait = function && is_xla_function(function);
     const struct task task = {.kind = is_empty ? TASK_EMPTY : TASK_HOST, .location = call.location};
     const uint32_t stream = stream_of_call();
-    audit_op(stream, this_thread(), &task, true);
+    const uint32_t op = audit_op(stream, this_thread(), &task, true);
+    if (is_wait)
+        audit_waited(WAITED_OP, op);
     if (!is_empty)
         host_function_issued(stream);
 }
