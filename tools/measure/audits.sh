@@ -6,7 +6,7 @@ set -u
 # shellcheck source=tools/measure/each-case.sh
 . "$(dirname "$0")/each-case.sh"
 
-# audited VARIANT: what the audit prints for it, held against a run with no graph.
+# audited VARIANT: what the audit prints for it, compared with its eager run.
 audited() {
     set -- "$build/gpu/$1/$bug" --case "$case"
     "$build/wrongrows" audit --record "$scratch/$bug.recording" -- "$@" --direct 33 --replays 0 >/dev/null 2>&1

@@ -80,7 +80,7 @@ audit_of_pytorch() {
     printed reordered "$wrongrows" reorder --order 1 -- python3 "$decode" 300
     printed memcheck compute-sanitizer python3 "$decode" 0
     row 'an audited replay, beside memcheck' '%.0f ms' "$(field audited 1)" "$(field memcheck 1)" 'ratio at most 1'
-    row 'a replay that the audit lets by' '%.2f ms' "$(field audited 2)" "$(field plain 2)" 'ratio at most 5'
+    row 'a replay that the audit skips' '%.2f ms' "$(field audited 2)" "$(field plain 2)" 'ratio at most 5'
     row 'a reordered replay' '%.2f ms' "$(field reordered 2)" "$(field plain 2)" 'ratio at most 1.5'
 }
 

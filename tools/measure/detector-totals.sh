@@ -8,7 +8,7 @@ awk -F ' *[|] *' '
     /^[|] / {
         for (field = 3; field < NF; field++) {
             cases[column[field]]++
-            count[column[field], $field ~ /unordered|blocks|early-load|escaped|host|dead|frozen/ ? "reported" : $field]++
+            count[column[field], $field ~ /unordered|blocks|early-|escaped|host|dead|stale|overwritten|uninitialised|frozen/ ? "reported" : $field]++
         }
     }
     END {
