@@ -13,14 +13,13 @@
 
 /* The seed is at 1000 and the offset at 1200. The capture is at text 5, and the replay at text 6.
  */
-#define CAPTURE(seed, offset)                                                                      \
-    FILL(seed, "1", "5", "1000")                                                                   \
-    FILL(offset, "1", "5",                                                                         \
-         "1200") "capture 1 1\ncaptured 1\ngraph 1 1 1\nnode 1 1 5 kernel 1 1 1 1 1 1 1 full -\n"
-#define REPLAY(seed, offset, op)                                                                   \
-    FILL(seed, "2", "6", "1000")                                                                   \
-    FILL(offset, "2", "6", "1200") "launch " op " 2 1 6 1 looked\ntouch " op                       \
-                                   " 1 read 1000 8 2 512\nseen " op " 1 whole plain\n"
+#define CAPTURED "capture 1 1\ncaptured 1\ngraph 1 1 1\nnode 1 1 5 kernel 1 1 1 1 1 1 1 full -\n"
+#define LAUNCHED(op)                                                                               \
+    "launch " op " 2 1 6 1 looked\ntouch " op " 1 read 1000 8 2 512\nseen " op " 1 whole plain\n"
+#define FILLS(seed, offset, stream, text)                                                          \
+    FILL(seed, stream, text, "1000") FILL(offset, stream, text, "1200")
+#define CAPTURE(seed, offset) FILLS(seed, offset, "1", "5") CAPTURED
+#define REPLAY(seed, offset, op) FILLS(seed, offset, "2", "6") LAUNCHED(op)
 #define GENERATOR CAPTURE("1", "2") REPLAY("3", "4", "5")
 #define TORCH "library torch 2.11.0+cu130\n"
 

@@ -2,9 +2,9 @@
 # Usage: twins.sh [--audit WRONGROWS] LOGS [BUG...] >FILE.md
 # Runs each repros/BUG/pytorch.py, buggy and fixed, on a GPU, and prints a Markdown table. With
 # --audit, the command WRONGROWS also audits each, alone and with --eager, and PyTorch's own
-# stream sanitizer gets each too. What every run printed is kept in the folder LOGS. JOBS runs share
-# the GPU at a time, each for LIMIT seconds at most. Sharing changes a race's counts, so JOBS=1
-# gives the ones that a user would see.
+# stream sanitizer, CSAN, gets each with and without its graph. What every run printed is kept in the
+# folder LOGS. JOBS runs share the GPU at a time, each for LIMIT seconds at most. Sharing changes a
+# race's counts, so JOBS=1 gives the ones that a user would see.
 set -euo pipefail
 wrongrows=
 if [ "${1:-}" = --audit ]; then
@@ -43,6 +43,7 @@ measure() {
     logged "$log.run" "${twin[@]}"
     [ -n "$wrongrows" ] || return 0
     logged "$log.sanitizer" env TORCH_CUDA_SANITIZER=1 "${twin[@]}"
+    logged "$log.eager-sanitizer" env TORCH_CUDA_SANITIZER=1 "${twin[@]}" --eager
     # A race can give wrong rows with no graph too, and the twin then exits with 1.
     logged "$log.compared" "$wrongrows" audit --record "$log.recording" \
         --eager "${twin[*]} --eager || [ \$? -eq 1 ]" --  "${twin[@]}"
@@ -65,15 +66,15 @@ findings() {
         sort -u | paste -sd ' ' | grep . || echo nothing
 }
 
-# sanitizer LOG: what became of the bug, in the words of docs/detectors.md.
+# sanitizer LOG ENDING: what became of the bug, in the words of docs/detectors.md.
 sanitizer() {
     local alarm='CSAN detected a possible data race'
-    if grep -q "$alarm" "$1--fixed.sanitizer"; then
+    if grep -q "$alarm" "$1--fixed.$2"; then
         echo both
-    elif grep -q "$alarm" "$1.sanitizer"; then
+    elif grep -q "$alarm" "$1.$2"; then
         echo reported
     else
-        case $(trials "$1.sanitizer") in failed*) echo - ;; 0+0) echo vanished ;; *) echo missed ;; esac
+        case $(trials "$1.$2") in failed*) echo - ;; 0+0) echo vanished ;; *) echo missed ;; esac
     fi
 }
 
@@ -89,12 +90,14 @@ wait
 echo "$(grep -h ', PyTorch ' "$logs"/*.run | sort -u), driver" \
     "$(nvidia-smi --query-gpu=driver_version --format=csv,noheader | sort -u), JOBS=${JOBS:-$(nproc)}."
 echo
-echo "| Twin | Buggy | Fixed |${wrongrows:+ PyTorch sanitizer | Audit | With --eager | The fix, with --eager |}"
-echo "|---|---|---|${wrongrows:+---|---|---|---|}"
+echo "| Twin | Buggy | Fixed |${wrongrows:+ CSAN | CSAN, eager | Audit | With --eager | The fix, with --eager |}"
+echo "|---|---|---|${wrongrows:+---|---|---|---|---|}"
 for case in "${cases[@]}"; do
     log=$logs/${case// /}
     row="| $case | $(trials "$log.run") | $(trials "$log--fixed.run") |"
-    [ -z "$wrongrows" ] ||
-        row+=" $(sanitizer "$log") | $(findings "$log.audit") | $(findings "$log.compared") | $(findings "$log--fixed.compared") |"
+    if [ -n "$wrongrows" ]; then
+        row+=" $(sanitizer "$log" sanitizer) | $(sanitizer "$log" eager-sanitizer) |"
+        row+=" $(findings "$log.audit") | $(findings "$log.compared") | $(findings "$log--fixed.compared") |"
+    fi
     echo "$row"
 done

@@ -79,6 +79,10 @@ static void a_memset_of_words_has_its_size_in_bytes(void **state)
 static void a_wide_load_reads_only_the_bytes_that_are_used(void **state)
 {
     (void)state;
+    /* The Sanitizer API 13.0 does not say which those are. 13.5, which has this flag, does. */
+    if (shell("grep -q _FLAG_SCOPE_GPU \"$(cut -d' ' -f2 \"$BUILD\"/obj/sanitizer.flags)\"/*.h")
+            .status != 0)
+        skip();
     assert_found_until_fixed("wide-load", "error unordered", " 4 bytes;");
 }
 
