@@ -87,6 +87,7 @@ portable() {
             if (sub(/\047build/, "build")) sub(/\047/, "")
         }
         { sub(/ at \/.*\/repros\//, " at repros/"); sub(/ at \/.*\/tmp\.[^\/]*\/work\//, " at ") }
+        { sub(/ at \/.*\/common\//, " at common/") }
         /^Using the CPU model/, /^$/ { next }
         /^  build\/[^ ]*$/ || /^g?make(\[[0-9]+\])?: / { next }
         item != "" && /^  [^ ]/ { item = item "\n" $0; next }

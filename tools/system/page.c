@@ -86,6 +86,14 @@ void page_verbatim(struct page *page, struct strings lines)
     }
 }
 
+void page_unwrapped(struct page *page, struct strings lines)
+{
+    if (page->markdown)
+        page_verbatim(page, lines);
+    for (size_t i = 0; i < lines.count && !page->markdown; i++)
+        fprintf(page->out, "  %s\n", printable(lines.items[i]));
+}
+
 void page_section(struct page *page, const char *title)
 {
     fprintf(page->out, "\n## %s\n", title);

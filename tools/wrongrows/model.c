@@ -11,14 +11,15 @@ static const struct option_rule rules[] = {
 };
 
 /* The default schedule is harsher than a GPU, so a failure may be the first sign of a race. */
-static const char *what_to_try_next(void)
+static void say_what_to_try_next(void)
 {
-    if (trials.schedule && same(trials.schedule, "in-order"))
-        return "the program failed on the CPU model even with its work run in order; `wrongrows "
-               "audit` with the same files may tell why";
-    return "the program failed on the CPU model, which runs work in any order that CUDA allows. If "
-           "it passes with `--schedule in-order`, it has a race, and `wrongrows audit` with the "
-           "same files will tell where";
+    if (trials.schedule && same(trials.schedule, "in-order")) {
+        complain("the program failed even with its work in order; `wrongrows audit` may tell why");
+        return;
+    }
+    complain("the program failed on the CPU model, which runs work in any order that CUDA allows");
+    complain("`--schedule in-order` will tell whether a race is the cause, and `wrongrows audit` "
+             "where it is");
 }
 
 static int model(struct arguments arguments)
@@ -33,7 +34,7 @@ static int model(struct arguments arguments)
     if (ending.signal && ending.signal != SIGPIPE)
         complain(text_of("the program %s", ending.how));
     if (ending.status != 0 && ending.signal != SIGPIPE)
-        complain(what_to_try_next());
+        say_what_to_try_next();
     return ending.status;
 }
 

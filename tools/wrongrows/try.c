@@ -13,6 +13,7 @@
 #include "wrongrows/run/audited.h"
 #include "wrongrows/run/execute.h"
 
+#include <assert.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -253,6 +254,7 @@ static const struct reported *failing_error(const struct audited *audited, bool 
 
 static void doubt_possible_races(struct attempt *attempt, const struct report *report)
 {
+    assert(report->findings.items || !report->findings.count);
     for (size_t i = 0; i < report->findings.count && !attempt->doubt; i++) {
         const struct reported *each = &report->findings.items[i];
         if (each->finding.level == LEVEL_ERROR || !is_race(each))
@@ -441,7 +443,7 @@ static void print_conclusion(struct page *page, const struct attempt *attempt)
 {
     if (attempt->findings.count) {
         page_paragraph(page, PLAIN, "The audit of this attempt, on the CPU model:");
-        page_verbatim(page, attempt->findings);
+        page_unwrapped(page, attempt->findings);
     }
     if (attempt->failure) {
         page_paragraph(page, BAD,
