@@ -86,12 +86,18 @@ void page_verbatim(struct page *page, struct strings lines)
     }
 }
 
-void page_unwrapped(struct page *page, struct strings lines)
+void page_verbatim_paths(struct page *page, struct strings lines)
 {
-    if (page->markdown)
+    if (page->markdown) {
         page_verbatim(page, lines);
-    for (size_t i = 0; i < lines.count && !page->markdown; i++)
-        fprintf(page->out, "  %s\n", printable(lines.items[i]));
+        return;
+    }
+    for (size_t i = 0; i < lines.count; i++) {
+        if (strchr(lines.items[i], '/'))
+            fprintf(page->out, "  %s\n", printable(lines.items[i]));
+        else
+            print_wrapped(page, PLAIN, "  ", lines.items[i]);
+    }
 }
 
 void page_section(struct page *page, const char *title)

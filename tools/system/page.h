@@ -39,8 +39,8 @@ void page_item(struct page *page, const char *text);
 void page_items(struct page *page, struct strings items);
 void page_verbatim(struct page *page, struct strings lines);
 
-/* The same, but a long line stays whole, so that its columns stay in line. */
-void page_unwrapped(struct page *page, struct strings lines);
+/* The same, but a line with a path stays whole, so that its columns stay in line. */
+void page_verbatim_paths(struct page *page, struct strings lines);
 
 /* Starts a section of a Markdown page. */
 void page_section(struct page *page, const char *title);

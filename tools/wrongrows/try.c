@@ -443,7 +443,7 @@ static void print_conclusion(struct page *page, const struct attempt *attempt)
 {
     if (attempt->findings.count) {
         page_paragraph(page, PLAIN, "The audit of this attempt, on the CPU model:");
-        page_unwrapped(page, attempt->findings);
+        page_verbatim_paths(page, attempt->findings);
     }
     if (attempt->failure) {
         page_paragraph(page, BAD,
