@@ -82,17 +82,24 @@ bool has_ending(const char *path, const char *endings)
     return is_one_of(ending, endings);
 }
 
-struct strings folder_names(const char *folder)
+bool folder_try_names(const char *folder, struct strings *names)
 {
-    struct strings names = {0};
+    *names = (struct strings){0};
     struct dirent **entries = NULL;
     const int count = scandir(folder, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         if (!is_one_of(entries[i]->d_name, ". .."))
-            APPEND(names, text_of("%s", entries[i]->d_name));
+            APPEND(*names, text_of("%s", entries[i]->d_name));
         free(entries[i]);
     }
     free(entries);
+    return count >= 0;
+}
+
+struct strings folder_names(const char *folder)
+{
+    struct strings names;
+    folder_try_names(folder, &names);
     return names;
 }
 

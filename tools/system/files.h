@@ -26,6 +26,9 @@ bool has_ending(const char *path, const char *endings);
 /* The names in a folder, sorted, without "." and "..". There are none if it cannot be read. */
 struct strings folder_names(const char *folder);
 
+/* The same, but it returns false, and sets errno, if the folder cannot be read. */
+bool folder_try_names(const char *folder, struct strings *names);
+
 /* The path from the root, with no links in it. One that leads nowhere is returned as it is. */
 const char *absolute_path(const char *path);
 

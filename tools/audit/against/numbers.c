@@ -9,7 +9,7 @@
  * padding can make those smaller. So a change counts only in a step in which no padded size of the
  * same operation changes.
  */
-#include "audit/recording/lines.h"
+#include "audit/recording/digits.h"
 #include "audit/recording/names.h"
 #include "difference.h"
 
@@ -31,11 +31,7 @@ static uint64_t value_of(const struct op *op, struct slot slot)
         return (slot.kind == SLOT_GRID ? task->grid : task->block)[slot.index];
     if (slot.kind != SLOT_ARGUMENT)
         return slot.kind == SLOT_FILL ? task->value : task->to.width * task->to.rows;
-    const char *digits = task->arguments + slot.position;
-    uint64_t value = 0;
-    for (size_t i = 2 * (size_t)slot.bytes; i > 0; i -= 2)
-        value = value << 8 | (uint64_t)digit_value(digits[i - 2]) << 4 |
-                (uint64_t)digit_value(digits[i - 1]);
+    const uint64_t value = little_endian(task->arguments + slot.position, slot.bytes);
     return slot.type == TYPE_POINTER ? value != 0 : value;
 }
 
@@ -188,8 +184,9 @@ static bool classify(const struct site *site, struct history history, struct dif
 }
 
 /*
- * A replay cuts work if an argument that changes in most steps is too small, and so is its grid. A
- * kernel may ignore an argument, or loop over a small grid, but both together are a frozen size.
+ * A replay leaves work out if an argument that changes in most steps is too small, and so is its
+ * grid. A kernel may ignore an argument, or loop over a small grid, but both together are a frozen
+ * size.
  */
 static void compare_slot(struct hash_table *known, const struct site *site, struct slot slot)
 {

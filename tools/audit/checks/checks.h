@@ -246,7 +246,7 @@ void find_conflicts(struct audit *audit, const struct selection *selection,
 
 /*
  * Whether the operation, or work after it, writes a flag that the host may have polled by `line`.
- * Until a `host` line, the collector would have seen a poll of any flag that a copy writes:
+ * Until a `host` line, the collector would have caught a poll of any flag that a copy writes:
  * `copies_were_watched`.
  */
 bool flag_follows(struct audit *audit, struct operation operation, uint32_t line,

@@ -32,8 +32,7 @@ struct finder {
     uint32_t **anchors; /* by a graph's index, and then by node */
 
     /* The history. */
-    struct leaf *leaves;
-    size_t count, capacity;
+    HEAP_LIST_OF(struct leaf) leaves;
     struct hash_table by_key;     /* 1 more than the index of each leaf */
     size_t starts[ROLE_RUNS + 1]; /* of each role's leaves */
 
@@ -70,8 +69,8 @@ static uint64_t key_of(const struct audit *audit, const struct memory_access *ac
 
 static void index_leaves(struct finder *finder)
 {
-    for (size_t i = 0; i < finder->count; i++)
-        if (!audit_table_put(&finder->by_key, finder->leaves[i].key, i + 1))
+    for (size_t i = 0; i < finder->leaves.count; i++)
+        if (!audit_table_put(&finder->by_key, finder->leaves.items[i].key, i + 1))
             die("out of memory");
 }
 
@@ -79,13 +78,13 @@ static void index_leaves(struct finder *finder)
 static size_t history_retire(struct finder *finder, uint32_t line, uint32_t floor)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < finder->count; i++) {
-        const struct operation operation = finder->leaves[i].access.operation;
+    for (size_t i = 0; i < finder->leaves.count; i++) {
+        const struct operation operation = finder->leaves.items[i].access.operation;
         if (operation.op && operation.op >= floor &&
             known_complete(finder->audit->process, operation) > line)
-            finder->leaves[kept++] = finder->leaves[i];
+            finder->leaves.items[kept++] = finder->leaves.items[i];
     }
-    finder->count = kept;
+    finder->leaves.count = kept;
     audit_table_free(&finder->by_key);
     index_leaves(finder);
     return kept;
@@ -96,13 +95,10 @@ static void history_reserve(struct finder *finder, const struct memory_access *a
     const uint64_t key = key_of(finder->audit, access);
     if (audit_table_get(&finder->by_key, key))
         return;
-    if (finder->count == finder->capacity) {
-        finder->capacity = 2 * finder->capacity + 64;
-        finder->leaves = reallocate(finder->leaves, finder->capacity * sizeof(struct leaf));
-    }
-    finder->leaves[finder->count] = (struct leaf){.access = *access, .key = key};
-    finder->leaves[finder->count].access.operation = NO_ACCESSES;
-    if (!audit_table_put(&finder->by_key, key, ++finder->count))
+    struct leaf leaf = {.access = *access, .key = key};
+    leaf.access.operation = NO_ACCESSES;
+    HEAP_APPEND(finder->leaves, leaf);
+    if (!audit_table_put(&finder->by_key, key, finder->leaves.count))
         die("out of memory");
 }
 
@@ -141,15 +137,16 @@ static const struct leaf *build(struct leaf *leaves, size_t low, size_t high)
 
 static void history_build(struct finder *finder)
 {
-    if (finder->count)
-        qsort(finder->leaves, finder->count, sizeof *finder->leaves, by_role_and_address);
+    if (finder->leaves.count)
+        qsort(finder->leaves.items, finder->leaves.count, sizeof *finder->leaves.items,
+              by_role_and_address);
     index_leaves(finder);
     size_t end = 0;
     for (enum role role = 0; role < ROLE_RUNS; role++) {
-        while (end < finder->count && finder->leaves[end].access.role == role)
+        while (end < finder->leaves.count && finder->leaves.items[end].access.role == role)
             end++;
         finder->starts[role + 1] = end;
-        build(finder->leaves, finder->starts[role], end);
+        build(finder->leaves.items, finder->starts[role], end);
     }
 }
 
@@ -165,11 +162,11 @@ static void history_add(struct finder *finder, const struct memory_access *acces
 {
     const size_t index = audit_table_get(&finder->by_key, key_of(finder->audit, access)) - 1;
     assert(finder->starts[access->role] <= index && index < finder->starts[access->role + 1]);
-    finder->leaves[index].access = *access;
+    finder->leaves.items[index].access = *access;
     bool bounded = false; /* what bounds a branch bounds the branches within it */
     for (size_t low = finder->starts[access->role], high = finder->starts[access->role + 1];;) {
         const size_t middle = (low + high) / 2;
-        struct operation *bound = &finder->leaves[middle].bound;
+        struct operation *bound = &finder->leaves.items[middle].bound;
         bounded = bounded || is_bounded(finder->audit, *bound, access->operation);
         *bound = bounded ? access->operation : NO_BOUND;
         if (index == middle)
@@ -214,7 +211,7 @@ static struct operation bound_of(struct audit *audit, const struct operation par
 
 static struct operation bound_in(const struct finder *finder, size_t low, size_t high)
 {
-    return low < high ? finder->leaves[(low + high) / 2].bound : NO_ACCESSES;
+    return low < high ? finder->leaves.items[(low + high) / 2].bound : NO_ACCESSES;
 }
 
 static void pass_on(struct finder *finder, const struct memory_access *earlier)
@@ -236,7 +233,7 @@ static bool search_range(struct finder *finder, size_t low, size_t high)
     const size_t middle = (low + high) / 2;
     if (same_operation(bound_in(finder, low, high), NO_ACCESSES) || finder->stopped)
         return false;
-    struct leaf *leaf = &finder->leaves[middle];
+    struct leaf *leaf = &finder->leaves.items[middle];
     if (!hull_may_meet(&leaf->hull, access->extent))
         return false;
     if (is_bounded(audit, leaf->bound, access->operation))
@@ -337,7 +334,7 @@ void find_conflicts(struct audit *audit, const struct selection *selection,
         add_to_batch(&finder, op, selected_nodes(audit, selection, op));
     }
     run_batch(&finder);
-    free(finder.leaves);
+    free(finder.leaves.items);
     audit_table_free(&finder.by_key);
     footprint_free(&finder.batch);
 }

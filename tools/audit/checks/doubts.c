@@ -211,7 +211,7 @@ static const struct {
     [FOREIGN_WAIT] = {UNORDERED | HOST, foreign_wait,
                       "between them, the program waits for an event of another process"},
     [UNFOLLOWED_ORDER] = {UNORDERED | HOST, unfollowed_order,
-                          "the program orders work in a way that the audit does not follow"},
+                          "the program orders work in a way that the audit does not trace"},
     [HOST_POLLS_FLAG] =
         {UNORDERED | HOST, host_polls_flag,
          "the host may have polled a flag that the device then wrote to pinned memory"},
@@ -238,11 +238,11 @@ static const struct {
          "each block writes these bytes before it reads them, perhaps with the same value"},
     [ONLY_WRITES] = {BLOCKS, only_writes, "the blocks only write there, perhaps the same value"},
     [COPIES_IN_PLACE] = {BLOCKS, NULL, "it copies each byte onto itself"},
-    [GRAPH_IS_INDEPENDENT] = {ESCAPED, NULL, "the graph was not seen to depend on it"},
+    [GRAPH_IS_INDEPENDENT] = {ESCAPED, NULL, "no traced launch of the graph depends on it"},
     [DONE_AGAIN] = {ESCAPED, NULL, "the program does the same work again outside the graph"},
     [MAY_BE_SET_UP] =
         {ESCAPED, NULL,
-         "its inputs were not seen to change, so it may be set-up that is needed only once"},
+         "no traced work changes its inputs, so it may be set-up that is needed only once"},
     [REGISTERED_AGAIN] = {DEAD, NULL, "the same host memory may have been registered again"},
     [ALLOCATED_AGAIN] =
         {DEAD, NULL,
@@ -258,7 +258,7 @@ static const struct {
                             "the kernel has a fence, so its atomics may only store a signal"},
     [UNRECORDED_WORK] =
         {STALE | UNINITIALISED, unrecorded_work,
-         "the program made a call that the audit cannot follow, which may share this memory"},
+         "the program made a call that the audit cannot trace, which may share this memory"},
     [STOPPED_SHORT] = {EVERY_KIND, stopped_short,
                        "the analysis stopped before it could rule out a harmless cause"},
 };

@@ -55,7 +55,7 @@ static bool has_own_event(struct audit *audit, struct operation copy)
     return false;
 }
 
-/* Whether the collector would have seen a poll of this write's bytes, up to `line`. */
+/* Whether the collector would have caught a poll of this write's bytes, up to `line`. */
 static bool was_watched(struct audit *audit, size_t index, uint32_t line)
 {
     const struct host_write *write = &audit->host_writes.items[index];

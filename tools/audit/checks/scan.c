@@ -3,12 +3,12 @@
  * checks need that map for: guesses from pointer arguments, the sizes of frees, and writes to the
  * host's memory.
  */
-#include "audit/memory/walk.h"
+#include "audit/recording/digits.h"
 #include "checks.h"
 
 #include <string.h>
 
-enum { MOST_FLAG_BYTES = 64, POINTER_DIGITS = 16, LOOKUP_COST = 8 };
+enum { MOST_FLAG_BYTES = 64, LOOKUP_COST = 8 };
 
 struct node_state {
     const struct task *task;       /* as it last was */
@@ -33,18 +33,13 @@ struct scan {
 /* Each word of an argument that points into known memory, as one byte. */
 static void add_guesses(struct scan *scan, struct operation operation, const char *arguments)
 {
-    while (*arguments) {
-        const size_t digits = strcspn(arguments, ",");
-        for (size_t at = 0; at + POINTER_DIGITS <= digits; at += POINTER_DIGITS) {
-            const uint64_t word = argument_word(arguments + at);
-            scan->audit->cost += word ? LOOKUP_COST : 1;
-            if (word && map_first(&scan->map, word, word + 1))
-                footprint_add(
-                    &scan->accesses,
-                    (struct memory_access){{word, 1, 1, 0}, operation, ROLE_MAY_TOUCH, 0, 0});
-        }
-        scan->audit->cost++;
-        arguments += digits + (arguments[digits] == ',');
+    scan->audit->cost += strlen(arguments) / WORD_DIGITS;
+    for (struct argument_words words = {.rest = arguments}; next_word(&words);) {
+        scan->audit->cost += words.word ? LOOKUP_COST : 0;
+        if (words.word && map_first(&scan->map, words.word, words.word + 1))
+            footprint_add(&scan->accesses, (struct memory_access){.extent = {words.word, 1, 1, 0},
+                                                                  .operation = operation,
+                                                                  .role = ROLE_MAY_TOUCH});
     }
 }
 

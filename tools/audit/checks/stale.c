@@ -83,8 +83,7 @@ struct stale_search {
     } * last_launches; /* by a graph's index */
 
     /* Of the launch at hand. */
-    struct old_input *inputs;
-    size_t input_count, input_capacity;
+    HEAP_LIST_OF(struct old_input) inputs;
     struct hash_table refreshed_origins; /* by origin_of() an input: the last launch with one */
     bool gets_new_data, carries_state;
 };
@@ -221,27 +220,18 @@ static void compare_launch(struct tensor_scan *scan, uint64_t last_launch)
     close_writes(scan);
     for (size_t i = 0; i < search->open_count; i++) {
         struct fresh_write *fresh = search->open[i];
-        for (size_t j = 0; j < search->input_count && fresh->likeness != SAME_SITE; j++) {
-            const struct tensor *old = search->inputs[j].tensor;
+        for (size_t j = 0; j < search->inputs.count && fresh->likeness != SAME_SITE; j++) {
+            const struct tensor *old = search->inputs.items[j].tensor;
             const enum likeness likeness = likeness_of(scan, fresh, old, last_launch);
             if (likeness <= fresh->likeness)
                 continue;
             if (fresh->likeness == UNLIKE)
                 APPEND(search->matched, fresh);
             fresh->likeness = likeness;
-            fresh->match = search->inputs[j];
+            fresh->match = search->inputs.items[j];
         }
-        scan->audit->cost += search->input_count / 2;
+        scan->audit->cost += search->inputs.count / 2;
     }
-}
-
-static void add_input(struct stale_search *search, struct old_input input)
-{
-    if (search->input_count == search->input_capacity) {
-        search->input_capacity = 2 * search->input_capacity + 16;
-        search->inputs = reallocate(search->inputs, search->input_capacity * sizeof input);
-    }
-    search->inputs[search->input_count++] = input;
 }
 
 static void note_input(struct tensor_scan *scan, const struct tensor_use *use, uint32_t last_line)
@@ -264,7 +254,8 @@ static void note_input(struct tensor_scan *scan, const struct tensor_use *use, u
     } else if (state->written_by_graph) {
         search->carries_state = true;
     } else if (is_certain && !escaped_capture) {
-        add_input(search, (struct old_input){scan->walk.operation, use->given, use->span});
+        HEAP_APPEND(search->inputs,
+                    ((struct old_input){scan->walk.operation, use->given, use->span}));
     }
 }
 
@@ -292,7 +283,7 @@ static void visit_node(struct tensor_scan *scan)
     const struct submission *launch = walk->process->submissions.items[walk->operation.op];
     struct last_launch *last = &search->last_launches[launch->graph->index];
     if (walk->starts_launch) {
-        search->input_count = 0;
+        search->inputs.count = 0;
         search->gets_new_data = search->carries_state = false;
     }
     for (size_t i = 0; i < scan->uses.count; i++)
@@ -470,5 +461,5 @@ void finish_stale(struct tensor_scan *scan)
         if (state_of(scan, fresh->tensor)->unread == fresh && !site->runs_ahead)
             count_as_lost(scan, fresh);
     }
-    free(scan->stale->inputs);
+    free(scan->stale->inputs.items);
 }

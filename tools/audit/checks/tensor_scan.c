@@ -92,15 +92,6 @@ static bool is_overrun(const struct tensor_use *use)
            bytes <= MOST_OVERRUN_BYTES && bytes < size_of(tensor);
 }
 
-static void add_use(struct tensor_scan *scan, struct tensor_use use)
-{
-    if (scan->uses.count == scan->use_capacity) {
-        scan->use_capacity = 2 * scan->use_capacity + 16;
-        scan->uses.items = reallocate(scan->uses.items, scan->use_capacity * sizeof use);
-    }
-    scan->uses.items[scan->uses.count++] = use;
-}
-
 static void split_access(struct tensor_scan *scan, const struct memory_access *access, bool guessed)
 {
     const struct task *task = scan->walk.task;
@@ -123,7 +114,7 @@ static void split_access(struct tensor_scan *scan, const struct memory_access *a
         const struct tensor_use use = {access, piece.span, piece.tensor, tensor_given(scan, piece),
                                        guessed};
         if (extent_bytes_in(access->extent, piece.span.low, piece.span.high) && !is_overrun(&use))
-            add_use(scan, use);
+            HEAP_APPEND(scan->uses, use);
     }
 }
 
@@ -147,7 +138,7 @@ static void find_uses(struct tensor_scan *scan)
 }
 
 /*
- * A kernel that finds addresses in memory may find others each time. So once it has been seen to,
+ * A kernel that finds addresses in memory may find others each time. So once it has done that,
  * nothing is known of a run of it that was not traced.
  */
 static void note_unknown_accesses(struct scanner *scanner)

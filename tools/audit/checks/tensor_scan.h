@@ -46,9 +46,8 @@ struct tensor_state {
 struct tensor_scan {
     struct audit *audit;
     struct walk walk;
-    uint32_t line;                   /* of the submission at hand */
-    LIST_OF(struct tensor_use) uses; /* of the operation at hand */
-    size_t use_capacity;
+    uint32_t line;                         /* of the submission at hand */
+    HEAP_LIST_OF(struct tensor_use) uses;  /* of the operation at hand */
     LIST_OF(struct tensor_state *) states; /* by a tensor's number */
 
     uint64_t last_unknown;   /* the time of the last operation that may have touched anything */

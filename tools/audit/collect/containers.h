@@ -7,12 +7,6 @@
 /* audit_table_put(), for a caller that has nothing more to do if it fails. */
 void audit_put(struct hash_table *table, uint64_t key, uint64_t value);
 
-/* The key's value, in a table whose values are pointers; or NULL. */
-static inline void *audit_get_pointer(const struct hash_table *table, uint64_t key)
-{
-    return (void *)(uintptr_t)audit_table_get(table, key); /* NOLINT(performance-no-int-to-ptr) */
-}
-
 /* Like realloc() and calloc(). They return NULL on failure. */
 void *audit_resize(void *memory, size_t size);
 void *audit_zeroed(size_t size);

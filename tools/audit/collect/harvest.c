@@ -243,7 +243,7 @@ static void finish(struct footprint *footprint, const struct shadow_launch *laun
         end_run(footprint, access);
         end_line(footprint, access);
     }
-    /* If none of its volatile instructions was seen to run, they may not have been recognised. */
+    /* If none of its volatile instructions was traced, they may not have been recognised. */
     const bool may_have_missed = kernel->hides_signals || footprint->partly_traced ||
                                  launch->overflowed ||
                                  (kernel->volatile_code && !launch->saw_volatile);

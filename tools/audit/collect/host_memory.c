@@ -1,10 +1,9 @@
 #include "host_memory.h"
 
+#include "audit/recording/digits.h"
 #include "containers.h"
 #include "locations.h"
 
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static struct allocation {
@@ -45,18 +44,9 @@ bool audit_is_host_memory(uint64_t address)
 
 bool audit_is_given_host_memory(const struct task *kernel)
 {
-    enum { WORD_DIGITS = 16 };
-    for (const char *at = kernel->arguments; at && *at; at += *at == ',') {
-        const char *end = at + strcspn(at, ",");
-        for (; end - at >= WORD_DIGITS; at += WORD_DIGITS) {
-            char digits[WORD_DIGITS + 1] = "";
-            memcpy(digits, at, WORD_DIGITS);
-            const uint64_t word = __builtin_bswap64(strtoull(digits, NULL, 16));
-            if (allocation_at(word))
-                return true;
-        }
-        at = end;
-    }
+    for (struct argument_words words = {.rest = kernel->arguments}; next_word(&words);)
+        if (allocation_at(words.word))
+            return true;
     return false;
 }
 

@@ -59,7 +59,7 @@ void audit_pending_stream(uint32_t stream, enum stream_kind kind)
 static struct pending_stream *begin_action(uint32_t stream)
 {
     static struct pending_stream spare; /* once memory has run out */
-    struct pending_stream *state = audit_get_pointer(&streams, stream);
+    struct pending_stream *state = table_get(&streams, stream);
     state = state ? state : &spare;
     if (state->kind != STREAM_NON_BLOCKING)
         follow(&state->clock, &legacy);
@@ -103,7 +103,7 @@ void audit_pending_work(uint32_t stream, struct pending_work work)
 
 static void set_event(uint32_t event, struct lane_clock value)
 {
-    struct lane_clock *clock = audit_get_pointer(&events, event);
+    struct lane_clock *clock = table_get(&events, event);
     if (!clock && !(clock = audit_zeroed(sizeof *clock)))
         return;
     value.covers_all |= clock->covers_all;
@@ -125,15 +125,15 @@ void audit_pending_graph_event(uint32_t event)
 
 void audit_pending_forget_event(uint32_t event)
 {
-    free(audit_get_pointer(&events, event));
+    free(table_get(&events, event));
     audit_put(&events, event, 0);
 }
 
 void audit_pending_wait(uint32_t event, uint32_t stream)
 {
     struct pending_stream *state = begin_action(stream);
-    if (audit_get_pointer(&events, event))
-        follow(&state->clock, audit_get_pointer(&events, event));
+    if (table_get(&events, event))
+        follow(&state->clock, table_get(&events, event));
     end_action(state);
 }
 
@@ -144,7 +144,7 @@ static const struct lane_clock *awaited_clock(enum waited_for what, uint32_t num
         return &begin_action(number)->clock;
     if (what != WAITED_EVENT)
         return &issued;
-    return audit_get_pointer(&events, number) ? audit_get_pointer(&events, number) : &none;
+    return table_get(&events, number) ? table_get(&events, number) : &none;
 }
 
 void audit_pending_waited(enum waited_for what, uint32_t number)
@@ -172,13 +172,13 @@ struct awaited_work audit_pending_awaited(enum waited_for what, uint32_t number)
 
 void audit_pending_polled(uint32_t event)
 {
-    if (audit_get_pointer(&events, event))
-        follow(&polled, audit_get_pointer(&events, event));
+    if (table_get(&events, event))
+        follow(&polled, table_get(&events, event));
 }
 
 bool audit_may_be_complete(uint32_t stream, uint32_t op)
 {
-    const struct pending_stream *state = audit_get_pointer(&streams, stream);
+    const struct pending_stream *state = table_get(&streams, stream);
     return !state || lanes[state->lane].stream != stream || op <= complete.ops[state->lane] ||
            op <= told.ops[state->lane] || op <= polled.ops[state->lane];
 }

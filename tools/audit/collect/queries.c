@@ -62,7 +62,7 @@ static void *find_or_add(struct hash_table *table, uint64_t key, size_t size)
 {
     if (!audit_table_get(table, key))
         audit_put(table, key, (uintptr_t)audit_zeroed(size));
-    return audit_get_pointer(table, key);
+    return table_get(table, key);
 }
 
 static void count_round(void)
@@ -92,7 +92,7 @@ static bool refuses(struct question *question, uint32_t op)
 bool audit_may_answer(enum waited_for what, uint32_t number)
 {
     const struct awaited_work work = audit_pending_awaited(what, number);
-    const struct question *last = audit_get_pointer(&questions, key_of(what, number));
+    const struct question *last = table_get(&questions, key_of(what, number));
     const bool is_new = !last || last->version != work.version;
     struct asker *asker =
         is_new && work.open_op ? find_or_add(&askers, audit_caller(), sizeof *asker) : NULL;
@@ -129,7 +129,7 @@ static void answer_again(struct question *question, enum waited_for what, uint32
 
 void audit_answered(enum waited_for what, uint32_t number, uint32_t last_op)
 {
-    struct question *question = audit_get_pointer(&questions, key_of(what, number));
+    struct question *question = table_get(&questions, key_of(what, number));
     not_ready--;
     if (!question)
         return;
@@ -154,6 +154,6 @@ void audit_stop_refusing(void)
 
 void audit_forget_queries(uint32_t event)
 {
-    free(audit_get_pointer(&questions, key_of(WAITED_EVENT, event)));
+    free(table_get(&questions, key_of(WAITED_EVENT, event)));
     audit_put(&questions, key_of(WAITED_EVENT, event), 0);
 }

@@ -19,8 +19,8 @@
  *
  * An access is noted just before it happens. So in correct code, A's release and B's acquire are
  * both in the shadow before B's plain access is, under any timing. If either is missing then,
- * nothing can have ordered the two accesses. Fences are not seen here: the harvest asks whether the
- * kernel has one. Two strong accesses never race with each other.
+ * nothing can have ordered the two accesses. Fences are not traced here: the harvest asks whether
+ * the kernel has one. Two strong accesses never race with each other.
  */
 #ifndef WRONGROWS_AUDIT_SHADOW_H
 #define WRONGROWS_AUDIT_SHADOW_H

@@ -13,6 +13,7 @@
  */
 #include "tracing.h"
 
+#include "audit/recording/digits.h"
 #include "containers.h"
 #include "recorder.h"
 
@@ -100,19 +101,11 @@ void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t l
 
 static uint64_t hash_of_addresses(const struct task *task)
 {
-    enum { WORD_DIGITS = 16 };
     const uint64_t fields[] = {task->kind, task->name, task->to.address, task->from.address};
     uint64_t hash = audit_hash_bytes(fields, sizeof fields, 0);
-    for (const char *at = task->arguments; at && *at; at += *at == ',') {
-        const char *end = at + strcspn(at, ",");
-        for (; end - at >= WORD_DIGITS; at += WORD_DIGITS) {
-            char digits[WORD_DIGITS + 1] = {0};
-            const uint64_t word =
-                __builtin_bswap64(strtoull(memcpy(digits, at, WORD_DIGITS), NULL, 16));
-            hash = may_be_address(word) ? audit_key_with(hash, word) : hash;
-        }
-        at = end;
-    }
+    for (struct argument_words words = {.rest = task->arguments}; next_word(&words);)
+        if (may_be_address(words.word))
+            hash = audit_key_with(hash, words.word);
     return hash;
 }
 

@@ -20,6 +20,12 @@ struct hash_table {
 /* The key's value, or 0. */
 uint64_t audit_table_get(const struct hash_table *table, uint64_t key);
 
+/* The same for a table whose values are pointers. */
+static inline void *table_get(const struct hash_table *table, uint64_t key)
+{
+    return (void *)(uintptr_t)audit_table_get(table, key); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 /* To forget a key, put 0. Returns false, with the table unchanged, if memory ran out. */
 bool audit_table_put(struct hash_table *table, uint64_t key, uint64_t value);
 

@@ -1,16 +1,28 @@
-/* For the command only: containers in the arena, which cannot fail. Each starts zeroed. */
+/* For the command only: containers that cannot fail. Each starts zeroed. */
 #ifndef WRONGROWS_AUDIT_TABLE_H
 #define WRONGROWS_AUDIT_TABLE_H
 
 #include "base/arena.h"
 #include "hash_table.h"
 
-/* A hash table whose values are pointers. This returns NULL if the key has none. */
-static inline void *table_get(const struct hash_table *table, uint64_t key)
-{
-    return (void *)(uintptr_t)audit_table_get(table, key); /* NOLINT(performance-no-int-to-ptr) */
-}
+/* A list that is emptied and filled too often for the arena. Its owner frees `items`. */
+#define HEAP_LIST_OF(type)                                                                         \
+    struct {                                                                                       \
+        type *items;                                                                               \
+        size_t count, capacity;                                                                    \
+    }
 
+/* For any struct with those three members. */
+#define HEAP_APPEND(list, item)                                                                    \
+    do {                                                                                           \
+        if ((list).count == (list).capacity) {                                                     \
+            (list).capacity = 2 * (list).capacity + 16;                                            \
+            (list).items = reallocate((list).items, (list).capacity * sizeof *(list).items);       \
+        }                                                                                          \
+        (list).items[(list).count++] = (item);                                                     \
+    } while (0)
+
+/* These keep a hash table in the arena. */
 static inline void table_put_number(struct hash_table *table, uint64_t key, uint64_t value)
 {
     table->allocate = allocate;

@@ -3,7 +3,7 @@
 
 #include "audit/checks/analysis.h"
 #include "audit/memory/extent.h"
-#include "audit/recording/lines.h"
+#include "audit/recording/digits.h"
 #include "audit/recording/names.h"
 
 #include <string.h>
@@ -92,7 +92,7 @@ unsigned char *next_argument(const char **hexadecimal, size_t *size)
     *size = strcspn(digits, ",") / 2;
     unsigned char *bytes = allocate(*size + 1, 1);
     for (size_t i = 0; i < *size; i++, digits += 2)
-        bytes[i] = (unsigned char)(16 * digit_value(digits[0]) + digit_value(digits[1]));
+        bytes[i] = (unsigned char)little_endian(digits, 1);
     *hexadecimal = digits + (*digits == ',');
     return bytes;
 }

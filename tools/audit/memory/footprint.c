@@ -7,13 +7,8 @@ void footprint_add(struct footprint *footprint, struct memory_access access)
 {
     assert(!footprint->reach);
     access.extent = extent_normal(access.extent);
-    if (!access.extent.width)
-        return;
-    if (footprint->count == footprint->capacity) {
-        footprint->capacity = 2 * footprint->capacity + 8;
-        footprint->items = reallocate(footprint->items, footprint->capacity * sizeof access);
-    }
-    footprint->items[footprint->count++] = access;
+    if (access.extent.width)
+        HEAP_APPEND(*footprint, access);
 }
 
 size_t footprint_add_touches(struct footprint *footprint, struct operation operation,

@@ -1,7 +1,7 @@
 /*
  * Which tensor holds an address, at one moment of a process.
  *
- * The driver gives out blocks, and a framework's allocator cuts tensors out of some of them. Such a
+ * The driver gives out blocks, and a framework's allocator makes tensors from some of them. Such a
  * block is a segment. Any other block is a tensor itself. A tensor that was released stays in the
  * table until another takes its bytes.
  */

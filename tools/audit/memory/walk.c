@@ -1,12 +1,12 @@
 #include "walk.h"
 
-#include "audit/recording/lines.h"
+#include "audit/recording/digits.h"
 
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { POINTER_DIGITS = 16, LOOKUP_COST = 8, ENTRY_COST = 24 };
+enum { LOOKUP_COST = 8, ENTRY_COST = 24 };
 
 struct node_state {
     const struct task *task;
@@ -24,11 +24,10 @@ struct graph_state {
 struct walk_state {
     size_t fact, tensor_fact, setting; /* the next of each to apply */
     struct graph_state *graphs;
-    uint32_t next_node;      /* its index in the sorted nodes of the launch at hand */
-    bool pending;            /* the operation at hand has not had its effect yet */
-    struct pointers found;   /* by find_pointers() */
-    size_t capacity;         /* of that list */
-    struct hash_table roles; /* by pointer_key(): ROLES_KNOWN, and a bit for each role */
+    uint32_t next_node;                 /* its index in the sorted nodes of the launch at hand */
+    bool pending;                       /* the operation at hand has not had its effect yet */
+    HEAP_LIST_OF(struct pointer) found; /* by find_pointers() */
+    struct hash_table roles;            /* by pointer_key(): ROLES_KNOWN, and a bit for each role */
     struct slab slab;
 };
 
@@ -45,27 +44,10 @@ static void announce(struct walk *walk, const struct tensor *tensor)
 
 static void add_pointer(struct walk *walk, uint64_t address, size_t position, bool is_certain)
 {
-    struct walk_state *state = walk->state;
     const struct tensor *tensor = address ? tensor_at(&walk->tensors, address) : NULL;
     walk->cost += address ? LOOKUP_COST : 1;
-    if (!tensor && !is_certain && !may_be_address(address))
-        return;
-    if (state->found.count == state->capacity) {
-        state->capacity = 2 * state->capacity + 16;
-        state->found.items =
-            reallocate(state->found.items, state->capacity * sizeof *state->found.items);
-    }
-    state->found.items[state->found.count++] =
-        (struct pointer){address, (uint32_t)position, tensor};
-}
-
-uint64_t argument_word(const char *digits)
-{
-    uint64_t word = 0;
-    for (size_t i = POINTER_DIGITS; i > 0; i -= 2)
-        word = word << 8 | (uint64_t)digit_value(digits[i - 2]) << 4 |
-               (uint64_t)digit_value(digits[i - 1]);
-    return word;
+    if (tensor || is_certain || may_be_address(address))
+        HEAP_APPEND(walk->state->found, ((struct pointer){address, (uint32_t)position, tensor}));
 }
 
 /* The list is good until the next call. */
@@ -77,12 +59,9 @@ static struct pointers find_pointers(struct walk *walk, const struct task *task)
     if (task->kind == TASK_COPY || task->kind == TASK_MEMSET)
         add_pointer(walk, task->to.address, 1, true);
     const char *arguments = task->kind == TASK_KERNEL ? task->arguments : NULL;
-    for (size_t at = 0, end; arguments && arguments[at]; at = end + (arguments[end] == ',')) {
-        end = at + strcspn(arguments + at, ",");
-        for (; at + POINTER_DIGITS <= end; at += POINTER_DIGITS)
-            add_pointer(walk, argument_word(arguments + at), at, false);
-    }
-    return walk->state->found;
+    for (struct argument_words words = {.rest = arguments}; next_word(&words);)
+        add_pointer(walk, words.word, (size_t)(words.digits - arguments), false);
+    return (struct pointers){walk->state->found.items, walk->state->found.count};
 }
 
 static void set_node(struct walk *walk, const struct node_setting *setting)

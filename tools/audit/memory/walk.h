@@ -58,7 +58,7 @@ struct walk {
 
     /*
      * If a kernel has no traced accesses, or only some, each pointer stands for an inexact access
-     * to all of its tensor. Its role is what the pointer in that place had when the same kernel
+     * to all of its tensor. Its role is what the pointer in that position had when the same kernel
      * from the same source location was traced, or else ROLE_MAY_TOUCH. That counts as a write.
      */
     struct footprint accesses;
@@ -77,8 +77,5 @@ bool walk_next(struct walk *walk);
 void walk_skip_launch(struct walk *walk);
 
 void walk_end(struct walk *walk);
-
-/* The little-endian number in the first 16 of these hexadecimal digits. */
-uint64_t argument_word(const char *digits);
 
 #endif

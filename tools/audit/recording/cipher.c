@@ -22,7 +22,8 @@
 
 enum { ROUNDS = 10, MEMO_BITS = 14, WORD_BYTES = 8 };
 
-/* A value gets another permutation in each of these, and at each place in a kernel's arguments. */
+/* A value gets another permutation in each of these, and at each position in a kernel's arguments.
+ */
 enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT, FOR_ROWS };
 
 struct cipher {
@@ -67,12 +68,12 @@ static bool stays(enum purpose purpose, uint64_t value, size_t bytes)
 }
 
 /* A result that looks like a value which stays is permuted again, so the whole is one to one. */
-static uint64_t changed(struct cipher *cipher, enum purpose purpose, uint64_t place, uint64_t value,
-                        size_t bytes)
+static uint64_t changed(struct cipher *cipher, enum purpose purpose, uint64_t position,
+                        uint64_t value, size_t bytes)
 {
     if (stays(purpose, value, bytes))
         return value;
-    const uint64_t domain = place << 8 | bytes << 4 | purpose;
+    const uint64_t domain = position << 8 | bytes << 4 | purpose;
     const uint64_t spread = 0x9e3779b97f4a7c15;
     struct memo *memo = &cipher->memos[(domain * spread + value) * spread >> (64 - MEMO_BITS)];
     if (memo->domain != domain || memo->from != value) {
@@ -104,8 +105,8 @@ void cipher_arguments(struct cipher *cipher, uint32_t name, char *arguments)
                             (low = digit_value(at[2 * bytes + 1])) >= 0;
              bytes++)
             word |= (uint64_t)(16 * high + low) << 8 * bytes;
-        const uint64_t place = (uint64_t)name * MAX_LINE_BYTES + (uint64_t)(at - arguments);
-        word = changed(cipher, FOR_ARGUMENT, place, word, bytes);
+        const uint64_t position = (uint64_t)name * MAX_LINE_BYTES + (uint64_t)(at - arguments);
+        word = changed(cipher, FOR_ARGUMENT, position, word, bytes);
         for (size_t i = 0; i < bytes; i++, word >>= 8) {
             *at++ = "0123456789abcdef"[word >> 4 & 15];
             *at++ = "0123456789abcdef"[word & 15];

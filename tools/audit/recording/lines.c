@@ -52,14 +52,6 @@ const char *take_word(struct fields *fields, const char *what)
     return word;
 }
 
-int digit_value(char digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return digit - '0';
-    const int lower = digit | ('a' - 'A');
-    return lower >= 'a' && lower <= 'f' ? lower - 'a' + 10 : -1;
-}
-
 static bool read_digits(const char *word, int base, uint64_t *value)
 {
     *value = 0;

@@ -3,6 +3,7 @@
 #define WRONGROWS_AUDIT_LINES_H
 
 #include "base/text.h"
+#include "digits.h"
 
 #include <stdint.h>
 
@@ -47,8 +48,5 @@ void take_end(struct fields *fields);
 #define TAKE_CHOICE(fields, what, ...)                                                             \
     take_choice(fields, what, (const char *const[]){__VA_ARGS__, NULL})
 int take_choice(struct fields *fields, const char *what, const char *const *words);
-
-/* The value of a hexadecimal digit, or -1. */
-int digit_value(char digit);
 
 #endif

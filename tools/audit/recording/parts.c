@@ -1,10 +1,9 @@
 /* Joining the processes' parts into one recording. */
 #include "lines.h"
 #include "reader.h"
+#include "system/files.h"
 
-#include <dirent.h>
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Kept back from the size limit, for the last notes and the seal. */
@@ -46,7 +45,7 @@ static bool is_about_run(const char *line)
     return is_one_of(text_copy(line, strcspn(line, " ")), RUN_WORDS);
 }
 
-/* A graph that the end of the part cuts in half was never launched, so the reader accepts it. */
+/* A graph that is unfinished at the end of the part was never launched, so the reader takes it. */
 static void copy_part(struct joining *joining)
 {
     struct lines *part = &joining->part;
@@ -89,32 +88,18 @@ static const char *join_part(struct joining *joining, const char *path)
     return problem;
 }
 
-static int is_part(const struct dirent *entry)
-{
-    return entry->d_name[0] != '.';
-}
-
-static int by_name(const struct dirent **a, const struct dirent **b)
-{
-    return strcmp((*a)->d_name, (*b)->d_name);
-}
-
 const char *recording_join(const char *folder, FILE *out)
 {
-    struct dirent **entries;
-    const int count = scandir(folder, &entries, is_part, by_name);
-    if (count < 0)
+    struct strings names;
+    if (!folder_try_names(folder, &names))
         return text_of("cannot read %s: %s", folder, strerror(errno));
     struct joining *joining = allocate(1, sizeof *joining);
     joining->out = out;
     put_line(joining, text_of("%s %d", RECORDING_MAGIC, RECORDING_FORMAT));
     const char *problem = NULL;
-    for (int i = 0; i < count; i++) {
-        if (!problem && !joining->full)
-            problem = join_part(joining, joined(folder, "/", entries[i]->d_name));
-        free(entries[i]);
-    }
-    free(entries);
+    for (size_t i = 0; i < names.count && !problem && !joining->full; i++)
+        if (names.items[i][0] != '.')
+            problem = join_part(joining, joined(folder, "/", names.items[i]));
     if (problem)
         return problem;
     if (joining->full)

@@ -60,7 +60,7 @@ enum clash_kind {
     CLASH_VOLATILE,  /* one is plain, and the other volatile */
     CLASH_REWRITTEN, /* both are plain, and the block that reads has written the byte too */
     CLASH_KINDS,
-    CLASH_UNKNOWN = CLASH_KINDS /* a hand-over might not have been seen */
+    CLASH_UNKNOWN = CLASH_KINDS /* a hand-over might not have been traced */
 };
 
 #define ACCESS_WORDS                                                                               \

@@ -1,5 +1,6 @@
 #include "user_key.h"
 
+#include "digits.h"
 #include "system/files.h"
 
 #include <errno.h>
@@ -11,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { WORD_DIGITS = 16, KEY_DIGITS = 2 * WORD_DIGITS };
+enum { KEY_DIGITS = 2 * WORD_DIGITS };
 
 uint64_t random_word(void)
 {

@@ -218,7 +218,7 @@ static bool is_plumbing(const char *file)
 
 /* ---- Frames */
 
-struct python_place {
+struct python_position {
     const char *code, *file; /* Python's objects */
     int offset;              /* of the current instruction, in bytes */
 };
@@ -231,8 +231,8 @@ static const char *innermost_frame(const struct python_layout *layout)
 }
 
 /* False for the frames that a traceback leaves out: the interpreter's own, and half-made ones. */
-static bool read_place(const struct python_layout *layout, const char *frame,
-                       struct python_place *place)
+static bool read_position(const struct python_layout *layout, const char *frame,
+                          struct python_position *position)
 {
     const int owner = layout->frame_owner ? frame[layout->frame_owner] : 0;
     if (owner >= FIRST_OWNER_WITHOUT_CODE)
@@ -244,23 +244,23 @@ static bool read_place(const struct python_layout *layout, const char *frame,
         return false;
 
     if (layout->index_unit) {
-        place->offset = int_at(frame, layout->frame_instruction) * (int)layout->index_unit;
+        position->offset = int_at(frame, layout->frame_instruction) * (int)layout->index_unit;
     } else {
         const char *instruction = pointer_at(frame, layout->frame_instruction);
-        place->offset = (int)(instruction - (code + layout->code_instructions));
+        position->offset = (int)(instruction - (code + layout->code_instructions));
         const int start = int_at(code, layout->code_first_traceable) * INSTRUCTION_SIZE;
-        if (owner != OWNED_BY_GENERATOR && place->offset < start)
+        if (owner != OWNED_BY_GENERATOR && position->offset < start)
             return false;
     }
-    place->code = code;
-    place->file = pointer_at(code, layout->code_file);
+    position->code = code;
+    position->file = pointer_at(code, layout->code_file);
     /* A subclass of str keeps its characters elsewhere. */
-    return place->file && pointer_at(place->file, OBJECT_TYPE) == python.string_type;
+    return position->file && pointer_at(position->file, OBJECT_TYPE) == python.string_type;
 }
 
-static void describe(struct python_frame *frame, const char *file, struct python_place place)
+static void describe(struct python_frame *frame, const char *file, struct python_position position)
 {
-    const int line = python.line_of(place.code, place.offset);
+    const int line = python.line_of(position.code, position.offset);
     memcpy(frame->file, file, strlen(file) + 1);
     frame->line = line > 0 ? line : 0;
 }
@@ -273,20 +273,20 @@ size_t python_frames(struct python_frame *frames, size_t most)
 
     char buffer[sizeof frames->file];
     const char *file = NULL;
-    struct python_place last = {0};
+    struct python_position last = {0};
     bool plumbing = false;
     size_t count = 0;
     for (const char *frame = innermost_frame(layout); frame && count < most;
          frame = pointer_at(frame, layout->frame_caller)) {
-        struct python_place place;
-        if (read_place(layout, frame, &place)) {
-            if (!file || place.file != last.file) {
-                file = text_of_string(layout, place.file, buffer, sizeof buffer);
+        struct python_position position;
+        if (read_position(layout, frame, &position)) {
+            if (!file || position.file != last.file) {
+                file = text_of_string(layout, position.file, buffer, sizeof buffer);
                 plumbing = is_plumbing(file);
             }
             if (!plumbing)
-                describe(&frames[count++], file, place);
-            last = place;
+                describe(&frames[count++], file, position);
+            last = position;
         }
         /* Python frees the frames of daemon threads as it exits, but it says so first. */
         if (!python.is_initialized())

@@ -1,4 +1,4 @@
-/* Follows PyTorch's caching allocator, which cuts the driver's large segments into tensors. */
+/* Traces PyTorch's caching allocator, which splits the driver's large segments into tensors. */
 #ifndef WRONGROWS_TORCH_ALLOCATOR_H
 #define WRONGROWS_TORCH_ALLOCATOR_H
 
@@ -33,7 +33,7 @@ struct tensor_event {
  * allocator's.
  *
  * Returns NULL if it is attached, if PyTorch has not allocated yet, or if PyTorch uses
- * cudaMallocAsync, which the driver shows. Otherwise it says why tensors cannot be followed, as a
+ * cudaMallocAsync, which the driver shows. Otherwise it says why tensors cannot be traced, as a
  * clause.
  */
 const char *follow_torch_allocator(void (*on_event)(const struct tensor_event *event));

@@ -13,7 +13,7 @@ static _Thread_local struct executable *being_uploaded;
 
 struct executable *find_graph(CUgraphExec exec)
 {
-    return audit_get_pointer(&graphs, KEY(exec));
+    return table_get(&graphs, KEY(exec));
 }
 
 static void free_nodes(struct executable *graph)

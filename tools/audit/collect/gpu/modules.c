@@ -83,7 +83,7 @@ const struct traits *traits_of_kernel(CUmodule module, const char *name)
                                           .tensor_maps = true,
                                           .unresolved_map_loads = true,
                                           .unresolved_map_stores = true};
-    const struct traits *traits = audit_get_pointer(&kernels, kernel_key(module, name));
+    const struct traits *traits = table_get(&kernels, kernel_key(module, name));
     return traits ? traits : &unknown;
 }
 

@@ -28,7 +28,7 @@ struct tensor_map {
 bool decode_tensor_map(const void *bytes, struct tensor_map *map);
 
 /*
- * Cuts a map down to the boxes whose first corners lie between these coordinates, both included.
+ * Shrinks a map to the boxes whose first corners lie between these coordinates, both included.
  * That may leave it empty. An im2col map stays whole.
  */
 void crop_tensor_map(struct tensor_map *map, const int32_t lowest[MAX_TENSOR_RANK],

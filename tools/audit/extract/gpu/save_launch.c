@@ -6,6 +6,7 @@
 #include "audit/collect/gpu/modules.h"
 #include "audit/collect/gpu/tracer.h"
 #include "audit/extract/saving.h"
+#include "audit/recording/digits.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -109,21 +110,12 @@ static void mark_holders(uint64_t address, bool *marks)
         marks[i] |= address - live.items[i].address < live.items[i].size;
 }
 
-/* Any aligned word of an argument may be a pointer. */
 static void mark_pointed(const struct task *task, bool *marks)
 {
-    enum { WORD_DIGITS = 16 };
     mark_holders(task->to.address, marks);
     mark_holders(task->from.address, marks);
-    for (const char *at = task->arguments; at && *at; at += *at == ',') {
-        const char *end = at + strcspn(at, ",");
-        for (; end - at >= WORD_DIGITS; at += WORD_DIGITS) {
-            char word[WORD_DIGITS + 1] = {0};
-            memcpy(word, at, WORD_DIGITS);
-            mark_holders(__builtin_bswap64(strtoull(word, NULL, 16)), marks);
-        }
-        at = end;
-    }
+    for (struct argument_words words = {.rest = task->arguments}; next_word(&words);)
+        mark_holders(words.word, marks);
 }
 
 static void choose_allocations(const struct executable *graph)
