@@ -1,39 +1,24 @@
 #include "elf_symbols.h"
 
-#include <elf.h>
+#include "audit/collect/elf_file.h"
+
 #include <fnmatch.h>
 #include <string.h>
 
-static bool lies_within(uint64_t offset, uint64_t length, size_t size)
+static bool read_table(const struct elf_file *file, uint32_t type, struct elf_symbols *symbols)
 {
-    return offset <= size && length <= size - offset;
-}
-
-/* False if there is no such section, or if its contents are not all in the file. */
-static bool read_section(const char *file, size_t size, const Elf64_Ehdr *header, size_t index,
-                         Elf64_Shdr *section)
-{
-    if (index >= header->e_shnum)
-        return false;
-    memcpy(section, file + header->e_shoff + index * sizeof *section, sizeof *section);
-    return lies_within(section->sh_offset, section->sh_size, size);
-}
-
-static bool read_table(const char *file, size_t size, const Elf64_Ehdr *header, uint32_t type,
-                       struct elf_symbols *symbols)
-{
-    for (size_t i = 0; i < header->e_shnum; i++) {
-        Elf64_Shdr table, names;
-        if (!read_section(file, size, header, i, &table) || table.sh_type != type ||
-            !read_section(file, size, header, table.sh_link, &names))
+    for (size_t i = 0; i < file->section_count; i++) {
+        const struct elf_section table = elf_section_at(file, i);
+        const struct elf_section names = elf_section_at(file, table.header.sh_link);
+        if (table.header.sh_type != type || !table.bytes)
             continue;
-        const bool last_name_ends = names.sh_size && !file[names.sh_offset + names.sh_size - 1];
+        const bool last_name_ends = names.size && !names.bytes[names.size - 1];
         if (!last_name_ends)
             continue;
-        *symbols = (struct elf_symbols){.entries = file + table.sh_offset,
-                                        .count = table.sh_size / sizeof(Elf64_Sym),
-                                        .names = file + names.sh_offset,
-                                        .names_size = names.sh_size,
+        *symbols = (struct elf_symbols){.entries = table.bytes,
+                                        .count = table.size / sizeof(Elf64_Sym),
+                                        .names = names.bytes,
+                                        .names_size = names.size,
                                         .stripped = type != SHT_SYMTAB};
         return true;
     }
@@ -43,15 +28,9 @@ static bool read_table(const char *file, size_t size, const Elf64_Ehdr *header, 
 struct elf_symbols read_elf_symbols(const void *file, size_t size)
 {
     struct elf_symbols symbols = {.stripped = true};
-    Elf64_Ehdr header;
-    if (size < sizeof header)
-        return symbols;
-    memcpy(&header, file, sizeof header);
-    if (memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 || header.e_ident[EI_CLASS] != ELFCLASS64 ||
-        !lies_within(header.e_shoff, header.e_shnum * sizeof(Elf64_Shdr), size))
-        return symbols;
-    if (!read_table(file, size, &header, SHT_SYMTAB, &symbols))
-        read_table(file, size, &header, SHT_DYNSYM, &symbols);
+    struct elf_file elf;
+    if (open_elf(&elf, file, size) && !read_table(&elf, SHT_SYMTAB, &symbols))
+        read_table(&elf, SHT_DYNSYM, &symbols);
     return symbols;
 }
 

@@ -5,6 +5,8 @@
 
 #include "loaded_library.h"
 
+#include "audit/collect/elf_file.h"
+
 #include <fcntl.h>
 #include <link.h>
 #include <stdatomic.h>
@@ -36,7 +38,7 @@ static int match(struct dl_phdr_info *info, size_t size, void *data)
 static bool file_has(const char *file, size_t size, uint64_t offset, const void *bytes,
                      size_t length)
 {
-    return offset <= size && length <= size - offset && memcmp(file + offset, bytes, length) == 0;
+    return is_in_file(offset, length, size) && memcmp(file + offset, bytes, length) == 0;
 }
 
 /* A package may be upgraded under a running program. The notes hold the build's ID. */

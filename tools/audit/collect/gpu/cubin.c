@@ -1,23 +1,16 @@
 #include "cubin.h"
 
-#include <elf.h>
+#include "audit/collect/elf_file.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 enum { KERNEL_SYMBOL = 0x10 }; /* in st_other */
 
-static bool within(uint64_t offset, uint64_t length, size_t size)
-{
-    return offset <= size && length <= size - offset;
-}
-
 /* NULL unless a whole string starts there. */
-static const char *string_at(const struct cubin_section *strings, uint64_t offset)
+static const char *string_at(const char *strings, size_t size, uint64_t offset)
 {
-    if (!strings || offset >= strings->size)
-        return NULL;
-    const char *string = strings->bytes + offset;
-    return memchr(string, '\0', strings->size - offset) ? string : NULL;
+    return offset < size && memchr(strings + offset, '\0', size - offset) ? strings + offset : NULL;
 }
 
 /* The rest of the name, or NULL if it starts in another way. */
@@ -29,13 +22,6 @@ static const char *after_prefix(const char *name, const char *prefix)
 static struct cubin_section *section_at(const struct cubin *cubin, uint64_t index)
 {
     return index != SHN_UNDEF && index < cubin->section_count ? &cubin->sections[index] : NULL;
-}
-
-static Elf64_Shdr header_at(const char *headers, size_t index)
-{
-    Elf64_Shdr header;
-    memcpy(&header, headers + index * sizeof header, sizeof header);
-    return header;
 }
 
 /* Notes what a section is for. False if it is code that is not in the file. */
@@ -62,35 +48,22 @@ static bool classify(struct cubin *cubin, struct cubin_section *section, Elf64_S
 
 bool open_cubin(struct cubin *cubin, const char *bytes, size_t size)
 {
-    Elf64_Ehdr file;
+    struct elf_file file;
     *cubin = (struct cubin){0};
-    if (size < sizeof file || memcmp(bytes, ELFMAG, SELFMAG) != 0)
+    if (!open_elf(&file, bytes, size) || file.section_names >= file.section_count)
         return false;
-    memcpy(&file, bytes, sizeof file);
-    if (!within(file.e_shoff, sizeof(Elf64_Shdr), size))
-        return false;
-    /* A file with very many sections has these two numbers in its first. */
-    const char *headers = bytes + file.e_shoff;
-    const Elf64_Shdr first = header_at(headers, 0);
-    const uint64_t count = file.e_shnum ? file.e_shnum : first.sh_size;
-    const uint64_t names = file.e_shstrndx == SHN_XINDEX ? first.sh_link : file.e_shstrndx;
-    if (names >= count || count > (size - file.e_shoff) / sizeof first)
-        return false;
-    cubin->sections = calloc(count, sizeof *cubin->sections);
+    cubin->sections = calloc(file.section_count, sizeof *cubin->sections);
     if (!cubin->sections)
         return false;
-    cubin->section_count = count;
-    for (size_t i = 0; i < count; i++) {
-        const Elf64_Shdr header = header_at(headers, i);
-        if (header.sh_type != SHT_NOBITS && within(header.sh_offset, header.sh_size, size)) {
-            cubin->sections[i].bytes = bytes + header.sh_offset;
-            cubin->sections[i].size = header.sh_size;
-        }
-    }
-    for (size_t i = 0; i < count; i++) {
-        const Elf64_Shdr header = header_at(headers, i);
-        cubin->sections[i].name = string_at(&cubin->sections[names], header.sh_name);
-        if (!cubin->sections[i].name || !classify(cubin, &cubin->sections[i], header))
+    cubin->section_count = file.section_count;
+    const struct elf_section names = elf_section_at(&file, file.section_names);
+    for (size_t i = 0; i < file.section_count; i++) {
+        const struct elf_section found = elf_section_at(&file, i);
+        struct cubin_section *section = &cubin->sections[i];
+        section->bytes = found.bytes;
+        section->size = found.size;
+        section->name = string_at(names.bytes, names.size, found.header.sh_name);
+        if (!section->name || !classify(cubin, section, found.header))
             return false;
     }
     return true;
@@ -120,7 +93,8 @@ bool cubin_symbol_at(const struct cubin *cubin, size_t index, struct cubin_symbo
     *symbol = (struct cubin_symbol){.name = ""};
     if (!read_entry(cubin->symbols, index, &entry, sizeof entry))
         return false;
-    const char *name = string_at(cubin->symbol_names, entry.st_name);
+    const struct cubin_section *names = cubin->symbol_names;
+    const char *name = names ? string_at(names->bytes, names->size, entry.st_name) : NULL;
     if (name && entry.st_shndx < SHN_LORESERVE)
         *symbol = (struct cubin_symbol){name, section_at(cubin, entry.st_shndx), entry.st_value,
                                         entry.st_size, entry.st_other & KERNEL_SYMBOL};
