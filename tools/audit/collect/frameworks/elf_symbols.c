@@ -1,6 +1,6 @@
 #include "elf_symbols.h"
 
-#include "audit/collect/elf_file.h"
+#include "elf_file.h"
 
 #include <fnmatch.h>
 #include <string.h>

@@ -5,7 +5,7 @@
 
 #include "loaded_library.h"
 
-#include "audit/collect/elf_file.h"
+#include "elf_file.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 #include "cubin.h"
 
-#include "audit/collect/elf_file.h"
+#include "audit/collect/frameworks/elf_file.h"
 
 #include <stdlib.h>
 #include <string.h>
