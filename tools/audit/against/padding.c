@@ -92,9 +92,7 @@ static void mark_overwritten(struct search *search, struct op *op, struct span r
         const uint64_t end = theirs->address + offset + (row.high - row.low);
         const struct stored *old;
         for (uint64_t at = theirs->address + offset; (old = map_first(&search->stored, at, end));) {
-            const struct stored marked = {{old->span.low > at ? old->span.low : at,
-                                           old->span.high < end ? old->span.high : end},
-                                          op};
+            const struct stored marked = {span_within(old->span, (struct span){at, end}), op};
             map_put(&search->stored, &marked, sizeof marked);
             at = marked.span.high;
         }

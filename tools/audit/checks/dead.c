@@ -141,15 +141,11 @@ void visit_for_dead(struct tensor_scan *scan)
             (tensor->released.operation.op &&
              !ordered_before(scan->audit->process, tensor->released.operation, operation)))
             continue;
-        const uint64_t low = use->span.low > tensor->span.low ? use->span.low : tensor->span.low;
-        const uint64_t high =
-            use->span.high < tensor->span.high ? use->span.high : tensor->span.high;
         const bool reused = use->tensor->number > tensor->number && is_live(use->tensor) &&
                             !use->tensor->is_segment && use->given == tensor;
         struct dead_use dead = {operation, use->access->role, tensor,
                                 .successor = reused ? use->tensor : NULL};
-        dead.shared = extents_share(use->access->extent, (struct extent){low, high - low, 1, 0},
-                                    &scan->audit->cost);
+        dead.shared = bytes_used_in(scan, use, tensor->span);
         dead.doubt = doubt_about_use(scan->audit, use, &dead);
         if (!dead.shared.bytes || (tensor->source == TENSOR_OF_FRAMEWORK && was_made_again(&dead)))
             continue;

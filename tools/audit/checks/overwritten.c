@@ -103,10 +103,7 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
     struct finding *finding = record_finding(scan->audit, occurrence, doubt);
     if (!finding)
         return;
-    const uint64_t low = write->span.low > read->span.low ? write->span.low : read->span.low;
-    const uint64_t high = write->span.high < read->span.high ? write->span.high : read->span.high;
-    const struct shared shared = extents_share(
-        read->access->extent, (struct extent){low, high - low, 1, 0}, &scan->audit->cost);
+    const struct shared shared = bytes_used_in(scan, read, write->span);
     finding->bytes = doubt ? 0 : shared.bytes;
     finding->address = shared.address;
     finding_add_participant(finding, write->operation, ROLE_WRITES);

@@ -79,6 +79,15 @@ static inline bool spans_meet(struct span a, struct span b)
     return a.low < b.high && b.low < a.high;
 }
 
+/* The bytes of the use that lie in the span, which meets it. */
+static inline struct shared bytes_used_in(struct tensor_scan *scan, const struct tensor_use *use,
+                                          struct span span)
+{
+    span = span_within(span, use->span);
+    return extents_share(use->access->extent, (struct extent){span.low, span.high - span.low, 1, 0},
+                         &scan->audit->cost);
+}
+
 /* Whether every byte of the access is in the tensor. Then even an inexact one touched it. */
 static inline bool lies_within(const struct memory_access *access, const struct tensor *tensor)
 {

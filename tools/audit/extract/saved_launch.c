@@ -117,12 +117,9 @@ static void add_pages(const struct launch *launch, struct extent extent, struct 
     struct address_map touched = {0};
     add_extent(launch, extent, &touched);
     MAP_EACH (const struct span, page, &touched, 0, UINT64_MAX)
-        MAP_EACH (const struct mapping, mapping, &launch->memory, page->low, page->high) {
-            const struct span whole = mapping->span;
+        MAP_EACH (const struct mapping, mapping, &launch->memory, page->low, page->high)
             if (!mapping->freed)
-                map_add_span(set, (struct span){whole.low > page->low ? whole.low : page->low,
-                                                whole.high < page->high ? whole.high : page->high});
-        }
+                map_add_span(set, span_within(mapping->span, *page));
     map_clear(&touched);
 }
 

@@ -15,6 +15,12 @@ struct span {
     uint64_t low, high;
 };
 
+/* The bytes that are in both, given that there are any. */
+static inline struct span span_within(struct span a, struct span b)
+{
+    return (struct span){a.low > b.low ? a.low : b.low, a.high < b.high ? a.high : b.high};
+}
+
 /* It starts zeroed, and needs map_clear() at the end. */
 struct address_map {
     void *root;

@@ -120,9 +120,7 @@ struct tensor_piece tensor_piece_in(const struct tensor_table *table, uint64_t l
     }
     if (!piece)
         return (struct tensor_piece){0};
-    return (struct tensor_piece){{piece->span.low > low ? piece->span.low : low,
-                                  piece->span.high < high ? piece->span.high : high},
-                                 piece->tensor};
+    return (struct tensor_piece){span_within(piece->span, (struct span){low, high}), piece->tensor};
 }
 
 void tensors_clear(struct tensor_table *table)
