@@ -525,10 +525,10 @@ static void unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read(void **sta
 /* ---- The budget */
 
 /* To visit every node of every launch would take several times the budget. */
-static void a_release_after_many_launches_of_a_large_graph_is_found(void **state)
+enum { NODES = 1000, LAUNCHES = 10000 };
+
+static void begin_with_large_graph(void)
 {
-    (void)state;
-    enum { NODES = 1000, LAUNCHES = 10000 };
     begin();
     make(X, 0, LINE_1);
     make(Y, 0, LINE_2);
@@ -543,11 +543,38 @@ static void a_release_after_many_launches_of_a_large_graph_is_found(void **state
     fprintf(out, "launch %u 1 1 0 1 looked\n", ++ops);
     for (uint32_t node = 1; node <= NODES; node++)
         trace(node, node < NODES ? others : last);
+}
+
+static void a_release_after_many_launches_of_a_large_graph_is_found(void **state)
+{
+    (void)state;
+    begin_with_large_graph();
     for (int i = 0; i < LAUNCHES; i++)
         replay(1, false);
     release(X);
     replay(1, false);
     assert_string_equal(findings(), DEAD);
+}
+
+static void an_input_that_is_rebound_late_in_a_long_run_is_stale(void **state)
+{
+    (void)state;
+    begin_with_large_graph();
+    for (uint32_t step = 0; step < LAUNCHES; step++) {
+        const bool rebound = step >= LAUNCHES * 3 / 4;
+        const uint32_t input = rebound ? SPARE + step % 2 * 512 : X;
+        if (rebound)
+            make(input, 0, LINE_1);
+        upload(input, LINE_3);
+        replay(1, false);
+        if (rebound)
+            release(input);
+    }
+    const struct analysis analysis = analyse(end());
+    assert_non_null(strstr(findings_as_text(&analysis), "error stale: a reads, copy writes;"));
+    assert_int_equal(analysis.notes.count, 1);
+    assert_int_equal(analysis.notes.items[0].kind, NOTE_UNSEEN);
+    assert_non_null(strstr(analysis.notes.items[0].text, "launches, in the search for"));
 }
 
 int main(void)
@@ -571,6 +598,7 @@ int main(void)
         cmocka_unit_test(a_kernel_adds_to_bytes_that_were_never_written),
         cmocka_unit_test(unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read),
         cmocka_unit_test(a_release_after_many_launches_of_a_large_graph_is_found),
+        cmocka_unit_test(an_input_that_is_rebound_late_in_a_long_run_is_stale),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }

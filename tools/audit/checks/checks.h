@@ -47,6 +47,8 @@ struct audit {
     LIST_OF(struct host_write) host_writes; /* in the order of their operations */
     struct nodes *transfers; /* by a graph's index: its copies, memsets, allocations, frees */
 
+    uint32_t launches_left_out; /* by check_tensors() */
+
     struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
 
     /* What find_signals() leaves for the doubts. */

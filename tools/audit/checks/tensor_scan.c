@@ -4,7 +4,8 @@
  * A launch that was skipped is one line of the recording, however many nodes it has. To keep the
  * cost in proportion to the recording, the walk leaves such a launch out while it is ahead of its
  * allowance. The checks then conclude nothing across that launch. A launch that may show something
- * new has a larger allowance than one that repeats the last.
+ * new has a larger allowance than one that repeats the last. `stale` needs several launches in a
+ * row, so the walk saves up before it takes repeated launches again.
  */
 #include "tensor_scan.h"
 
@@ -13,6 +14,7 @@
 enum {
     USE_COST = 12,
     MOST_TENSORS_IN_ACCESS = 256,
+    STRETCHES = 16,          /* of repeated launches, into which the allowance is divided */
     MOST_OVERRUN_BYTES = 128 /* that a wide load may take from beyond its tensor */
 };
 
@@ -27,6 +29,7 @@ struct scanner {
     uint32_t releases;                   /* of tensors that a graph uses, other than by a graph */
     struct hash_table pointer_followers; /* by name: kernels that found an address in memory */
     uint64_t first_cost, share;          /* of the budget */
+    bool saving_up;                      /* the last repeated launch was left out */
 };
 
 bool is_plain_device_tensor(const struct tensor *tensor)
@@ -176,10 +179,14 @@ static bool leaves_launch_out(struct scanner *scanner)
     const bool may_be_new = !is_repeat(launch) || visits->releases != scanner->releases;
     /* The allowance grows with the line, so that late launches have their turn too. */
     const uint64_t earned = eighth / (scan->audit->process->lines + 1) * launch->line;
-    if (spent <= (may_be_new ? 3 * eighth + 2 * earned : eighth + earned)) {
+    if (!may_be_new)
+        scanner->saving_up =
+            spent + (scanner->saving_up ? eighth / STRETCHES : 0) > eighth + earned;
+    if (may_be_new ? spent <= 3 * eighth + 2 * earned : !scanner->saving_up) {
         visits->releases = scanner->releases;
         return false;
     }
+    scan->audit->launches_left_out++;
     scan->last_left_out = scan->walk.time;
     if (may_be_new || visits->follows_pointers)
         scan->last_unknown = scan->walk.time;
