@@ -466,6 +466,47 @@ static void a_graph_with_constant_inputs_may_have_its_output_reset(void **state)
     assert_string_equal(findings(), "");
 }
 
+/* As in a benchmark that overlaps copies with a graph. A target that is newer was rebound. */
+static void an_upload_beside_a_graph_with_fixed_data_is_only_possible(void **state)
+{
+    (void)state;
+    for (int is_newer = 0; is_newer <= 1; is_newer++) {
+        begin();
+        make(X, 0, LINE_1);
+        upload(X, LINE_1);
+        if (!is_newer)
+            make(W, 0, LINE_2);
+        capture_one((struct kernel){A, .reads = X});
+        if (is_newer)
+            make(W, 0, LINE_2);
+        for (int step = 0; step < STEPS; step++) {
+            upload(W, LINE_3);
+            replay(1, step < 3);
+        }
+        assert_string_equal(findings(), is_newer ? "error " STALE : "possible " STALE);
+    }
+}
+
+/* The graph's other input is still refreshed. If X was filled only once, it may be a weight. */
+static void an_input_that_is_rebound_once_is_stale(void **state)
+{
+    (void)state;
+    for (int steps_before = 1; steps_before <= 3; steps_before += 2) {
+        begin();
+        make(X, 0, LINE_1);
+        make(Y, 0, LINE_1);
+        capture_one((struct kernel){A, .reads = X, .also_reads = Y});
+        for (int step = -steps_before; step < STEPS - 1; step++) {
+            if (step == 0)
+                make(W, 0, LINE_4);
+            upload(Y, LINE_2);
+            upload(step < 0 ? X : W, LINE_3);
+            replay(1, true);
+        }
+        assert_string_equal(findings(), steps_before == 3 ? "error " STALE : "");
+    }
+}
+
 /* ---- uninitialised */
 
 static const struct kernel ADDER = {A, .adds_to = X};
@@ -595,6 +636,8 @@ int main(void)
         cmocka_unit_test(a_rebound_input_is_stale_and_not_also_dead),
         cmocka_unit_test(a_result_is_new_data_only_if_its_inputs_are),
         cmocka_unit_test(a_graph_with_constant_inputs_may_have_its_output_reset),
+        cmocka_unit_test(an_upload_beside_a_graph_with_fixed_data_is_only_possible),
+        cmocka_unit_test(an_input_that_is_rebound_once_is_stale),
         cmocka_unit_test(a_kernel_adds_to_bytes_that_were_never_written),
         cmocka_unit_test(unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read),
         cmocka_unit_test(a_release_after_many_launches_of_a_large_graph_is_found),

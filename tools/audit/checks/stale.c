@@ -39,6 +39,7 @@ struct old_input {
     struct operation reader;
     const struct tensor *tensor; /* that the node was given */
     struct span span;
+    uint32_t set_line; /* of the node */
 };
 
 struct fresh_write {
@@ -74,7 +75,7 @@ struct stale_search {
     size_t open_count;
     LIST_OF(struct fresh_write *) matched;
     struct hash_table sites, tallies;
-    uint32_t launches;
+    uint32_t launches, last_launch_line;
     uint64_t last_fed; /* when a node last read new data that no graph had made */
 
     struct last_launch {
@@ -162,8 +163,9 @@ void stale_tensor_released(struct tensor_scan *scan, const struct tensor *tensor
 /* ---- Comparing a launch with the fresh writes */
 
 static enum likeness likeness_of(const struct tensor_scan *scan, const struct fresh_write *fresh,
-                                 const struct tensor *old, uint64_t last_launch)
+                                 const struct old_input *input, uint64_t last_launch)
 {
+    const struct tensor *old = input->tensor;
     const struct stale_search *search = scan->stale;
     const struct tensor_state *state = state_of(scan, old);
     const struct site *site = table_get(&search->sites, fresh->site);
@@ -179,14 +181,21 @@ static enum likeness likeness_of(const struct tensor_scan *scan, const struct fr
     const bool is_earlier_one = in_framework ? same_writer : same_maker && same_writer;
     if (site->moves && is_earlier_one)
         return SAME_SITE;
+    /* The site fed the old tensor step after step, until the new one was made. */
+    if (same_writer && state->refreshes + 1 >= STEPS_NEEDED &&
+        fresh->tensor->made.line > state->written_line)
+        return SAME_SITE;
     /* Results of the device's that nothing reads are too common to say more. */
     if (fresh->source != FROM_HOST)
         return UNLIKE;
 
     /* In this step the program gave no graph any new data. */
     const bool is_unfed = !search->gets_new_data && search->last_fed <= last_launch;
+    /* A benchmark uploads to a buffer that was there all along, beside a graph with fixed data. */
+    const bool may_be_apart = !site->moves && state->holds_data && !same_writer &&
+                              fresh->tensor->made.line < input->set_line;
     if (is_unfed && (site->moves || !search->carries_state))
-        return ALIKE;
+        return may_be_apart ? PERHAPS_ALIKE : ALIKE;
     if (!site->moves)
         return UNLIKE;
     const bool was_rebound = in_framework && !is_live(old) && old->released.location &&
@@ -221,8 +230,8 @@ static void compare_launch(struct tensor_scan *scan, uint64_t last_launch)
     for (size_t i = 0; i < search->open_count; i++) {
         struct fresh_write *fresh = search->open[i];
         for (size_t j = 0; j < search->inputs.count && fresh->likeness != SAME_SITE; j++) {
-            const struct tensor *old = search->inputs.items[j].tensor;
-            const enum likeness likeness = likeness_of(scan, fresh, old, last_launch);
+            const enum likeness likeness =
+                likeness_of(scan, fresh, &search->inputs.items[j], last_launch);
             if (likeness <= fresh->likeness)
                 continue;
             if (fresh->likeness == UNLIKE)
@@ -254,8 +263,8 @@ static void note_input(struct tensor_scan *scan, const struct tensor_use *use, u
     } else if (state->written_by_graph) {
         search->carries_state = true;
     } else if (is_certain && !escaped_capture) {
-        HEAP_APPEND(search->inputs,
-                    ((struct old_input){scan->walk.operation, use->given, use->span}));
+        HEAP_APPEND(search->inputs, ((struct old_input){scan->walk.operation, use->given, use->span,
+                                                        scan->walk.set_line}));
     }
 }
 
@@ -297,6 +306,7 @@ static void visit_node(struct tensor_scan *scan)
         compare_launch(scan, last->time);
     *last = (struct last_launch){launch->line, walk->time};
     search->launches++;
+    search->last_launch_line = launch->line;
 }
 
 /* ---- Reads and writes */
@@ -425,6 +435,10 @@ static void note_writes(struct tensor_scan *scan)
             use->span.low == use->tensor->span.low && use->span.high >= state->unread->end)
             count_as_lost(scan, state->unread);
         state->unread = NULL;
+        if (state->last_writer != writer_site(walk->task))
+            state->refreshes = 0;
+        else
+            state->refreshes += state->written_line < scan->stale->last_launch_line;
         state->written_line = scan->line;
         state->written_by_graph |= walk->operation.node != 0;
         state->last_writer = writer_site(walk->task);

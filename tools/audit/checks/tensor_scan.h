@@ -34,6 +34,7 @@ struct tensor_state {
 
     /* stale.c's */
     uint32_t written_line;
+    uint32_t refreshes; /* how often in a row its last writer wrote again after a launch */
     uint64_t first_writer, last_writer; /* as writer_site() gives them */
     bool holds_data; /* its last writer was more than a fill: it read something */
     bool replaced;   /* a `stale` finding explains why it was released */
