@@ -136,6 +136,7 @@ void model_run_producer(void);
  */
 bool model_run_other(void);
 void model_wait_all(void);
+void model_run_all(void); /* the same, but the host does not learn that the work is complete */
 /* The host's two ways to look at a ticket. Polling gives cudaErrorNotReady, but not for ever. */
 typedef cudaError_t look_fn(ticket id);
 cudaError_t model_wait(ticket id);

@@ -174,13 +174,18 @@ cudaError_t model_wait(ticket id)
     return cudaSuccess;
 }
 
-void model_wait_all(void)
+void model_run_all(void)
 {
     MODEL_TELL(looking, ());
     for (ticket id = oldest; id < next_ticket; id++)
         mark_needed(id);
     while (ready_count > 0)
         run(choose());
+}
+
+void model_wait_all(void)
+{
+    model_run_all();
     MODEL_TELL(complete, (NULL));
 }
 

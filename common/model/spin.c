@@ -9,6 +9,7 @@
 #endif
 
 #include "grid.h"
+#include "observe.h"
 
 #include <string.h>
 #include <sys/syscall.h>
@@ -143,7 +144,8 @@ void model_poll_from_host(uintptr_t address, size_t size, unsigned how)
     if (++repeats[slot] % (guard ? GUARD_POLLS : HOST_POLLS) != 0 || model_in_host_function ||
         syscall(SYS_gettid) != getpid())
         return;
-    model_wait_all();
+    model_run_all();
+    MODEL_TELL(returning, ());
     model_close_device();
 }
 

@@ -74,11 +74,31 @@ static void correct_programs_run_unchanged_under_every_schedule(void **state)
         assert_correct_programs_silent(model_programs[i]);
 }
 
-/* Under the other schedules, the model's device does not run while the host spins. */
 static void polling_a_flag_is_silent(void **state)
 {
     (void)state;
-    assert_polling_silent(ON_MODEL("in-order"));
+    for (size_t i = 0; i < LENGTH(model_programs); i++)
+        assert_polling_silent(model_programs[i]);
+}
+
+static void a_spin_is_no_wait_for_work_behind_its_flag(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LENGTH(model_programs); i++) {
+        assert_status(audit("", model_programs[i], "early-flag"), 1);
+        assert_reported("error host", "copy at ", "host at ");
+        assert_silent("", model_programs[i], "early-flag fixed");
+    }
+}
+
+static void pinned_bytes_that_are_not_watched_are_named(void **state)
+{
+    (void)state;
+    const char *const program = ON_MODEL("in-order");
+    assert_contains(audit("", program, "part-of-a-page").err, "pinned targets of some copies");
+    assert_contains(audit("", program, "kernel-flag").err, "pinned memory that a kernel uses");
+    assert_null(strstr(audit("", program, "part-of-a-page fixed").err, "not traced"));
+    assert_null(strstr(audit("", program, "early-read fixed").err, "not traced"));
 }
 
 static void recording_values_changes_no_verdict(void **state)
@@ -103,6 +123,8 @@ int main(void)
         cmocka_unit_test(the_hosts_line_is_named_under_every_schedule),
         cmocka_unit_test(correct_programs_run_unchanged_under_every_schedule),
         cmocka_unit_test(polling_a_flag_is_silent),
+        cmocka_unit_test(a_spin_is_no_wait_for_work_behind_its_flag),
+        cmocka_unit_test(pinned_bytes_that_are_not_watched_are_named),
         cmocka_unit_test(recording_values_changes_no_verdict),
         GPU_TEST(SHARED_GPU, a_gpu_gives_the_same_verdicts, NULL, NULL),
     };

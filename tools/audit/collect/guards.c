@@ -71,6 +71,11 @@ static struct guard *next_active(struct guard *slot)
     for (struct guard *name = next_active(guards); name < slots_end; name = next_active(name + 1))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
+/* The latest copy whose pinned target has a part with no guard. */
+static struct unguarded {
+    uint32_t op, stream;
+} unguarded;
+
 static bool stopped;
 static uint64_t openings; /* how often pages have been opened */
 
@@ -424,7 +429,14 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
         return;
     const struct extent bytes = is_target ? task->to : task->from;
     const struct pages pages = audit_pages_of_copy(bytes, is_target);
-    if (!pages.high || audit_may_be_complete(stream, op) || !(is_flag || is_due(task->location)))
+    if (audit_may_be_complete(stream, op))
+        return;
+    const bool covers_all =
+        pages.low <= bytes.address && bytes.address + bytes.width * bytes.rows <= pages.high;
+    const bool is_chosen = pages.high && (is_flag || is_due(task->location));
+    if (is_target && !(is_chosen && covers_all))
+        unguarded = (struct unguarded){op, stream};
+    if (!is_chosen)
         return;
     acquire();
     const bool must_hold_still = is_flag && unclaimed_guard(bytes.address);
@@ -438,6 +450,8 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
         guard->node = node;
         guard->stream = stream;
         guard->flag.holds_still = is_still;
+    } else if (is_target) {
+        unguarded = (struct unguarded){op, stream};
     }
     release();
 }
@@ -567,6 +581,9 @@ void audit_open_guards(void)
 
 void audit_arm_guards(void)
 {
+    if (unguarded.op && !audit_may_be_complete(unguarded.stream, unguarded.op))
+        audit_once("unseen the host's own accesses to the pinned targets of some copies");
+    unguarded.op = 0;
     if (!audit_has_guards())
         return;
     if (!audit_recording() || !can_catch()) {

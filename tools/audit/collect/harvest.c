@@ -2,6 +2,7 @@
 
 #include "containers.h"
 #include "guards.h"
+#include "host_memory.h"
 #include "recorder.h"
 #include "tracing.h"
 
@@ -94,6 +95,8 @@ void audit_touch(const struct traced_kernel *kernel, enum access access, struct 
                extent.pitch);
     if (access == ACCESS_WRITE || access == ACCESS_ATOMIC || access == ACCESS_NEAR_WRITE)
         audit_lift_if_written(kernel->op, extent.address);
+    if (audit_is_pinned_memory(extent.address))
+        audit_once("unseen the host's own accesses to pinned memory that a kernel uses");
 }
 
 static void end_line(struct footprint *footprint, enum access access)

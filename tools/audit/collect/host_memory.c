@@ -42,6 +42,12 @@ bool audit_is_host_memory(uint64_t address)
     return allocation_at(address) != NULL;
 }
 
+bool audit_is_pinned_memory(uint64_t address)
+{
+    const struct allocation *allocation = allocation_at(address);
+    return allocation && allocation->kind != HOST_MANAGED;
+}
+
 bool audit_is_given_host_memory(const struct task *kernel)
 {
     for (struct argument_words words = {.rest = kernel->arguments}; next_word(&words);)

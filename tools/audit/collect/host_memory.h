@@ -19,6 +19,7 @@ void audit_add_host_memory(uint64_t address, uint64_t size, enum host_memory kin
 void audit_remove_host_memory(uint64_t address);
 
 bool audit_is_host_memory(uint64_t address);
+bool audit_is_pinned_memory(uint64_t address); /* and not managed */
 
 /* Whether one of the kernel's arguments points into such memory. */
 bool audit_is_given_host_memory(const struct task *kernel);

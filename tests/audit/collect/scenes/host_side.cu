@@ -174,6 +174,30 @@ static void kernel_flag(void)
     expect(tokens[0] == 1);
 }
 
+/* The flag says nothing of a copy that comes after it. */
+static void early_flag(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES);
+    volatile int *flag = new_pinned(sizeof(int));
+    raise_flag<<<1, 1, 0, first>>>(flag);
+    download(tokens, ones, BYTES);
+    while (!*flag)
+        continue;
+    wait_if_fixed();
+    sink = tokens[0]; /* early-flag */
+}
+
+/* Its target shares a page with other bytes, and so cannot be protected. */
+static void part_of_a_page(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES);
+    if (fixed)
+        CHECK(cudaMemcpy(tokens + 1, ones, sizeof(int), cudaMemcpyDeviceToHost));
+    else
+        download(tokens + 1, ones, sizeof(int));
+    sink = tokens[1];
+}
+
 static void CUDART_CB consume(void *tokens)
 {
     give_to_system(tokens);
@@ -261,6 +285,8 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"early-thread", early_thread},
                                   {"early-refill", early_refill},
                                   {"own-handler", own_handler},
+                                  {"early-flag", early_flag},
+                                  {"part-of-a-page", part_of_a_page},
                                   {"polled-flag", polled_flag},
                                   {"kernel-flag", kernel_flag},
                                   {"read-by-host-function", read_by_host_function},
