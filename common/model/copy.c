@@ -93,7 +93,7 @@ static cudaError_t copy(struct work work, cudaStream_t stream, bool async)
         model_look_at_stream(stream, model_wait);
     model_issue(stream, &work);
     if ((on_host(source) && on_host(target)) ||
-        (!async && (host_can_reach(source) || host_can_reach(target)))) {
+        (!async && (host_can_reach(source) || host_can_reach(target) || on_host(target)))) {
         model_look_at_stream(stream, model_wait);
     } else if (target == MEMORY_PAGEABLE) {
         MODEL_TELL(looking, ());

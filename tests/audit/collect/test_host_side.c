@@ -48,8 +48,8 @@ static void assert_mistakes_named(const char *options, const char *program)
 
 static void assert_correct_programs_silent(const char *program)
 {
-    const struct strings scenes =
-        split("read-by-host-function two-halves registered round-trip forked", ' ');
+    const struct strings scenes = split(
+        "read-by-host-function two-halves registered round-trip blocking-read-back forked", ' ');
     for (size_t i = 0; i < scenes.count; i++)
         assert_silent("", program, scenes.items[i]);
 }

@@ -243,6 +243,15 @@ static void round_trip(void)
     expect(last == 1);
 }
 
+/* CUDA promises that this copy is complete when it returns, so another stream may go on. */
+static void blocking_read_back(void)
+{
+    int *ones = new_ones(), one = 0;
+    CHECK(cudaMemcpy(&one, ones, sizeof one, cudaMemcpyDeviceToHost));
+    add(ones, ones, second);
+    expect(one == 1);
+}
+
 static void *own_page;
 
 static void open_own_page(int signal)
@@ -293,5 +302,6 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"two-halves", two_halves},
                                   {"registered", registered},
                                   {"round-trip", round_trip},
+                                  {"blocking-read-back", blocking_read_back},
                                   {"forked", forked},
                                   {NULL, NULL}};
