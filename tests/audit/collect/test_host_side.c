@@ -95,7 +95,7 @@ static void pinned_bytes_that_are_not_watched_are_named(void **state)
 {
     (void)state;
     const char *const program = ON_MODEL("in-order");
-    assert_contains(audit("", program, "part-of-a-page").err, "pinned targets of some copies");
+    assert_contains(audit("", program, "part-of-a-page").err, "that some copies write");
     assert_contains(audit("", program, "kernel-flag").err, "pinned memory that a kernel uses");
     assert_null(strstr(audit("", program, "part-of-a-page fixed").err, "not traced"));
     assert_null(strstr(audit("", program, "early-read fixed").err, "not traced"));

@@ -53,7 +53,8 @@ struct comparison compare_with_eager(const struct recording *graphed, const stru
         if (note->kind == NOTE_LOST)
             return (struct comparison){
                 .refusal = text_of("the eager recording lost data: %s", note->text)};
-        if (note->kind == NOTE_UNSEEN)
+        if (note->kind == NOTE_UNSEEN &&
+            strncmp(note->text, UNWATCHED_PINNED, strlen(UNWATCHED_PINNED)) != 0)
             add_once(&comparison.notes, text_of("not traced in the eager run: %s", note->text));
     }
     uint64_t compared = 0;

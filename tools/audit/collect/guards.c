@@ -582,7 +582,7 @@ void audit_open_guards(void)
 void audit_arm_guards(void)
 {
     if (unguarded.op && !audit_may_be_complete(unguarded.stream, unguarded.op))
-        audit_once("unseen the host's own accesses to the pinned targets of some copies");
+        audit_once("unseen " UNWATCHED_PINNED "that some copies write");
     unguarded.op = 0;
     if (!audit_has_guards())
         return;

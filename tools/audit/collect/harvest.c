@@ -96,7 +96,7 @@ void audit_touch(const struct traced_kernel *kernel, enum access access, struct 
     if (access == ACCESS_WRITE || access == ACCESS_ATOMIC || access == ACCESS_NEAR_WRITE)
         audit_lift_if_written(kernel->op, extent.address);
     if (audit_is_pinned_memory(extent.address))
-        audit_once("unseen the host's own accesses to pinned memory that a kernel uses");
+        audit_once("unseen " UNWATCHED_PINNED "that a kernel uses");
 }
 
 static void end_line(struct footprint *footprint, enum access access)

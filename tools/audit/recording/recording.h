@@ -28,6 +28,9 @@ enum { DEFAULT_LAUNCHES = 3 };
  */
 #define STACK_PREFIX "stack:"
 
+/* Begins the text of an `unseen` line that concerns only the `host` check. */
+#define UNWATCHED_PINNED "the host's own accesses to pinned memory "
+
 /*
  * A part that merely ends would look whole. So each process also keeps this up to date, in a file
  * beside its part whose name starts with a dot.
