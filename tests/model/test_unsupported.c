@@ -11,7 +11,8 @@ static const char compile_kernel[] =
     " ${CXX:-c++} -x c++ -std=c++17 -fsyntax-only -Icommon/model -";
 static const char run_c_program[] =
     "exec 2>&1; program=$(mktemp) || exit; trap 'rm -f \"$program\"' EXIT; printf %s \"$CODE\" |"
-    " ${CC:-cc} -std=c11 -Icommon/model common/model/*.c -x c - -o \"$program\" && \"$program\"";
+    " ${CC:-cc} -std=c11 -Icommon/model common/model/*.c -x c - -lm -o \"$program\" && "
+    "\"$program\"";
 
 static char output[1 << 16];
 

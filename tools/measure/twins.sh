@@ -73,8 +73,12 @@ sanitizer() {
         echo both
     elif grep -q "$alarm" "$1.$2"; then
         echo reported
+    elif grep -qE '^wrong in 0/[0-9]+ direct calls and 0/' "$1.$2"; then
+        echo "no wrong row"
+    elif grep -q '^wrong in ' "$1.$2"; then
+        echo missed
     else
-        case $(trials "$1.$2") in failed*) echo - ;; 0+0) echo vanished ;; *) echo missed ;; esac
+        echo -
     fi
 }
 

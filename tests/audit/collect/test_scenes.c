@@ -5,6 +5,8 @@
 #include "findings.h"
 #include "shell.h"
 
+#include <string.h>
+
 static struct ran under(const char *command, const char *scene)
 {
     static bool has_gpu; /* asked once, since starting CUDA is slow */
@@ -117,7 +119,11 @@ static void what_is_not_traced_is_named_and_clears_complete(void **state)
         assert_contains(report, scenes[i][1]);
         assert_contains(report, "\"complete\": false");
         assert_status(under("audit " SAVE_REPORT, text_of("%s fixed", scenes[i][0])), 0);
-        assert_contains(shell("cat \"$SCRATCH/report.json\"").out, "\"complete\": true");
+        report = shell("cat \"$SCRATCH/report.json\"").out;
+        assert_lacks(report, scenes[i][1]);
+        /* Where a kernel uses pinned memory, what the host does with it is a gap of its own. */
+        if (strcmp(scenes[i][0], "mapped-twice") != 0)
+            assert_contains(report, "\"complete\": true");
     }
 }
 

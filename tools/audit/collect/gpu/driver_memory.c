@@ -194,7 +194,7 @@ void on_copy(const Sanitizer_MemcpyData *copy)
                         (!copy->isAsync && (download || (upload && !staged)));
     issue(plain ? task : opaque_task("a copy of an array or a volume"), stream, blocks);
     issued.by_chance = copy->isAsync && download;
-    if (plain && !blocks && call.name) {
+    if (plain && download && !blocks && call.name) {
         audit_before_copy(&task);
         audit_arm_guards();
     }

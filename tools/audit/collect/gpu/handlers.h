@@ -22,7 +22,7 @@ void after_green_stream_create(void);
 void after_stream_query(void);
 void after_event_query(void);
 void after_elapsed_time(void);
-void after_host_function(void);
+void before_host_function(void);
 
 /* captures.c */
 void after_begin_capture(void);

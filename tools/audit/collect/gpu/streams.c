@@ -272,8 +272,10 @@ static bool is_xla_function(CUhostFn function)
     return relock(library_holds(loaded_library("xla_cuda_plugin", &xla), address));
 }
 
-void after_host_function(void)
+/* The function may run, and wake another thread, before its call has returned. */
+void before_host_function(void)
 {
+    audit_check_sources();
     const CUhostFn function = strstr(call.name, "HostFunc")
                                   ? ((const cuLaunchHostFunc_params *)call.parameters)->fn
                                   : NULL;

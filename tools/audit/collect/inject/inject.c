@@ -52,8 +52,8 @@ audited[] = {
     {ON(cuLaunchCooperativeKernel, ), LOCATED, before_launch, after_launch, true},
     {"cuLaunchKernelEx", IN_CONFIG, LOCATED, before_launch, after_launch, true},
     {ON(cuGraphLaunch, ), LOCATED, before_graph_launch, after_graph_launch, true},
-    {ON(cuLaunchHostFunc, ), LOCATED, audit_check_sources, after_host_function, false},
-    {ON(cuStreamAddCallback, ), LOCATED, audit_check_sources, after_host_function, false},
+    {ON(cuLaunchHostFunc, ), LOCATED, before_host_function, NULL, false},
+    {ON(cuStreamAddCallback, ), LOCATED, before_host_function, NULL, false},
 
     {ON(cuMemcpyAsync, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemcpyHtoDAsync, _v2), LOCATED, NULL, after_copy, false},
@@ -220,7 +220,11 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
         note_uncaptured_work();
     if (api->before && !call.captured)
         api->before();
-    audit_arm_guards();
+    /* The driver may itself read a small copy's pinned source. */
+    if (api->after == after_copy)
+        audit_open_guards();
+    else
+        audit_arm_guards();
     audit_flush();
     unlock();
 }
