@@ -74,27 +74,18 @@ enum { WRITE_ONLY_ATOMIC = 1 << 8 };
 
 /* For a read, `detail` may point to a mask of the bytes that are used: a wide load can skip some.
  */
-static __device__ __noinline__ SanitizerPatchResult trace_access(void *data, uint64_t pc,
-                                                                 void *address, uint32_t size,
-                                                                 uint32_t flags, const void *detail)
+PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags,
+                const void *detail)
 {
     const bool reads = flags & (SANITIZER_MEMORY_DEVICE_FLAG_READ | +WRITE_ONLY_ATOMIC);
     const bool writes = flags & (SANITIZER_MEMORY_DEVICE_FLAG_WRITE | +WRITE_ONLY_ATOMIC);
-    if (!address || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || !(reads || writes))
+    if (!data || !address || flags & SANITIZER_MEMORY_DEVICE_FLAG_PREFETCH || !(reads || writes))
         return SANITIZER_PATCH_SUCCESS;
     const enum access change = reads ? ACCESS_ATOMIC : ACCESS_WRITE;
     const uint64_t all = (UINT64_C(1) << size) - 1; /* an access has at most 32 bytes */
     const uint64_t used = !writes && detail ? all & *static_cast<const uint32_t *>(detail) : all;
     return note_masked(data, pc, writes ? change : ACCESS_READ, (uint64_t)address,
                        used ? used : all);
-}
-
-/* A function saves its registers first, so a skipped launch must not enter the one that needs many.
- */
-PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t flags,
-                const void *detail)
-{
-    return data ? trace_access(data, pc, address, size, flags, detail) : SANITIZER_PATCH_SUCCESS;
 }
 
 #if PASSES_ZERO_FILL
