@@ -66,17 +66,13 @@ findings() {
         sort -u | paste -sd ' ' | grep . || echo nothing
 }
 
-# sanitizer LOG ENDING: what became of the bug, in the words of docs/detectors.md.
+# sanitizer LOG ENDING: which variants got its alarm, in the words of docs/detectors.md.
 sanitizer() {
     local alarm='CSAN detected a possible data race'
     if grep -q "$alarm" "$1--fixed.$2"; then
         echo both
     elif grep -q "$alarm" "$1.$2"; then
         echo reported
-    elif grep -qE '^wrong in 0/[0-9]+ direct calls and 0/' "$1.$2"; then
-        echo "no wrong row"
-    elif grep -q '^wrong in ' "$1.$2"; then
-        echo missed
     else
         echo -
     fi
