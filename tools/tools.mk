@@ -6,7 +6,7 @@ COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wr
     $(addprefix tools/audit/,against checks containers extract launch memory order recording reorder report)
 COMMAND_OBJECTS := $(call objects,host,$(wildcard $(COMMAND_FOLDERS:=/*.c)))
 # The C++ library demangles kernels' names.
-COMMAND_LIBS := -lstdc++ -lm
+COMMAND_LIBS := -lstdc++ -lm -ldl
 KIT += $(BUILD)/wrongrows
 $(BUILD)/wrongrows: $(COMMAND_OBJECTS)
 	$(announce)
@@ -63,11 +63,13 @@ $(BUILD)/audit/count-callbacks: $(PROBE_OBJECT)
 $(OBJ)/sanitizer.flags: export TEXT = $(SANITIZER_FLAGS) $(shell cksum <$(SANITIZER_HOME)/include/sanitizer_callbacks.h)
 $(COLLECTOR_OBJECTS) $(PATCHES) $(PROBE_OBJECT): $(OBJ)/sanitizer.flags
 
-# The run path is where it looks for the Sanitizer API, besides LD_LIBRARY_PATH.
+# The run path is where it looks for the Sanitizer API, besides LD_LIBRARY_PATH. A package leaves
+# out the folders of its own build.
+SANITIZER_RUN_PATH ?= $(abspath $(SANITIZER_HOME)) $(abspath $(SANITIZER_HOME))/lib
 $(COLLECTOR): $(COLLECTOR_OBJECTS) | $(BUILD)/audit/count-callbacks
 	$(announce)
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $^ -ldl -lpthread -o $@ \
-	    -Wl,--enable-new-dtags,-rpath,$(abspath $(SANITIZER_HOME)):$(abspath $(SANITIZER_HOME))/lib \
+	    -Wl,--enable-new-dtags $(SANITIZER_RUN_PATH:%=-Xlinker -rpath=%) \
 	    -Wl,-rpath,/usr/local/cuda/compute-sanitizer:/usr/lib/nvidia-cuda-toolkit/compute-sanitizer
 endif
 

@@ -10,28 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The driver loads the library that this names into every process that starts CUDA. */
-#define INJECTION "CUDA_INJECTION64_PATH"
-
-static const char *gpu_collector(void)
-{
-    return absolute_path(home_path("audit/libwrongrows-audit.so"));
-}
-
-const char *why_no_gpu_collector(void)
-{
-    const char *attached = getenv(INJECTION);
-    if (!file_exists(gpu_collector()))
-        return "the GPU's collector is not built. It needs nvcc and NVIDIA's Sanitizer API, which "
-               "comes with a full CUDA toolkit from 12.4 on, with pip's nvidia-cuda-sanitizer-api "
-               "and with conda's cuda-sanitizer-api. Install one, and run `make "
-               "SANITIZER_HOME=DIR`";
-    if (attached && *attached && !same(absolute_path(attached), gpu_collector()))
-        return INJECTION " is set, and CUDA loads only one such tool. Clear it, or run outside the "
-                         "profiler or sanitizer that set it";
-    return NULL;
-}
-
 /* A number that was not given clears the variable, so that none is inherited by chance. */
 static const char *variable(const char *name, long value, long not_given)
 {
@@ -49,7 +27,7 @@ static struct collector collector_for(enum backend backend, struct trace_options
     APPEND(collector.environment, variable(AUDIT_VALUES, values, false));
     APPEND(collector.environment, variable(AUDIT_ORDER, order, 0));
     if (backend != BACKEND_MODEL && !why_no_gpu_collector())
-        APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector()));
+        APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector_path()));
     return collector;
 }
 

@@ -5,6 +5,7 @@
 #include "audit/recording/process.h"
 #include "audit/recording/siphash.h"
 #include "base/result.h"
+#include "gpu_collector.h"
 
 /* The audit finds a race even if it corrupts nothing. Under this schedule, no race does. */
 #define AUDIT_SCHEDULE "in-order"
@@ -36,8 +37,5 @@ const char *collector_finish(const struct collector *collector, struct recording
 /* With the values hidden by that key, or as they are if it is NULL. */
 const char *collector_save(const struct collector *collector, const char *path,
                            const struct key *key);
-
-/* Why no program on a GPU can run under the collector, and what to do about it; or NULL. */
-const char *why_no_gpu_collector(void);
 
 #endif

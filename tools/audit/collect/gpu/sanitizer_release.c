@@ -4,6 +4,7 @@
 
 #include "sanitizer_release.h"
 
+#include "audit/collect/collector_fit.h"
 #include "audit/collect/containers.h"
 #include "audit/collect/recorder.h"
 #include "callback_count.h"
@@ -15,6 +16,7 @@
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,7 +32,9 @@ static const struct releases {
     const char *versions, *package;
 } known[] = {
     /* These can patch bulk copies. */
-    {1325, 1384, "12.9 or 13.0", "nvidia-cuda-sanitizer-api==13.0.*"},
+    {1325, 1384, "12.9 or 13.0",
+     CUDA_VERSION < 13000 ? "nvidia-cuda-sanitizer-api-cu12==12.9.*"
+                          : "nvidia-cuda-sanitizer-api==13.0.*"},
     {1276, 1384, "12.4 to 13.0", "nvidia-cuda-sanitizer-api-cu12"},
     /* A green context is put in the middle of the structs for contexts, streams and events. */
     {1436, 1468, "13.1 or 13.2", "nvidia-cuda-sanitizer-api==13.2.*"},
@@ -62,7 +66,7 @@ static void report_missing(const char *unfit)
     const struct releases wanted = fitting_releases();
     audit_once("lost this build needs NVIDIA's Sanitizer API %s, and %s %s. Install the Python "
                "package '%s' or that toolkit's compute-sanitizer, and put the folder that has "
-               "its " SONAME " in LD_LIBRARY_PATH",
+               "its " SONAME " in " SANITIZER_PATH,
                wanted.versions, unfit ? unfit : "none", unfit ? "does not fit" : "was found",
                wanted.package);
 }
@@ -107,12 +111,40 @@ static Dl_serinfo *search_path(void *collector)
     return NULL;
 }
 
-/* The size of the copy in that folder, or 0 if it has none. */
-static off_t copy_in(const Dl_serpath *folder, char path[static PATH_MAX])
+/* One pass over the folders that may hold a copy. */
+struct search {
+    const char *collector;
+    bool asks;  /* each copy is asked for its count; otherwise it is known by its size alone */
+    char *path; /* the last copy that was found */
+};
+
+static bool has_fitting_copy(struct search search, const char *folder, size_t length)
 {
+    char candidate[PATH_MAX];
     struct stat file;
-    snprintf(path, PATH_MAX, "%s/" SONAME, folder->dls_name);
-    return stat(path, &file) == 0 ? file.st_size : 0;
+    snprintf(candidate, sizeof candidate, "%.*s/" SONAME, (int)length, folder);
+    if (!length || stat(candidate, &file) != 0 || !file.st_size)
+        return false;
+    memcpy(search.path, candidate, PATH_MAX);
+    return search.asks
+               ? includes(fitting_releases(), count_in_another_process(search.collector, candidate))
+               : file.st_size == BUILT_SANITIZER_BYTES;
+}
+
+/* Tries the folders of SANITIZER_PATH, and then the loader's. */
+static bool find_copy(struct search search, const Dl_serinfo *loader)
+{
+    for (const char *folder = getenv(SANITIZER_PATH); folder && *folder;) {
+        const size_t length = strcspn(folder, ":");
+        if (has_fitting_copy(search, folder, length))
+            return true;
+        folder += length + (folder[length] == ':');
+    }
+    const Dl_serpath *folders = loader->dls_serpath;
+    for (unsigned i = 0; i < loader->dls_cnt; i++)
+        if (has_fitting_copy(search, folders[i].dls_name, strlen(folders[i].dls_name)))
+            return true;
+    return false;
 }
 
 /*
@@ -123,25 +155,24 @@ static bool choose_copy(char path[static PATH_MAX])
 {
     Dl_info file;
     void *collector;
-    Dl_serinfo *search =
+    Dl_serinfo *loader =
         dladdr1(known, &file, &collector, RTLD_DL_LINKMAP) ? search_path(collector) : NULL;
-    const Dl_serpath *folders = search ? search->dls_serpath : NULL;
-    const unsigned count = search ? search->dls_cnt : 0;
-    char candidate[PATH_MAX];
-    bool chosen = false;
-    for (int asking = 0; asking < 2; asking++) {
-        for (unsigned i = 0; i < count && !chosen; i++) {
-            const off_t size = copy_in(&folders[i], candidate);
-            if (!size)
-                continue;
-            memcpy(path, candidate, PATH_MAX);
-            chosen = asking ? includes(fitting_releases(),
-                                       count_in_another_process(file.dli_fname, path))
-                            : size == BUILT_SANITIZER_BYTES;
-        }
-    }
-    free(search);
+    *path = '\0';
+    const bool chosen =
+        loader && (find_copy((struct search){file.dli_fname, false, path}, loader) ||
+                   find_copy((struct search){file.dli_fname, true, path}, loader));
+    free(loader);
     return chosen;
+}
+
+void wrongrows_collector_fit(struct collector_fit *fit)
+{
+    const struct releases wanted = fitting_releases();
+    fit->cuda = CUDA_VERSION / 1000;
+    fit->releases = wanted.versions;
+    fit->package = wanted.package;
+    if (!choose_copy(fit->sanitizer))
+        *fit->sanitizer = '\0';
 }
 
 static char chosen_path[PATH_MAX];
