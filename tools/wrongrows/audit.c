@@ -11,9 +11,10 @@
 static struct {
     struct subject_options subject;
     struct trace_options trace;
-    const char *eager;                   /* a command for the shell, or NULL */
-    const char *against, *ignore, *from; /* files to read, or NULL */
-    const char *json, *draw, *record;    /* files to write, or NULL */
+    const char *eager;                /* a command for the shell, or NULL */
+    struct strings from, against;     /* recordings */
+    const char *ignore;               /* a file to read, or NULL */
+    const char *json, *draw, *record; /* files to write, or NULL */
     bool plain;
 } options = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
 
@@ -24,8 +25,8 @@ static const struct option_rule rules[] = {
     TRACE_RULES(options.trace),
     {"eager", "'COMMAND'", "first run this, the same program with graphs off, and compare",
      .text = &options.eager, .path = SHELL_COMMAND},
-    {"against", "FILE", "compare with a recording of such a run instead", .text = &options.against,
-     .path = INPUT_FILE},
+    {"against", "FILE", "compare with a recording of such a run instead; may be repeated",
+     .list = &options.against},
     {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
      .path = INPUT_FILE},
     {"json", "FILE", "save the findings, and what was traced and skipped", .text = &options.json,
@@ -35,8 +36,35 @@ static const struct option_rule rules[] = {
     {"record", "FILE", "save the recording", .text = &options.record, .path = OUTPUT_FILE},
     {"plain", NULL, "do not encrypt the program's values in it with your key",
      .flag = &options.plain},
-    FROM_RULE(options.from),
+    {"from", "FILE...", "take what an earlier run saved, or each of its nodes, and run nothing",
+     .list = &options.from},
 };
+
+/* Words after --from's value that are files are more recordings, and options may follow them. */
+static struct strings take_more_recordings(struct strings words)
+{
+    while (options.from.count && words.count && file_exists(words.items[0])) {
+        APPEND(options.from, words.items[0]);
+        words.items[0] = audit_command.name;
+        words = command_parse(&audit_command, (int)words.count, (char **)words.items).passed;
+    }
+    return words;
+}
+
+static void check_recordings(const char *option, struct strings paths)
+{
+    const char *const outputs[][2] = {
+        {"--json", options.json}, {"--draw", options.draw}, {"--record", options.record}};
+    for (size_t i = 0; i < paths.count; i++) {
+        for (size_t j = 0; j < LENGTH(outputs); j++)
+            if (outputs[j][1] && same_file(outputs[j][1], paths.items[i]))
+                die("%s and %s are both %s; give each a file of its own", outputs[j][0], option,
+                    paths.items[i]);
+        for (size_t j = 0; j < i; j++)
+            if (same_file(paths.items[j], paths.items[i]))
+                die("%s is given %s twice", option, paths.items[i]);
+    }
+}
 
 static void check_usage(void)
 {
@@ -45,15 +73,19 @@ static void check_usage(void)
         options.record || options.eager || options.trace.launches ||
         options.trace.skip != NO_NUMBER || subject->compiler.defines.count ||
         subject->compiler.include_folders.count || subject->backend != BACKEND_AUTO;
-    if (!options.from && !subject->command.count)
+    if (!options.from.count && !subject->command.count)
         die("usage: wrongrows audit [OPTION...] COMMAND [ARG...], or wrongrows audit --from FILE");
-    if (options.from && (subject->command.count || has_options_for_a_run))
-        die("--from runs nothing, so it takes no command, and only --against, --ignore, --json and "
-            "--draw");
-    if (options.eager && options.against)
+    if (options.from.count && subject->command.count)
+        die("--from runs nothing, so it takes no command; and there is no recording %s",
+            subject->command.items[0]);
+    if (options.from.count && has_options_for_a_run)
+        die("--from runs nothing, so it takes only --against, --ignore, --json and --draw");
+    if (options.eager && options.against.count)
         die("--eager makes the recording that --against would read, so give only one of them");
     if (options.plain && !options.record)
         die("--plain says how to save a recording, so it needs --record FILE");
+    check_recordings("--from", options.from);
+    check_recordings("--against", options.against);
     if (options.draw)
         draw_require_format(options.draw);
 }
@@ -64,11 +96,28 @@ static const struct recording *load(const char *path)
     const char *fault = recording_read(path, recording);
     if (fault)
         die("%s", fault);
-    if (recording->hidden && options.against)
+    if (recording->hidden && options.against.count)
         die("%s cannot be compared: its values are hidden by a key that you do not have. "
             "Set " KEY_VARIABLE " to that key's file, or record it again here, or with --plain",
             path);
     return recording;
+}
+
+/* As one recording. A node that failed or recorded nothing must not hide among the others. */
+static const struct recording *load_all(struct strings paths, struct strings *faults)
+{
+    struct recording *all = allocate(1, sizeof *all);
+    for (size_t i = 0; i < paths.count; i++) {
+        const struct recording *one = load(paths.items[i]);
+        const char *lead = paths.count > 1 ? text_of("in %s, ", paths.items[i]) : "";
+        if (one->failure)
+            APPEND(*faults, text_of("%sthe command %s", lead, one->failure));
+        else if (paths.count > 1 && one->processes.count == 0)
+            APPEND(*faults, text_of("%sno process used CUDA", lead));
+        if (!recording_extend(all, one))
+            die("the recordings have more processes than the limit of %d", MAX_PROCESSES);
+    }
+    return all;
 }
 
 static void note_fault(struct strings *faults, const char *fault)
@@ -135,8 +184,9 @@ static bool has_work(const struct recording *recording)
 static const struct recording *record(struct subject subject, const struct key *key,
                                       struct strings absent, struct strings *faults)
 {
-    const struct collector collector = collector_to_audit(
-        options.subject.backend, options.trace, options.record || options.against || options.eager);
+    const struct collector collector =
+        collector_to_audit(options.subject.backend, options.trace,
+                           options.record || options.against.count || options.eager);
     finish_despite_signals();
     const struct ending ending = subject_run(&subject, &collector);
     spare_if_made(&options.json, absent, faults);
@@ -153,29 +203,32 @@ static const struct recording *record(struct subject subject, const struct key *
         APPEND(*faults, text_of("the command %s", ending.how));
     if (fault)
         die("%s", joined(join(*faults, "; "), "; ", fault));
+    if (recording->failure)
+        APPEND(*faults, text_of("the command %s", recording->failure));
     return recording;
 }
 
 static int audit(struct arguments arguments)
 {
-    options.subject.command = arguments.passed;
+    options.subject.command = take_more_recordings(arguments.passed);
     settle_subject_options(&options.subject);
     check_usage();
     const struct ignores ignores =
         options.ignore ? ignores_read(options.ignore) : (struct ignores){0};
-    const struct recording *eager = options.against ? load(options.against) : NULL;
+    struct strings faults = {0}, eager_faults = {0};
+    const struct recording *eager =
+        options.against.count ? load_all(options.against, &eager_faults) : NULL;
     const bool hides = options.record && !options.plain;
     const struct key key = hides ? user_key() : (struct key){0};
-    const struct subject subject =
-        options.from ? (struct subject){0} : subject_prepare(&options.subject, AUDIT_SCHEDULE);
+    const struct subject subject = options.from.count
+                                       ? (struct subject){0}
+                                       : subject_prepare(&options.subject, AUDIT_SCHEDULE);
     const struct strings absent = absent_outputs();
     if (options.eager)
         eager = record_eager(subject);
-    struct strings faults = {0};
-    const struct recording *recording =
-        options.from ? load(options.from) : record(subject, hides ? &key : NULL, absent, &faults);
-    if (recording->failure)
-        APPEND(faults, text_of("the command %s", recording->failure));
+    const struct recording *recording = options.from.count
+                                            ? load_all(options.from, &faults)
+                                            : record(subject, hides ? &key : NULL, absent, &faults);
     const struct report report = report_of(recording, eager, ignores);
 
     /* Saved first, so that a closed pipe cannot cost them. */
@@ -207,7 +260,8 @@ const struct command audit_command = {
             "  wrongrows audit -- python serve.py\n"
             "  wrongrows audit --draw race.svg -DSTREAMS=2 fork.cu\n"
             "  wrongrows audit --eager 'python serve.py --no-graphs' -- python serve.py\n"
-            "  wrongrows audit --from saved.rec --json findings.json\n",
+            "  wrongrows audit --from saved.rec --json findings.json\n"
+            "  wrongrows audit --from node1.rec node2.rec\n",
     .rules = RULES(rules),
     .run = audit,
 };

@@ -36,13 +36,55 @@ static uint64_t compare_processes(const struct process *graphed, const struct pr
     return compared;
 }
 
-/* The next process from `*index` on that did any work, or NULL. */
-static const struct process *next_worker(const struct recording *recording, size_t *index)
+static bool did_work(const struct process *process)
 {
-    while (*index < recording->processes.count)
-        if (recording->processes.items[(*index)++]->submissions.count > 1)
-            return recording->processes.items[*index - 1];
+    return process->submissions.count > 1;
+}
+
+/* The first of its rank that is not `taken` yet, or NULL. Ranks start in any order. */
+static const struct process *take_partner(const struct recording *eager, bool *taken,
+                                          const struct process *ours)
+{
+    for (size_t i = 0; i < eager->processes.count; i++) {
+        const struct process *theirs = eager->processes.items[i];
+        const bool ranks_differ =
+            ours->rank.count && theirs->rank.count && ours->rank.number != theirs->rank.number;
+        if (taken[i] || !did_work(theirs) || ranks_differ)
+            continue;
+        taken[i] = true;
+        return theirs;
+    }
     return NULL;
+}
+
+static bool is_same_mistake(const struct frozen *a, const struct frozen *b)
+{
+    const struct finding *first = &a->finding, *second = &b->finding;
+    bool alike = a->kind == b->kind && first->level == second->level &&
+                 first->participant_count == second->participant_count;
+    for (size_t i = 0; alike && i < first->participant_count; i++)
+        alike = same(first->participants[i].name, second->participants[i].name) &&
+                same(first->participants[i].location, second->participants[i].location);
+    return alike;
+}
+
+/* The findings from `first` on are one process's. One that an earlier process has is kept once. */
+static void merge_findings(struct comparison *comparison, size_t first)
+{
+    struct frozen *findings = comparison->findings.items;
+    size_t kept = first;
+    for (size_t i = first; i < comparison->findings.count; i++) {
+        const struct process *process = findings[i].finding.process;
+        size_t at = 0;
+        while (at < first && !is_same_mistake(&findings[at], &findings[i]))
+            at++;
+        if (at < first)
+            findings[at].finding.count += findings[i].finding.count;
+        else
+            findings[at = kept++] = findings[i];
+        APPEND(findings[at].finding.processes, process);
+    }
+    comparison->findings.count = kept;
 }
 
 struct comparison compare_with_eager(const struct recording *graphed, const struct recording *eager)
@@ -59,15 +101,20 @@ struct comparison compare_with_eager(const struct recording *graphed, const stru
     }
     uint64_t compared = 0;
     bool launched = false;
-    size_t our_index = 0, their_index = 0;
-    for (const struct process *ours; (ours = next_worker(graphed, &our_index));) {
-        const struct process *theirs = next_worker(eager, &their_index);
+    bool *taken = allocate(eager->processes.count, sizeof *taken);
+    for (size_t i = 0; i < graphed->processes.count; i++) {
+        const struct process *ours = graphed->processes.items[i];
+        if (!did_work(ours))
+            continue;
+        const struct process *theirs = take_partner(eager, taken, ours);
+        const size_t earlier_findings = comparison.findings.count;
         launched |= ours->graphs.count > 0;
         if (theirs)
             compared += compare_processes(ours, theirs, &comparison);
         else
             add_once(&comparison.notes,
                      "the eager run has fewer processes, so the last of these were not compared");
+        merge_findings(&comparison, earlier_findings);
     }
     if (!launched)
         comparison.refusal = "this run has no graph; audit the run with graphs, against a "

@@ -49,7 +49,9 @@ struct finding {
     enum level level;
     const char *doubt; /* why it is only possible, as a clause in lower case; NULL for an error */
     const struct known_issue *known_issue; /* of a library, which it is a case of; or NULL */
+    uint64_t key; /* the same for this finding in any analysis of the run */
     const struct process *process;
+    LIST_OF(const struct process *) processes; /* all that have it at this level */
     uint64_t bytes;   /* how many are concerned, or 0 if that is not known */
     uint64_t address; /* of the first of them, or 0 */
     uint64_t count;   /* of the operations that ran into it */

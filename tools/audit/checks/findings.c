@@ -60,6 +60,19 @@ static void count(struct finding_entry *entry, const struct process *process,
     entry->last_operation = operation;
 }
 
+/* Processes are checked one after another. */
+static bool is_known_in(const struct finding *finding, const struct process *process)
+{
+    const size_t known = finding->processes.count;
+    return known && finding->processes.items[known - 1] == process;
+}
+
+static void add_process(struct finding *finding, const struct process *process)
+{
+    if (!is_known_in(finding, process))
+        APPEND(finding->processes, process);
+}
+
 /* A warm-up runs into a mistake first, but the graph is where the user needs to see it. */
 static bool shows_it_better(const struct finding_entry *entry, struct occurrence occurrence)
 {
@@ -69,7 +82,8 @@ static bool shows_it_better(const struct finding_entry *entry, struct occurrence
 bool finding_is_settled(struct audit *audit, struct occurrence occurrence)
 {
     struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
-    if (!entry || entry->finding.level != LEVEL_ERROR || shows_it_better(entry, occurrence))
+    if (!entry || entry->finding.level != LEVEL_ERROR || shows_it_better(entry, occurrence) ||
+        !is_known_in(&entry->finding, audit->process))
         return false;
     count(entry, audit->process, occurrence.operation);
     return true;
@@ -84,6 +98,8 @@ struct finding *record_finding(struct audit *audit, struct occurrence occurrence
     const bool as_before = entry && entry->finding.level == level;
     if (entry)
         count(entry, audit->process, occurrence.operation);
+    if (as_before)
+        add_process(&entry->finding, audit->process);
     const bool was_worse = entry && entry->finding.level < level;
     if (was_worse || (as_before && !shows_it_better(entry, occurrence)))
         return NULL;
@@ -106,7 +122,12 @@ struct finding *record_finding(struct audit *audit, struct occurrence occurrence
                                       .doubt = doubt,
                                       .known_issue = occurrence.known_issue,
                                       .process = audit->process,
+                                      .key = key,
+                                      .processes = entry->finding.processes,
                                       .count = entry->finding.count};
+    if (!as_before)
+        entry->finding.processes.count = 0;
+    add_process(&entry->finding, audit->process);
     return &entry->finding;
 }
 

@@ -5,6 +5,7 @@
 #include "recorder.h"
 
 #include "audit/containers/hash_table.h"
+#include "rank.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -221,6 +222,9 @@ bool audit_start(const char *backend)
     }
     pthread_atfork(NULL, NULL, leave_to_parent);
     audit_line("process %s %s", backend, program_invocation_short_name);
+    const struct rank rank = audit_own_rank();
+    if (rank.count)
+        audit_line("rank %" PRIu32 " %" PRIu32, rank.number, rank.count);
     audit_flush();
     return true;
 }

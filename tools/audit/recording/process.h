@@ -163,7 +163,8 @@ struct fact {
 
 struct process {
     const char *name;
-    uint32_t format; /* of its recording */
+    struct rank rank; /* its `count` is 0 if it has none */
+    uint32_t format;  /* of its recording */
     bool on_model;
     bool fenced;                   /* some kernel is */
     struct strings texts, devices; /* text 0 is "" */

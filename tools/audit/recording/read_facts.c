@@ -61,6 +61,16 @@ static void read_process(struct reading *reading)
     APPEND(reading->graphs, NULL);
 }
 
+static void read_rank(struct reading *reading)
+{
+    struct rank *rank = &reading->process->rank;
+    if (rank->count)
+        refuse(&reading->fields, "a process has one 'rank' line at most");
+    rank->number = take_number(&reading->fields, "the rank", 0, UINT32_MAX - 1);
+    rank->count =
+        take_number(&reading->fields, "the number of ranks", rank->number + 1, UINT32_MAX);
+}
+
 static void read_device(struct reading *reading)
 {
     take_next(reading, "the device", reading->process->devices.count);
@@ -398,6 +408,7 @@ static const struct {
     {"captured", read_captured},
     {"device", read_device},
     {"process", read_process},
+    {"rank", read_rank},
     {"library", read_library},
     {"foreign-wait", read_foreign_wait},
     {"unseen", read_unseen},

@@ -95,3 +95,24 @@ const char *recording_read(const char *path, struct recording *recording)
     fclose(in);
     return problem;
 }
+
+bool recording_extend(struct recording *recording, const struct recording *more)
+{
+    struct hash_table notes = {0};
+    for (size_t i = 0; i < recording->notes.count; i++) {
+        const struct note *note = recording->notes.items[i];
+        table_put(&notes, audit_key_with_text(note->kind, note->text), note);
+    }
+    for (size_t i = 0; i < more->notes.count; i++) {
+        struct note *note = more->notes.items[i];
+        struct note *known = table_get(&notes, audit_key_with_text(note->kind, note->text));
+        if (known)
+            known->count += note->count;
+        else
+            APPEND(recording->notes, note);
+    }
+    for (size_t i = 0; i < more->processes.count; i++)
+        APPEND(recording->processes, more->processes.items[i]);
+    recording->hidden |= more->hidden;
+    return recording->processes.count <= MAX_PROCESSES;
+}

@@ -13,6 +13,9 @@ enum { MAX_PROCESSES = 10000 };
 const char *recording_read(const char *path, struct recording *recording);
 const char *recording_parse(FILE *in, const char *name, struct recording *recording);
 
+/* Adds the processes and notes of another recording of the same job. False if they are too many. */
+bool recording_extend(struct recording *recording, const struct recording *more);
+
 /*
  * Writes one sealed recording of the parts in `folder`, in the order of their names. With no part
  * it has no process. What has to be left out becomes a `lost` line, if it could have held a

@@ -43,6 +43,11 @@ struct process_status {
     char name[58];
 };
 
+/* A process is `number`, from 0, among the `count` ranks of its job. */
+struct rank {
+    uint32_t number, count;
+};
+
 /* Each list has the words of the enum after it, in order. */
 
 #define STREAM_WORDS "legacy", "blocking", "non-blocking"

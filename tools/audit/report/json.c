@@ -76,6 +76,15 @@ static const char *tensor_json(const struct finding *finding, size_t index)
                    texts_json(callers_of(process, tensor->released.location), 0));
 }
 
+static const char *ranks_json(const struct finding *finding)
+{
+    const struct rank_list ranks = ranks_of(finding);
+    struct strings numbers = {0};
+    for (size_t i = 0; i < ranks.count; i++)
+        APPEND(numbers, text_of("%u", ranks.items[i]));
+    return text_of("[%s]", join(numbers, ", "));
+}
+
 static const char *finding_json(const struct report *report, size_t index)
 {
     const struct reported *reported = &report->findings.items[index];
@@ -90,6 +99,7 @@ static const char *finding_json(const struct report *report, size_t index)
                    "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
                    "     \"process\": %zu, \"bytes\": %s, \"address\": %s, \"count\": %" PRIu64
                    ",\n"
+                   "     \"ranks\": %s,\n"
                    "     \"operations\": %s,\n"
                    "     \"tensors\": %s}",
                    index + 1, kind_word(finding->kind), level_word(finding->level),
@@ -97,7 +107,7 @@ static const char *finding_json(const struct report *report, size_t index)
                    json_quoted(finding->doubt), json_quoted(reported->bug),
                    process_number(report, finding->process), number_or_null(finding->bytes),
                    finding->address ? text_of("\"0x%" PRIx64 "\"", finding->address) : "null",
-                   finding->count, array(operations, 5), array(tensors, 5));
+                   finding->count, ranks_json(finding), array(operations, 5), array(tensors, 5));
 }
 
 static const char *findings_json(const struct report *report, bool ignored)
@@ -134,9 +144,11 @@ static const char *processes_json(const struct recording *recording)
     struct strings processes = {0};
     for (size_t i = 0; i < recording->processes.count; i++) {
         const struct process *process = recording->processes.items[i];
-        APPEND(processes, text_of("{\"name\": %s, \"backend\": \"%s\", \"devices\": %s}",
-                                  json_quoted(process->name), process->on_model ? "model" : "gpu",
-                                  texts_json(process->devices, 1)));
+        APPEND(processes,
+               text_of("{\"name\": %s, \"backend\": \"%s\", \"devices\": %s, \"rank\": %s}",
+                       json_quoted(process->name), process->on_model ? "model" : "gpu",
+                       texts_json(process->devices, 1),
+                       process->rank.count ? text_of("%u", process->rank.number) : "null"));
     }
     return array(processes, 2);
 }

@@ -83,10 +83,8 @@ static void print_finding(const struct report *report, size_t index, struct stri
                 reported->message, number));
     print_participants(finding, out);
     print_tensors(finding, out);
-    if (report->recording->processes.count > 1)
-        say(out, "  ",
-            text_of("In process %zu, %s.", process_number(report, finding->process),
-                    finding->process->name));
+    if (finding_owners(report, finding))
+        say(out, "  ", text_of("In %s.", finding_owners(report, finding)));
     if (reported->effect)
         say(out, "  ", reported->effect);
     if (finding->doubt)

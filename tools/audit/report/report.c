@@ -161,6 +161,14 @@ static bool share_an_operation(const struct finding *a, const struct finding *b)
     return false;
 }
 
+static bool has_process(const struct finding *finding, const struct process *process)
+{
+    for (size_t i = 0; i < finding->processes.count; i++)
+        if (finding->processes.items[i] == process)
+            return true;
+    return false;
+}
+
 /* One cause gets one finding. These errors say that a replay uses wrong data, and also why. */
 static bool repeats_an_error(const struct report *report, const struct frozen *frozen)
 {
@@ -169,7 +177,8 @@ static bool repeats_an_error(const struct report *report, const struct frozen *f
         const struct finding *other = &report->analysis.findings.items[i];
         const bool says_why = other->kind == FINDING_STALE || other->kind == FINDING_OVERWRITTEN ||
                               other->kind == FINDING_DEAD;
-        if (!says_why || other->level != LEVEL_ERROR || other->process != frozen->finding.process)
+        if (!says_why || other->level != LEVEL_ERROR ||
+            !has_process(other, frozen->finding.process))
             continue;
         if (is_about_data ? share_an_operation(other, &frozen->finding)
                           : frozen->kind == PADDING_STORE && frozen->finding.doubt)

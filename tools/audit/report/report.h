@@ -48,6 +48,17 @@ const char *role_word(enum role role);
 /* Counting from 1. */
 size_t process_number(const struct report *report, const struct process *process);
 
+/* The ranks that have the finding, in order and once each. */
+struct rank_list {
+    uint32_t *items;
+    size_t count;
+};
+
+struct rank_list ranks_of(const struct finding *finding);
+
+/* Such as "rank 1 of 2", "all 8 ranks" or "process 2, python"; NULL for a lone process. */
+const char *finding_owners(const struct report *report, const struct finding *finding);
+
 /* "graph 1, node 2" or "stream 3", and "captured at serve.py:21". Either may be "". */
 const char *participant_position(const struct process *process,
                                  const struct participant *participant);
