@@ -22,7 +22,14 @@ extern _Thread_local struct call {
     bool unknown;     /* it may issue work, of a kind that the collector cannot read */
     bool succeeded;
     bool launches_graph;
+    /* `bundle` needs all the bytes and arguments of a call that it saves, and nothing of others. */
+    enum { TRACE_IF_NEW, TRACE_TO_SAVE, TRACE_NEVER } tracing;
 } call;
+
+static inline bool should_trace(bool is_new)
+{
+    return call.tracing == TRACE_IF_NEW ? is_new : call.tracing == TRACE_TO_SAVE;
+}
 
 /* How many of the driver's calls this thread has begun. */
 extern _Thread_local uint64_t calls_begun;

@@ -53,9 +53,10 @@ void before_launch(void)
             (struct launch){.called.pointers = plain->kernelParams,
                             .called.extra = strstr(call.name, "Cooperative") ? NULL : plain->extra};
     current.in_call = true;
-    current.tracing = audit_trace_kernel(KEY(is_extended ? extended->f : plain->f), call.location,
-                                         stream_of_call(), any_capture()) &&
-                      begin_trace(false);
+    current.tracing =
+        should_trace(audit_trace_kernel(KEY(is_extended ? extended->f : plain->f), call.location,
+                                        stream_of_call(), any_capture())) &&
+        begin_trace(false);
 }
 
 void on_launch(const Sanitizer_LaunchData *launch)
@@ -83,7 +84,7 @@ void after_launch(void)
     if (current.called.function && call.succeeded) {
         task->location = call.location;
         task->programmatic = current.programmatic;
-        task->only_addresses = !audit_settings.values;
+        task->only_addresses = !audit_settings.values && call.tracing != TRACE_TO_SAVE;
         struct implied_accesses implied = {0};
         read_arguments(current.called, task, current.kernel.traced ? &implied : NULL);
         if (current.start_event)

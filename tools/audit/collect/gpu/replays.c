@@ -29,9 +29,10 @@ void before_replay(void)
     for (uint32_t i = 0; graph && i < graph->node_count; i++)
         if (!graph->nodes[i].disabled)
             audit_before_copy(&graph->nodes[i].task);
-    current.tracing = graph &&
-                      audit_trace_graph(graph->number, graph->launches++, stream_of_call()) &&
-                      begin_trace(true);
+    current.tracing =
+        graph &&
+        should_trace(audit_trace_graph(graph->number, graph->launches++, stream_of_call())) &&
+        begin_trace(true);
     for (size_t i = 0; current.tracing && i < graph->edge_count; i++)
         if (graph->edges[i].programmatic)
             audit_put(&current.dependents, graph->edges[i].to + 1, true);
