@@ -94,14 +94,19 @@ static bool hides_the_rows(const char *before, const char *after)
                      "touch 2 0 read 13c880 16 2 4096");
 }
 
-static const struct touch *lookup_with_key(const char *text, const char *key)
+static const struct process *process_with_key(const char *text, const char *key)
 {
     struct recording recording;
     scratch_write("key", key);
     FILE *in = fmemopen(text_of("%s", text), strlen(text), "r");
     assert_null(recording_parse(in, "saved", &recording));
     fclose(in);
-    return observed_of(recording.processes.items[0], (struct operation){2, 0})->touches;
+    return recording.processes.items[0];
+}
+
+static const struct touch *lookup_with_key(const char *text, const char *key)
+{
+    return observed_of(process_with_key(text, key), (struct operation){2, 0})->touches;
 }
 
 static void the_rows_that_are_read_from_a_table_need_the_key(void **state)
@@ -125,6 +130,28 @@ static void the_rows_that_are_read_from_a_table_need_the_key(void **state)
     assert_memory_equal(&touch->extent, &table, sizeof table);
 }
 
+static void ranges_and_tests_need_the_key(void **state)
+{
+    (void)state;
+    const char *prompt = "generate: where is Zoë's key kept, please?";
+    const struct strings lines = hidden_lines(
+        text_of(LOOKUP_RUN, text_of("range %s\nrange\nrange %s\ntest t[Zoë]\n", prompt, prompt),
+                "end 13\n"));
+    const char *text = join(lines, "\n");
+    assert_null(strstr(text, "Zo"));
+    assert_string_not_equal(last_field(lines.items[8]), last_field(lines.items[10]));
+    assert_int_equal(strlen(last_field(lines.items[11])), 64);
+
+    setenv("WRONGROWS_KEY", text_of("%s/key", getenv("SCRATCH")), 1);
+    const struct operation kernel = {2, 0};
+    struct labels labels =
+        labels_of(process_with_key(text, "07060504030201000f0e0d0c0b0a0908\n"), kernel);
+    assert_string_equal(labels.range, prompt);
+    assert_string_equal(labels.test, "t[Zoë]");
+    labels = labels_of(process_with_key(text, "00000000000000000000000000000001\n"), kernel);
+    assert_true(!labels.range && !labels.test);
+}
+
 static int free_arena(void **state)
 {
     (void)state;
@@ -140,6 +167,8 @@ int main(void)
         cmocka_unit_test(no_two_values_become_one),
         cmocka_unit_test_setup_teardown(the_rows_that_are_read_from_a_table_need_the_key,
                                         scratch_create, scratch_remove),
+        cmocka_unit_test_setup_teardown(ranges_and_tests_need_the_key, scratch_create,
+                                        scratch_remove),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);
 }

@@ -37,6 +37,7 @@ static const char EVERYTHING[] = SETTING
     "tensor 10600 8 0 5\nop 16 1 7 0 kernel 4 1 1 1 1 1 1 full @\ntouch 16 0 atomic 10600 8 1 0\n"
     "seen 16 0 whole plain\nop 17 1 7 0 copy pageable 7000 0 device 10600 0 8 1\n"
     "touch 2 3 early-write 2000 8 1 0\ntouch 2 3 write 2000 8 1 0\n"
+    "range a > b\ntest c\nfrom 5 d.c:1\nforward 6 5\ndefined 1 6\n"
     "batch 14 12\ntold stream 2\nheeded event 2 17\nunheeded event 2\n"
     "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n";
 
@@ -64,6 +65,26 @@ static void every_field_is_read(void **state)
     for (size_t i = 0; i < analysis.findings.count; i++)
         kinds |= 1U << analysis.findings.items[i].kind;
     assert_int_equal(kinds, (1U << FINDING_FROZEN) - 1);
+}
+
+static void work_has_its_labels_and_its_source_lines(void **state)
+{
+    (void)state;
+    const struct recording *recording = recording_of_lines(
+        SETTING "from 5 main.c:9\nfrom 5 main.c:20\nforward 6 5\ndefined 1 6\nop 1 1 7 5 host\n"
+                "test t.py::test_a\nrange layer 3 > mlp\ngraph 1 1 0\nnode 1 1 5 host\n"
+                "range step 7\nlaunch 2 1 7 0 1 looked\nrange\nop 3 1 7 5 host\n" SETTING
+                "op 1 1 7 5 host\n");
+    const struct process *process = recording->processes.items[0];
+    assert_string_equal(join(callers_of(process, 5), " "), "main.c:9 main.c:20");
+    assert_true(forward_location_of(process, 6) == 5 && forward_location_of(process, 5) == 0);
+    assert_true(definition_of(process, 1) == 6 && definition_of(process, 2) == 0);
+    assert_null(labels_of(process, (struct operation){1, 0}).test);
+    assert_string_equal(labels_of(process, (struct operation){2, 0}).range, "step 7");
+    assert_string_equal(labels_of(process, (struct operation){2, 1}).range, "layer 3 > mlp");
+    assert_string_equal(labels_of(process, (struct operation){2, 1}).test, "t.py::test_a");
+    assert_null(labels_of(process, (struct operation){3, 0}).range);
+    assert_null(labels_of(recording->processes.items[1], (struct operation){1, 0}).test);
 }
 
 static const char *findings_in(const char *text)
@@ -112,6 +133,8 @@ static void a_bad_line_is_refused_with_its_cause(void **state)
          "the edges of graph 1 form a cycle"},
         {"graph 1 1 0\nnode 1 1 0 host\nlaunch 1 1 1 0 1 looked\nedge 1 1 1 full",
          "after it was launched"},
+        {"defined 1 7", "the source location is '7', and should be from 1 to 6"},
+        {"from 0 main.c:9", "the source location is '0', and should be from 1 to 6"},
         {"wait 2 1", "the event is '2', and should be 1"},
     };
     for (size_t i = 0; i < LENGTH(cases); i++) {
@@ -255,6 +278,7 @@ int main(void)
 #define IN_SCRATCH(test) cmocka_unit_test_setup_teardown(test, scratch_create, scratch_remove)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_field_is_read),
+        cmocka_unit_test(work_has_its_labels_and_its_source_lines),
         cmocka_unit_test(a_file_saved_by_an_editor_reads_the_same),
         cmocka_unit_test(a_bad_line_is_refused_with_its_cause),
         IN_SCRATCH(a_bad_file_is_refused_with_its_cause),

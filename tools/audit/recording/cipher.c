@@ -20,11 +20,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { ROUNDS = 10, MEMO_BITS = 14, WORD_BYTES = 8 };
+enum { ROUNDS = 10, MEMO_BITS = 14, WORD_BYTES = 8, LABEL_BLOCK = 32 };
 
 /* A value gets another permutation in each of these, and at each position in a kernel's arguments.
  */
-enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT, FOR_ROWS };
+enum purpose { FOR_HASH = 1, FOR_FILL, FOR_ARGUMENT, FOR_ROWS, FOR_LABEL };
 
 struct cipher {
     struct key key;
@@ -135,6 +135,38 @@ static void hide_lookup(struct cipher *cipher, const char *line, const struct lo
             rows.address, rows.width, rows.rows, rows.pitch);
 }
 
+/* Nothing compares labels either. Each byte is masked, and a line's nonce is never used again. */
+static unsigned char label_mask(const struct cipher *cipher, uint64_t nonce, size_t position)
+{
+    const uint64_t message[] = {FOR_LABEL, nonce << 32 | position / WORD_BYTES};
+    return (unsigned char)(siphash(cipher->key, message, 2) >> 8 * (position % WORD_BYTES));
+}
+
+void cipher_label(const struct cipher *cipher, uint64_t nonce, const char *digits, char *label)
+{
+    for (size_t i = 0; digits[2 * i]; i++) {
+        const int byte = 16 * digit_value(digits[2 * i]) + digit_value(digits[2 * i + 1]);
+        label[i] = (char)(byte ^ label_mask(cipher, nonce, i));
+    }
+}
+
+static bool has_label(const char *line)
+{
+    return (line_starts(line, "range ") || line_starts(line, "test ")) && *line_from_field(line, 1);
+}
+
+/* Zeros fill its last block, which hides its exact length. */
+static void hide_label(const struct cipher *cipher, const char *line, uint64_t nonce, FILE *out)
+{
+    const char *label = line_from_field(line, 1);
+    const size_t length = strlen(label);
+    fprintf(out, "%.*s%" PRIu64 " ", (int)(label - line), line, nonce);
+    for (size_t i = 0; i < length || i % LABEL_BLOCK; i++)
+        fprintf(out, "%02x",
+                (i < length ? (unsigned char)label[i] : 0U) ^ label_mask(cipher, nonce, i));
+    fputc('\n', out);
+}
+
 /* Any other value is the last field of its line. */
 static void hide_line(struct cipher *cipher, char *line, FILE *out)
 {
@@ -169,6 +201,8 @@ bool recording_hide(FILE *in, FILE *out, struct key key)
     for (char *line; (line = next_line(lines));) {
         if (next < lookups.count && lookups.items[next].line == lines->number)
             hide_lookup(cipher, line, &lookups.items[next++], out);
+        else if (has_label(line))
+            hide_label(cipher, line, lines->number, out);
         else
             hide_line(cipher, line, out);
         if (lines->number == 1)

@@ -17,6 +17,9 @@ void cipher_arguments(struct cipher *cipher, uint32_t name, char *arguments);
 uint32_t cipher_fill(struct cipher *cipher, uint32_t value);
 uint64_t cipher_hash(struct cipher *cipher, uint64_t hash);
 
+/* Decrypts the hexadecimal digits of a `range` or `test` line. `label` gets half as many bytes. */
+void cipher_label(const struct cipher *cipher, uint64_t nonce, const char *digits, char *label);
+
 /* Call it for each `lookup` line, in their order. */
 struct extent cipher_next_rows(struct cipher *cipher, struct extent rows);
 

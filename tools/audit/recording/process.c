@@ -31,9 +31,31 @@ const struct observed *observed_of(const struct process *process, struct operati
 struct strings callers_of(const struct process *process, uint32_t location)
 {
     enum { MOST_CALLERS = 16 };
+    const struct strings *listed = table_get(&process->caller_lists, location);
     struct strings callers = {0};
+    for (size_t i = 0; listed && i < listed->count && i < MOST_CALLERS; i++)
+        APPEND(callers, listed->items[i]);
     while (callers.count < MOST_CALLERS &&
            (location = (uint32_t)audit_table_get(&process->callers, location)))
         APPEND(callers, process->texts.items[location]);
     return callers;
+}
+
+uint32_t forward_location_of(const struct process *process, uint32_t location)
+{
+    return (uint32_t)audit_table_get(&process->forward_locations, location);
+}
+
+uint32_t definition_of(const struct process *process, uint32_t name)
+{
+    return (uint32_t)audit_table_get(&process->definitions, name);
+}
+
+struct labels labels_of(const struct process *process, struct operation operation)
+{
+    const struct submission *submission = process->submissions.items[operation.op];
+    struct labels labels = submission->labels;
+    if (operation.node)
+        labels.range = submission->graph->nodes.items[operation.node].range;
+    return labels;
 }

@@ -56,6 +56,15 @@ struct observed {
     uint64_t hash;
 };
 
+/*
+ * What the program called the work that it was issuing. Each is the user's own text, not yet
+ * escaped. It is NULL if there was none, or if it is encrypted with a key that this user lacks.
+ */
+struct labels {
+    const char *range; /* the open NVTX ranges, outermost first, as in "step 7 > attention" */
+    const char *test;  /* the running pytest test, as in "tests/test_a.py::test_b" */
+};
+
 /* A node's task, for the launches from submission `since` on. */
 struct version {
     uint32_t since;
@@ -70,6 +79,7 @@ struct edge {
 struct node {
     LIST_OF(struct version) versions;
     LIST_OF(struct edge) edges; /* into this node */
+    const char *range;          /* the NVTX ranges in which it was captured, or NULL */
 };
 
 /* An executable graph, from one `graph` line to the next that replaces it. */
@@ -91,6 +101,7 @@ struct submission {
     bool observed;     /* some line says what it, or a node of it, touched */
     bool unchanged;    /* a launch of a graph that is as it was at its last launch */
     uint64_t thread;
+    struct labels labels;      /* when it was issued or launched */
     const struct task *task;   /* NULL for a launch */
     const struct graph *graph; /* NULL for a direct operation */
 };
@@ -189,8 +200,10 @@ struct process {
     struct hash_table
         partly_traced_nodes;        /* by a graph's number and a node, if ever partly traced */
     struct hash_table callers;      /* by a source location: the one that it was called from */
-    struct hash_table observations; /* for observed_of() */
-    struct order *order;            /* NULL until order_build() */
+    struct hash_table caller_lists; /* by a C or C++ source location: its `struct strings` */
+    struct hash_table forward_locations, definitions; /* by a source location; by a name */
+    struct hash_table observations;                   /* for observed_of() */
+    struct order *order;                              /* NULL until order_build() */
 };
 
 #define NOTE_WORDS "unseen", "unfollowed", "lost"
@@ -225,6 +238,18 @@ const struct observed *observed_of(const struct process *process, struct operati
 
 /* The source locations that this one was called from, innermost first. */
 struct strings callers_of(const struct process *process, uint32_t location);
+
+/*
+ * Work of PyTorch's backward pass has the source location of the backward() call. This gives the
+ * location of the forward operation whose gradient it computes, or 0. That has callers too.
+ */
+uint32_t forward_location_of(const struct process *process, uint32_t location);
+
+/* The source location at which a kernel is defined, given its task's `name`; or 0. */
+uint32_t definition_of(const struct process *process, uint32_t name);
+
+/* For a node, the range is the one of its capture. The launch's own is in its submission. */
+struct labels labels_of(const struct process *process, struct operation operation);
 
 /* The kinds that any version of the node has, as a bit for each. */
 unsigned node_kinds(const struct node *node);

@@ -57,6 +57,7 @@ static void read_process(struct reading *reading)
     APPEND(reading->recording->processes, process);
     reading->process = process;
     reading->tasks = reading->heeded = (struct hash_table){0};
+    reading->labels = (struct labels){0};
     reading->graphs.count = 0;
     APPEND(reading->graphs, NULL);
 }
@@ -127,6 +128,64 @@ static void read_called(struct reading *reading)
         table_put_number(&reading->process->callers, location, caller);
 }
 
+static void read_from(struct reading *reading)
+{
+    struct process *process = reading->process;
+    const uint32_t location = take_defined(reading, "the source location", process->texts.count);
+    struct strings *callers = table_get(&process->caller_lists, location);
+    if (!callers) {
+        callers = slab_take(&reading->slab, sizeof *callers);
+        table_put(&process->caller_lists, location, callers);
+    }
+    APPEND(*callers, take_kept_text(reading));
+}
+
+/* A text's number, and then the source location that `table` gives for it. */
+static void read_link(struct reading *reading, const char *what, struct hash_table *table)
+{
+    const size_t texts = reading->process->texts.count;
+    const uint32_t text = take_defined(reading, what, texts);
+    table_put_number(table, text, take_defined(reading, "the source location", texts));
+}
+
+static void read_forward(struct reading *reading)
+{
+    read_link(reading, "the backward pass's location", &reading->process->forward_locations);
+}
+
+static void read_defined(struct reading *reading)
+{
+    read_link(reading, "the kernel's name", &reading->process->definitions);
+}
+
+/* The rest of a `range` or `test` line, or NULL if it is empty or cannot be decrypted. */
+static const char *take_label(struct reading *reading)
+{
+    if (!reading->fields.rest || !*reading->fields.rest)
+        return NULL;
+    if (!reading->cipher && !reading->recording->hidden)
+        return take_kept_text(reading);
+    const uint64_t nonce = take_number(&reading->fields, "the label's nonce", 0, UINT32_MAX);
+    const char *digits = take_word(&reading->fields, "the encrypted label");
+    if (digits[strspn(digits, "0123456789abcdef")] || strlen(digits) % 2)
+        refuse(&reading->fields, "the encrypted label should be bytes in hexadecimal");
+    if (!reading->cipher || reading->fields.problem)
+        return NULL;
+    char *label = slab_take(&reading->slab, strlen(digits) / 2 + 1);
+    cipher_label(reading->cipher, nonce, digits, label);
+    return label;
+}
+
+static void read_range(struct reading *reading)
+{
+    reading->labels.range = take_label(reading);
+}
+
+static void read_test(struct reading *reading)
+{
+    reading->labels.test = take_label(reading);
+}
+
 static void read_tensor(struct reading *reading)
 {
     const struct extent range = take_range(reading);
@@ -180,6 +239,7 @@ static struct submission *take_submission(struct reading *reading)
     struct submission *submission = slab_take(&reading->slab, sizeof *submission);
     take_next(reading, "the operation", process->submissions.count);
     submission->line = reading->line;
+    submission->labels = reading->labels;
     submission->stream = take_stream(reading);
     submission->thread = take_number(&reading->fields, "the thread", 0, UINT64_MAX);
     add_fact(reading, (struct fact){.kind = FACT_SUBMISSION, .number = process->submissions.count});
@@ -398,6 +458,11 @@ static const struct {
     {"untouched", read_untouched},
     {"text", read_text},
     {"called", read_called},
+    {"range", read_range},
+    {"test", read_test},
+    {"from", read_from},
+    {"forward", read_forward},
+    {"defined", read_defined},
     {"polled", read_polled},
     {"reusable", read_reusable},
     {"memory", read_memory},

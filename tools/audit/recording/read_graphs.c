@@ -38,7 +38,7 @@ void read_node(struct reading *reading)
     if (reading->fields.problem)
         return;
     if (number == graph->nodes.count)
-        APPEND(graph->nodes, (struct node){0});
+        APPEND(graph->nodes, (struct node){.range = reading->labels.range});
     APPEND(reading->process->node_settings,
            ((struct node_setting){reading->line, graph->index, number, version.task}));
     struct node *node = &graph->nodes.items[number];

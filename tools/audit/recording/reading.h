@@ -24,6 +24,7 @@ struct reading {
     struct hash_table tasks; /* by their text, so that one that repeats is stored once */
     LIST_OF(struct growing_graph *) graphs;
     struct hash_table heeded; /* by stream or event: 1 more than the index of that latest fact */
+    struct labels labels;     /* of the work that comes next */
 };
 
 /* Any line between the first and the last. */
