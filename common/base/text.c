@@ -146,6 +146,14 @@ const char *words_not_in(const char *words, const char *others)
     return join(only_ours, " ");
 }
 
+/* Unicode's separators and marks of direction, with which a text can rearrange what is shown. */
+static bool rearranges_text(wchar_t character)
+{
+    return character == 0x61c || character == 0x200e || character == 0x200f ||
+           (character >= 0x2028 && character <= 0x202e) ||
+           (character >= 0x2066 && character <= 0x2069);
+}
+
 /* The bytes of the character at `text`. Its width is -1 if it is broken or not printable. */
 static size_t next_character(const char *text, int *width)
 {
@@ -153,7 +161,7 @@ static size_t next_character(const char *text, int *width)
     mbstate_t state = {0};
     const size_t length = mbrtowc(&character, text, strnlen(text, 4), &state);
     const bool broken = length == 0 || length > 4;
-    *width = broken ? -1 : wcwidth(character);
+    *width = broken || rearranges_text(character) ? -1 : wcwidth(character);
     return broken ? 1 : length;
 }
 

@@ -53,9 +53,9 @@ static void the_generators_race_is_one_note(void **state)
 static void it_is_tied_to_a_version(void **state)
 {
     (void)state;
-    assert_int_equal(report_on(GENERATOR).errors, 2);
-    assert_int_equal(report_on("library torch 2.110.0\n" GENERATOR).errors, 2);
-    assert_int_equal(report_on("library other 2.11.0\n" GENERATOR).errors, 2);
+    assert_int_equal(report_on(GENERATOR).errors, 1);
+    assert_int_equal(report_on("library torch 2.110.0\n" GENERATOR).errors, 1);
+    assert_int_equal(report_on("library other 2.11.0\n" GENERATOR).errors, 1);
 }
 
 static void a_users_own_fills_stay_an_error(void **state)

@@ -61,14 +61,14 @@ static void a_race_on_the_terminal(void **state)
     (void)state;
     const struct report report =
         report_ignoring(race_between("_Z6attendPf", "/srv/a.py:21", 1), "");
-    assert_string_equal(
-        printed(report),
-        "wrongrows: error: unordered: nothing orders two kernels that share 32 bytes\n"
-        "  reads   attend  graph 1, node 2  captured at /srv/a.py:21\n"
-        "  writes  store   graph 1, node 4  captured at /srv/a.py:21\n"
-        "  A mistake of this kind, and its fix: wrongrows show side-stream-pool-alias --fix\n"
-        "wrongrows: 1 error, 0 possible. Traced 1 of 2 launches of 1 graph; 0 kernels partly "
-        "traced.\n");
+    assert_contains(printed(report),
+                    "wrongrows: error: unordered: nothing orders two kernels that share 32 bytes\n"
+                    "  read by attend (graph 1, node 2)\n"
+                    "    --> captured at /srv/a.py:21\n"
+                    "  written by store (graph 1, node 4)\n"
+                    "    --> captured at /srv/a.py:21\n");
+    assert_contains(printed(report),
+                    "\n\nwrongrows: 1 error. Traced 1 of 2 launches of 1 graph.\n");
     assert_int_equal(report_exit_code(&report), EXIT_WRONG);
 }
 
@@ -77,7 +77,7 @@ static void an_ignored_finding_is_counted(void **state)
     (void)state;
     const struct report report =
         report_ignoring(race_between("attend", "a.py:1", 1), "unordered attend");
-    assert_contains(printed(report), "wrongrows: 0 errors, 0 possible, 1 ignored. Traced");
+    assert_contains(printed(report), "wrongrows: no errors, 1 ignored. Traced");
     assert_lacks(printed(report), "attend");
     assert_contains(report_json(&report),
                     "\"findings\": [],\n  \"ignored\": [\n    {\"number\": 1,");
@@ -93,13 +93,11 @@ static void what_was_not_traced_is_not_called_clean(void **state)
         int code;
     } cases[] = {
         {"", "wrongrows: nothing was audited. No process used CUDA.\n", EXIT_ERROR},
-        {KERNEL, "nothing was audited. Traced no launch of a graph, and 0 of 1 direct kernel;",
-         EXIT_ERROR},
-        {KERNEL "seen 1 0 whole plain\n", "0 errors, 0 possible. Traced", EXIT_CLEAN},
-        {KERNEL "seen 1 0 part plain\n", "0 possible in what was traced. Traced", EXIT_CLEAN},
+        {KERNEL, "nothing was audited. Traced 0 of 1 kernel. No graph was launched.\n", EXIT_ERROR},
+        {KERNEL "seen 1 0 whole plain\n", "no errors. Traced", EXIT_CLEAN},
+        {KERNEL "seen 1 0 part plain\n", "no errors in what was traced. Traced", EXIT_CLEAN},
         {KERNEL "seen 1 0 whole plain\nunseen a second GPU\n",
-         "not traced: a second GPU\nwrongrows: 0 errors, 0 possible in what was traced.",
-         EXIT_CLEAN},
+         "not traced: a second GPU\nwrongrows: no errors in what was traced.", EXIT_CLEAN},
         {KERNEL "seen 1 0 whole plain\nlost no room\n", "wrongrows: lost: no room\n", EXIT_ERROR}};
     for (size_t i = 0; i < LENGTH(cases); i++) {
         const struct report report = report_ignoring(recording_of_lines(cases[i].lines), "");
@@ -121,8 +119,8 @@ static void errors_come_first_and_the_screen_is_bounded(void **state)
     const char *text = printed(report);
     assert_int_equal(occurrences(text, "wrongrows: error: "), 7);
     assert_int_equal(occurrences(text, "wrongrows: possible: "), 3);
-    assert_int_equal(occurrences(text, "  Only possible: "), 3);
-    assert_contains(text, "(finding 2)\n  writes  k10 ");
+    assert_int_equal(occurrences(text, "  only possible: "), 3);
+    assert_contains(text, "(finding 2)\n  written by k10 ");
     assert_contains(text, "29 more not shown");
     assert_contains(text, "7 errors, 32 possible, 1 ignored.");
     assert_int_equal(occurrences(report_json(&report), "\"number\""), 40);

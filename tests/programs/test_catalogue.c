@@ -118,7 +118,8 @@ static void fix_holds_back_to_back(void **state)
     const struct ran audit = shell("\"$BUILD\"/wrongrows audit --backend model -- %s --twice "
                                    "--direct 0 --replays 2 --schedule late",
                                    fix);
-    assert_contains(audit.err, "0 errors, 0 possible");
+    assert_contains(audit.err, "wrongrows: no errors");
+    assert_lacks(audit.err, "wrongrows: possible:");
 }
 
 static void fix_depends_on_its_graph(void **state)

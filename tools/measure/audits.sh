@@ -21,7 +21,7 @@ kinds() {
 
 # Only `frozen` needs the second run, so one audit gives both columns.
 audit_cell() {
-    if [ "$(printf '%s\n%s\n' "$report" "$fixed_report" | grep -Ec '^wrongrows: [0-9]+ errors?,')" -ne 2 ]; then
+    if [ "$(printf '%s\n%s\n' "$report" "$fixed_report" | grep -Ec '^wrongrows: ([0-9]+|no) errors?[,. ]')" -ne 2 ]; then
         echo error
     elif kinds error "$fixed_report" >/dev/null; then
         echo both

@@ -60,8 +60,8 @@ on_copy() {
 }
 on_copy pdl-restrict-hoist ',\nwith the load written where nvcc moves it' 'error: early-load' \
     's/= bias\[threadIdx.x]/= early/; s/for (.*row < rows/float early = bias[threadIdx.x]; &/'
-on_copy stale-ready-flag ',\nwith a constant for the grid id' '0 errors, 0 possible' 's/asm volatile.*/id = 0;/'
+on_copy stale-ready-flag ',\nwith a constant for the grid id' 'no errors[. ]' 's/asm volatile.*/id = 0;/'
 
 # A driver's fault leaves the audit no finding, so this is the graph that the driver was given.
 export WRONGROWS_MAY_FAULT=1
-on_copy disabled-memset-order '' '0 errors.* of 1 graph' ''
+on_copy disabled-memset-order '' 'no errors.* of 1 graph' ''

@@ -58,7 +58,7 @@ trials() {
 }
 
 findings() {
-    if ! grep -qE '^wrongrows: [0-9]+ errors?,' "$1" || ! grep -q '^wrong in ' "${1%.*}.compared"; then
+    if ! grep -qE '^wrongrows: ([0-9]+|no) errors?[,. ]' "$1" || ! grep -q '^wrong in ' "${1%.*}.compared"; then
         echo "failed, $(tail -n 1 "$1")"
         return
     fi

@@ -7,6 +7,7 @@
 
 #include <libgen.h>
 #include <string.h>
+#include <sys/stat.h>
 
 static struct {
     struct subject_options subject;
@@ -208,6 +209,14 @@ static const struct recording *record(struct subject subject, const struct key *
     return recording;
 }
 
+/* When the run began; or, as the best that is known of that, when its recording was saved. */
+static time_t time_of_run(void)
+{
+    struct stat status;
+    return options.from.count && stat(options.from.items[0], &status) == 0 ? status.st_mtime
+                                                                           : time(NULL);
+}
+
 static int audit(struct arguments arguments)
 {
     options.subject.command = take_more_recordings(arguments.passed);
@@ -224,12 +233,14 @@ static int audit(struct arguments arguments)
                                        ? (struct subject){0}
                                        : subject_prepare(&options.subject, AUDIT_SCHEDULE);
     const struct strings absent = absent_outputs();
+    const time_t began = time_of_run();
     if (options.eager)
         eager = record_eager(subject);
     const struct recording *recording = options.from.count
                                             ? load_all(options.from, &faults)
                                             : record(subject, hides ? &key : NULL, absent, &faults);
-    const struct report report = report_of(recording, eager, ignores);
+    struct report report = report_of(recording, eager, ignores);
+    report.recorded = began;
 
     /* Saved first, so that a closed pipe cannot cost them. */
     const char *json = options.json ? report_json(&report) : NULL;

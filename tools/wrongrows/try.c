@@ -246,9 +246,11 @@ static bool is_race(const struct reported *error)
 /* A step that is called twice has no new inputs the second time, so only a race counts there. */
 static const struct reported *failing_error(const struct audited *audited, bool twice)
 {
-    for (long i = 0; i < audited->report.errors; i++)
-        if (!twice || is_race(&audited->report.findings.items[i]))
-            return &audited->report.findings.items[i];
+    for (size_t i = 0; i < audited->report.findings.count; i++) {
+        const struct reported *each = &audited->report.findings.items[i];
+        if (is_shown_error(each) && (!twice || is_race(each)))
+            return each;
+    }
     return NULL;
 }
 

@@ -35,6 +35,7 @@ struct frozen {
     struct finding finding;
     enum difference_kind kind;
     const char *message, *effect; /* the second, on what the host read back, may be NULL */
+    bool by_itself;               /* an output is overwritten by the node that wrote it */
 };
 
 struct comparison {

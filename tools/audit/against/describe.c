@@ -131,9 +131,10 @@ static const char *describe_data(struct frozen *frozen, struct cause cause,
                        name_of(ours.writer));
     if (kind == FROZEN_UPLOAD)
         return "a graph's upload takes other data from the host than the eager run's does";
-    const bool by_itself = ours.writer->site == theirs.writer->partner->site;
+    frozen->by_itself = ours.writer->site == theirs.writer->partner->site;
     return text_of("%s overwrites %s's output before it is read",
-                   by_itself ? "a later replay" : name_of(ours.writer), name_of(theirs.writer));
+                   frozen->by_itself ? "a later replay" : name_of(ours.writer),
+                   name_of(theirs.writer));
 }
 
 static const char *effect_of(const struct op *read_back, const struct compared_run *run)
@@ -142,7 +143,7 @@ static const char *effect_of(const struct op *read_back, const struct compared_r
     size_t turn = 0;
     while (read_back->site->paired.items[turn] != read_back)
         turn++;
-    return text_of("What the host reads back%s%s differs, in read-back %zu of %zu.",
+    return text_of("what the host reads back%s%s differs, in read-back %zu of %zu",
                    *location ? " at " : "", short_location(location), turn + 1,
                    read_back->site->paired.count);
 }

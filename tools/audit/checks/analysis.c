@@ -42,6 +42,7 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
                          kinds[CHECKS[i].kind]));
         audit->scan_incomplete |= CHECKS[i].run == scan_memory;
     }
+    name_tensors_of_races(audit);
     if (audit->launches_left_out)
         add_note(analysis, NOTE_UNSEEN,
                  text_of("%u of %s's launches, in the search for `dead`, `overwritten`, `stale` "

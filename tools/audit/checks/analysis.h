@@ -42,6 +42,19 @@ struct known_issue {
     const char *name, *problem, *workaround;
 };
 
+/* One time that two operations were unordered, or an operation and the host. */
+struct race {
+    const struct process *process;
+    struct operation earlier, later;
+    const struct host_access *host; /* in place of `later`, or NULL */
+};
+
+struct races {
+    struct race *items;
+    size_t count;
+    bool incomplete; /* there was no room for more */
+};
+
 /* One stands for all of the same kind, names and source locations. It shows the first of the worst
  * level. */
 struct finding {
@@ -60,9 +73,13 @@ struct finding {
 
     /*
      * The tensor that it is about, or NULL. Then any other: for `dead` the one that has those bytes
-     * now, and for `stale` the one that got the fresh data.
+     * now, for `unordered` the one that reuses them, and for `stale` the one that got the fresh
+     * data.
      */
     const struct tensor *tensors[2];
+
+    bool is_in_no_allocation; /* a race's bytes are a module's variable, or are of unknown origin */
+    struct races races;       /* of `unordered`; and of `host`, where the host was caught */
 };
 
 /* Summed over the processes. */

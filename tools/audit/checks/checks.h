@@ -47,7 +47,9 @@ struct audit {
     LIST_OF(struct host_write) host_writes; /* in the order of their operations */
     struct nodes *transfers; /* by a graph's index: its copies, memsets, allocations, frees */
 
-    uint32_t launches_left_out; /* by check_tensors() */
+    /* What check_tensors() leaves. */
+    uint32_t launches_left_out;
+    LIST_OF(const struct tensor *) tensors; /* all that the process made, in order */
 
     struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
 
@@ -101,6 +103,7 @@ void check_early_accesses(struct audit *audit);
 void check_unordered(struct audit *audit);
 void check_escaped(struct audit *audit);
 void check_host(struct audit *audit);
+void name_tensors_of_races(struct audit *audit);
 
 /* ---- accesses.c */
 
@@ -152,6 +155,8 @@ struct finding_table {
     LIST_OF(struct finding_entry *) entries;
     size_t counts[2]; /* by level */
     bool overflowed;
+    struct hash_table races; /* by the same keys */
+    size_t race_count;
 };
 
 /* The same for tasks of one kind, name and source location, in any process. */
@@ -166,6 +171,9 @@ struct occurrence {
     const struct known_issue *known_issue; /* or NULL */
 };
 
+/* Keeps the race, so that a wait which is meant to cure its finding can be checked against it. */
+void note_race(struct audit *audit, struct occurrence occurrence, struct race race);
+
 /* If its finding's level is final already, counts it and returns true. */
 bool finding_is_settled(struct audit *audit, struct occurrence occurrence);
 
@@ -177,6 +185,8 @@ struct finding *record_finding(struct audit *audit, struct occurrence occurrence
                                const char *doubt);
 
 void finding_add_participant(struct finding *finding, struct operation operation, enum role role);
+
+struct finding *finding_at(const struct finding_table *findings, size_t index);
 
 /* Appends the findings to the analysis, errors first. */
 void list_findings(const struct finding_table *findings, struct analysis *analysis);

@@ -79,6 +79,28 @@ static bool shows_it_better(const struct finding_entry *entry, struct occurrence
     return occurrence.in_launch && !entry->in_launch;
 }
 
+void note_race(struct audit *audit, struct occurrence occurrence, struct race race)
+{
+    enum { MOST_RACES = 1 << 20 };
+    struct finding_table *findings = audit->findings;
+    const uint64_t key = key_of(audit, occurrence);
+    struct races *races = table_get(&findings->races, key);
+    const bool is_full = findings->race_count == MOST_RACES;
+    if (!races && !is_full)
+        table_put(&findings->races, key, races = slab_take(&audit->slab, sizeof *races));
+    if (!races)
+        return;
+    races->incomplete = is_full;
+    /* Two operations may share many ranges, which come one after the other. */
+    const struct race *last = races->count ? &races->items[races->count - 1] : NULL;
+    if (is_full ||
+        (last && last->process == race.process && last->host == race.host &&
+         same_operation(last->earlier, race.earlier) && same_operation(last->later, race.later)))
+        return;
+    APPEND(*races, race);
+    findings->race_count++;
+}
+
 bool finding_is_settled(struct audit *audit, struct occurrence occurrence)
 {
     struct finding_entry *entry = table_get(&audit->findings->by_key, key_of(audit, occurrence));
@@ -131,10 +153,20 @@ struct finding *record_finding(struct audit *audit, struct occurrence occurrence
     return &entry->finding;
 }
 
+struct finding *finding_at(const struct finding_table *findings, size_t index)
+{
+    return &findings->entries.items[index]->finding;
+}
+
 void list_findings(const struct finding_table *findings, struct analysis *analysis)
 {
     for (enum level level = LEVEL_ERROR; level <= LEVEL_POSSIBLE; level++)
-        for (size_t i = 0; i < findings->entries.count; i++)
-            if (findings->entries.items[i]->finding.level == level)
-                APPEND(analysis->findings, findings->entries.items[i]->finding);
+        for (size_t i = 0; i < findings->entries.count; i++) {
+            struct finding_entry *entry = findings->entries.items[i];
+            if (entry->finding.level != level)
+                continue;
+            const struct races *races = table_get(&findings->races, entry->finding.key);
+            entry->finding.races = races ? *races : (struct races){0};
+            APPEND(analysis->findings, entry->finding);
+        }
 }

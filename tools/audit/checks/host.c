@@ -80,7 +80,11 @@ static void check_source(struct audit *audit, const struct pending *pending,
         return;
     const enum changer changer = who_changed(audit, pending, operation, source);
     const struct occurrence occurrence = {FINDING_HOST, operation, 0, false, NULL};
-    if (changer == OTHER_WORK || finding_is_settled(audit, occurrence))
+    if (changer == OTHER_WORK)
+        return;
+    if (write)
+        note_race(audit, occurrence, (struct race){audit->process, operation, .host = write});
+    if (finding_is_settled(audit, occurrence))
         return;
     const struct suspicion suspicion = {.kind = FINDING_HOST,
                                         .earlier.operation = operation,
@@ -103,8 +107,10 @@ static void check_target(struct audit *audit, const struct host_access *access, 
     const uint64_t site =
         audit_key_with(audit->text_keys[access->location], access->kind == HOST_WRITES);
     const struct occurrence occurrence = {FINDING_HOST, access->copy, site, false, NULL};
-    if (polled_complete(audit->process, access->copy, access->line) ||
-        finding_is_settled(audit, occurrence))
+    if (polled_complete(audit->process, access->copy, access->line))
+        return;
+    note_race(audit, occurrence, (struct race){audit->process, access->copy, .host = access});
+    if (finding_is_settled(audit, occurrence))
         return;
     const struct suspicion suspicion = {.kind = FINDING_HOST,
                                         .earlier.operation = access->copy,

@@ -58,6 +58,7 @@ static void on_tensor(void *context, const struct tensor *tensor)
         struct tensor_state *state = slab_take(&scan->audit->slab, sizeof *state);
         state->made = scan->walk.time + 1;
         APPEND(scan->states, state);
+        APPEND(scan->audit->tensors, tensor);
         scan->last_made_line = tensor->made.line;
         return;
     }

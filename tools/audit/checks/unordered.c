@@ -49,8 +49,11 @@ static bool report(void *context, const struct memory_access *earlier,
     const struct occurrence occurrence = {
         FINDING_UNORDERED, later->operation, site_key(audit, earlier->operation),
         earlier->operation.op == later->operation.op, known_issue_of(audit, earlier, later)};
-    if (starts_swap(audit, earlier, later) || starts_swap(audit, later, earlier) ||
-        finding_is_settled(audit, occurrence))
+    if (starts_swap(audit, earlier, later) || starts_swap(audit, later, earlier))
+        return false;
+    note_race(audit, occurrence,
+              (struct race){audit->process, earlier->operation, later->operation, NULL});
+    if (finding_is_settled(audit, occurrence))
         return false;
     const struct suspicion suspicion = {
         .kind = FINDING_UNORDERED,

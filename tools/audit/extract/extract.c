@@ -49,6 +49,7 @@ static struct pack pack_kept(const struct snapshot *snapshot, const struct extra
 /* Of that finding alone. A bundle is whole without it. */
 static bool draw(struct report report, struct reported reported, const char *folder)
 {
+    reported.cause = NULL;
     report.findings.items = &reported;
     report.findings.count = 1;
     report.errors = report.possible = 0;

@@ -237,8 +237,8 @@ const char *report_dot(const struct report *report)
           out);
     long panels = 0;
     for (size_t i = 0; i < report->findings.count && panels < MAX_PANELS; i++)
-        if (!report->findings.items[i].ignored) {
-            draw_finding(&report->findings.items[i], i + 1, out);
+        if (is_shown(&report->findings.items[i])) {
+            draw_finding(&report->findings.items[i], report->findings.items[i].number, out);
             panels++;
         }
     bool drawn = panels > 0;

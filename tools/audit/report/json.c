@@ -46,26 +46,30 @@ static const char *operation_json(const struct process *process,
     const uint32_t stream = participant->operation.op
                                 ? process->submissions.items[participant->operation.op]->stream
                                 : 0;
+    const struct surroundings around = surroundings_of(process, participant);
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
         "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s, "
-        "\"callers\": %s}",
+        "\"callers\": %s, \"range\": %s, \"launch_range\": %s, \"test\": %s, \"defined_at\": %s, "
+        "\"forward_at\": %s}",
         json_quoted(short_name(participant->name)), role_word(participant->role),
         tasks[participant->kind],
         json_quoted(*participant->location ? participant->location : NULL),
         number_or_null(participant->graph), number_or_null(participant->operation.node),
         number_or_null(stream), number_or_null(participant->operation.op),
         json_quoted(full_name(participant->name)), json_quoted(participant->name),
-        texts_json(participant->callers, 0));
+        texts_json(participant->callers, 0), json_quoted(around.range),
+        json_quoted(around.launch_range), json_quoted(around.test),
+        location_json(process, around.definition), location_json(process, around.forward));
 }
 
 static const char *tensor_json(const struct finding *finding, size_t index)
 {
     const struct process *process = finding->process;
     const struct tensor *tensor = finding->tensors[index];
-    const char *const role = index == 0                      ? "subject"
-                             : finding->kind == FINDING_DEAD ? "successor"
-                                                             : "fresh";
+    const char *const role = index == 0                       ? "subject"
+                             : finding->kind == FINDING_STALE ? "fresh"
+                                                              : "successor";
     return text_of("{\"role\": \"%s\", \"address\": \"0x%" PRIx64 "\", \"size\": %" PRIu64
                    ", \"pool\": %s, \"made_at\": %s, \"made_callers\": %s, \"released_at\": %s, "
                    "\"released_callers\": %s}",
@@ -85,38 +89,69 @@ static const char *ranks_json(const struct finding *finding)
     return text_of("[%s]", join(numbers, ", "));
 }
 
-static const char *finding_json(const struct report *report, size_t index)
+static const char *waits_json(const struct reported *reported)
 {
-    const struct reported *reported = &report->findings.items[index];
+    static const char *const waiters[] = {WAITER_WORDS};
+    const struct waits waits = waits_to_show(reported);
+    struct strings items = {0};
+    for (const struct wait *wait = waits.items; items.count < waits.count; wait++)
+        APPEND(items,
+               text_of("{\"waiter\": \"%s\", \"before\": %s, \"waiting_stream\": %s, "
+                       "\"awaited_stream\": %s, \"awaited_branch\": %s, \"text\": %s}",
+                       waiters[wait->waiter], json_quoted(*wait->before ? wait->before : NULL),
+                       number_or_null(wait->stream), number_or_null(wait->awaited_stream),
+                       json_quoted(*wait->awaited ? wait->awaited : NULL),
+                       json_quoted(wait_text(wait))));
+    return array(items, 5);
+}
+
+static const char *advice_json(struct advice advice)
+{
+    struct strings items = {0};
+    for (size_t i = 0; i < advice.count; i++)
+        APPEND(items, text_of("{\"help\": %s, \"see\": %s}", json_quoted(help_text(advice, i)),
+                              json_quoted(advice.lessons[i]->bug)));
+    return array(items, 5);
+}
+
+static const char *finding_json(const struct report *report, const struct reported *reported)
+{
     const struct finding *finding = &reported->finding;
-    struct strings operations = {0}, tensors = {0};
+    struct strings operations = {0}, tensors = {0}, merged = {0};
+    for (size_t i = 0; i < reported->merged.count; i++)
+        APPEND(merged, finding_json(report, reported->merged.items[i]));
     for (size_t i = 0; i < LENGTH(finding->tensors) && finding->tensors[i]; i++)
         APPEND(tensors, tensor_json(finding, i));
     for (size_t i = 0; i < finding->participant_count; i++)
         APPEND(operations, operation_json(finding->process, &finding->participants[i]));
-    return text_of("{\"number\": %zu, \"kind\": \"%s\", \"level\": \"%s\",\n"
-                   "     \"message\": %s,\n"
-                   "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
-                   "     \"process\": %zu, \"bytes\": %s, \"address\": %s, \"count\": %" PRIu64
-                   ",\n"
-                   "     \"ranks\": %s,\n"
-                   "     \"operations\": %s,\n"
-                   "     \"tensors\": %s}",
-                   index + 1, kind_word(finding->kind), level_word(finding->level),
-                   json_quoted(reported->message), json_quoted(reported->effect),
-                   json_quoted(finding->doubt), json_quoted(reported->bug),
-                   process_number(report, finding->process), number_or_null(finding->bytes),
-                   finding->address ? text_of("\"0x%" PRIx64 "\"", finding->address) : "null",
-                   finding->count, ranks_json(finding), array(operations, 5), array(tensors, 5));
+    return text_of(
+        "{\"number\": %zu, \"kind\": \"%s\", \"level\": \"%s\",\n"
+        "     \"message\": %s,\n"
+        "     \"effect\": %s, \"doubt\": %s, \"bug\": %s,\n"
+        "     \"process\": %zu, \"bytes\": %s, \"address\": %s, \"count\": %" PRIu64 ",\n"
+        "     \"ranks\": %s,\n"
+        "     \"operations\": %s,\n"
+        "     \"tensors\": %s,\n"
+        "     \"waits\": %s,\n"
+        "     \"advice\": %s,\n"
+        "     \"also_needs\": %s, \"merged\": %s}",
+        reported->number, kind_word(finding->kind), level_word(finding->level),
+        json_quoted(reported->message), json_quoted(reported->effect), json_quoted(finding->doubt),
+        json_quoted(reported->advice.count ? reported->advice.lessons[0]->bug : NULL),
+        process_number(report, finding->process), number_or_null(finding->bytes),
+        finding->address ? text_of("\"0x%" PRIx64 "\"", finding->address) : "null", finding->count,
+        ranks_json(finding), array(operations, 5), array(tensors, 5), waits_json(reported),
+        advice_json(reported->advice), number_or_null(reported->also_needs), array(merged, 5));
 }
 
 static const char *findings_json(const struct report *report, bool ignored)
 {
     struct strings findings = {0};
-    for (size_t i = 0; i < report->findings.count; i++)
-        if (report->findings.items[i].ignored == ignored &&
-            !report->findings.items[i].finding.known_issue)
-            APPEND(findings, finding_json(report, i));
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct reported *reported = &report->findings.items[i];
+        if (reported->ignored == ignored && !reported->cause && !reported->finding.known_issue)
+            APPEND(findings, finding_json(report, reported));
+    }
     return array(findings, 2);
 }
 
@@ -129,7 +164,7 @@ static const char *known_issues_json(const struct report *report)
         for (size_t j = 0; j < report->findings.count; j++) {
             const struct known_issue *own = report->findings.items[j].finding.known_issue;
             if (own && same(own->name, issue->name))
-                APPEND(cases, finding_json(report, j));
+                APPEND(cases, finding_json(report, &report->findings.items[j]));
         }
         APPEND(issues, text_of("{\"name\": %s,\n     \"problem\": %s,\n     \"workaround\": %s,\n  "
                                "   \"cases\": %s}",

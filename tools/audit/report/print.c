@@ -1,110 +1,23 @@
 /* The report on a terminal. */
-#include "audit/recording/names.h"
 #include "report.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-enum { MAX_SHOWN = 10, MAX_POSSIBLE_SHOWN = 5, MAX_NOTES = 10, MAX_ALIGNED = 60, MAX_CALLERS = 3 };
+enum { MAX_SHOWN = 10, MAX_POSSIBLE_SHOWN = 5, MAX_NOTES = 10 };
 
 static void say(FILE *out, const char *lead, const char *text)
 {
     fprintf(out, "%s%s\n", lead, printable(text));
 }
 
-static void print_participants(const struct finding *finding, FILE *out)
-{
-    enum { COLUMNS = 4 };
-    const char *cells[LENGTH(finding->participants)][COLUMNS];
-    size_t widths[COLUMNS] = {0};
-    for (size_t i = 0; i < finding->participant_count; i++) {
-        const struct participant *participant = &finding->participants[i];
-        const char *const row[COLUMNS] = {
-            role_word(participant->role), short_name(participant->name),
-            participant_position(finding->process, participant), participant_origin(participant)};
-        for (size_t j = 0; j < COLUMNS; j++) {
-            const size_t width = text_width(cells[i][j] = printable(row[j]));
-            if (width > widths[j] && width <= MAX_ALIGNED)
-                widths[j] = width;
-        }
-    }
-    for (size_t i = 0; i < finding->participant_count; i++) {
-        size_t gap = 2;
-        for (size_t j = 0; j < COLUMNS; j++) {
-            const size_t width = text_width(cells[i][j]);
-            if (width) {
-                fprintf(out, "%*s%s", (int)gap, "", cells[i][j]);
-                gap = 0;
-            }
-            if (width || widths[j])
-                gap += 2 + (widths[j] > width ? widths[j] - width : 0);
-        }
-        fputc('\n', out);
-        const struct strings callers = finding->participants[i].callers;
-        for (size_t j = 0; j < callers.count && j < MAX_CALLERS; j++)
-            say(out, "      called from ", short_location(callers.items[j]));
-    }
-}
-
-/* Such as ", made at serve.py:21", or "" if that is not known. */
-static const char *clause_at(const char *what, const struct process *process, uint32_t location)
-{
-    return location ? text_of(", %s at %s", what, short_location(process->texts.items[location]))
-                    : "";
-}
-
-static void print_tensors(const struct finding *finding, FILE *out)
-{
-    const struct process *process = finding->process;
-    const bool is_stale = finding->kind == FINDING_STALE;
-    const char *const leads[] = {is_stale ? "The old tensor" : "The tensor",
-                                 is_stale ? "The new data is in another"
-                                          : "Its bytes are now in another"};
-    for (size_t i = 0; i < LENGTH(finding->tensors) && finding->tensors[i]; i++) {
-        const struct tensor *tensor = finding->tensors[i];
-        /* The release of any other comes later, and is no part of the mistake. */
-        const bool release_matters = i == 0 && (is_stale || finding->kind == FINDING_DEAD);
-        say(out, "  ",
-            text_of(
-                "%s: %s%s%s.", leads[i], counted((long)size_of(tensor), "byte"),
-                clause_at("made", process, tensor->made.location),
-                clause_at("released", process, release_matters ? tensor->released.location : 0)));
-    }
-}
-
-static void print_finding(const struct report *report, size_t index, struct strings *bugs,
-                          FILE *out)
-{
-    const struct reported *reported = &report->findings.items[index];
-    const struct finding *finding = &reported->finding;
-    const char *number = report->findings.count > 1 ? text_of(" (finding %zu)", index + 1) : "";
-    say(out, "wrongrows: ",
-        text_of("%s: %s: %s%s", level_word(finding->level), kind_word(finding->kind),
-                reported->message, number));
-    print_participants(finding, out);
-    print_tensors(finding, out);
-    if (finding_owners(report, finding))
-        say(out, "  ", text_of("In %s.", finding_owners(report, finding)));
-    if (reported->effect)
-        say(out, "  ", reported->effect);
-    if (finding->doubt)
-        say(out, "  ", text_of("Only possible: %s.", finding->doubt));
-    if (reported->bug && !contains(*bugs, reported->bug)) {
-        APPEND(*bugs, reported->bug);
-        fprintf(out, "  A mistake of this kind, and its fix: wrongrows show %s --fix\n",
-                reported->bug);
-    }
-}
-
 static void print_findings(const struct report *report, FILE *out)
 {
-    struct strings bugs = {0};
     long shown = 0, possible = 0;
     for (size_t i = 0;
          i < report->findings.count && shown < MAX_SHOWN && possible < MAX_POSSIBLE_SHOWN; i++) {
-        if (report->findings.items[i].ignored)
+        if (!is_shown(&report->findings.items[i]))
             continue;
-        print_finding(report, i, &bugs, out);
+        report_print_finding(report, &report->findings.items[i], out);
         shown++;
         possible += report->findings.items[i].finding.level == LEVEL_POSSIBLE;
     }
@@ -156,27 +69,61 @@ static void print_comparison(const struct comparison *comparison, FILE *out)
                 counted((long)comparison->read_backs, "read-back"));
 }
 
+/* "3 of 8", or "all 8", before a noun. */
+static const char *share_of(uint64_t part, uint64_t whole)
+{
+    return part == whole && whole > 1 ? "all" : text_of("%" PRIu64 " of", part);
+}
+
 static const char *what_was_traced(const struct report *report)
 {
     const struct coverage *coverage = &report->analysis.coverage;
     if (report->recording->processes.count == 0)
-        return "No process used CUDA";
-    const char *traced = "no launch of a graph";
+        return "No process used CUDA.";
+    struct strings traced = {0}, sentences = {0};
     if (coverage->launches)
-        traced = text_of("%" PRIu64 " of %" PRIu64 " launch%s of %s", coverage->launches_traced,
-                         coverage->launches, coverage->launches == 1 ? "" : "es",
-                         counted((long)coverage->graphs, "graph"));
-    if (coverage->graphs_traced < coverage->graphs && coverage->graphs_traced)
-        traced = text_of("%s, with %s never traced", traced,
-                         counted((long)(coverage->graphs - coverage->graphs_traced), "graph"));
+        APPEND(traced, text_of("%s %" PRIu64 " launch%s of %s",
+                               share_of(coverage->launches_traced, coverage->launches),
+                               coverage->launches, coverage->launches == 1 ? "" : "es",
+                               counted((long)coverage->graphs, "graph")));
     if (coverage->direct_kernels)
-        traced = text_of("%s, and %" PRIu64 " of %s", traced, coverage->direct_kernels_traced,
-                         counted((long)coverage->direct_kernels, "direct kernel"));
-    traced = text_of("Traced %s; %s partly traced", traced,
-                     counted((long)coverage->kernels_partly_traced, "kernel"));
-    return coverage->opaque ? text_of("%s, and %s not traced", traced,
-                                      counted((long)coverage->opaque, "operation"))
-                            : traced;
+        APPEND(traced,
+               text_of("%s %s", share_of(coverage->direct_kernels_traced, coverage->direct_kernels),
+                       counted((long)coverage->direct_kernels,
+                               coverage->launches ? "other kernel" : "kernel")));
+    if (traced.count)
+        APPEND(sentences, text_of("Traced %s.", join(traced, ", and ")));
+    if (!coverage->launches)
+        APPEND(sentences, "No graph was launched.");
+    const struct {
+        uint64_t count;
+        const char *noun, *state;
+    } gaps[] = {{coverage->graphs - coverage->graphs_traced, "graph", "never traced"},
+                {coverage->kernels_partly_traced, "kernel", "partly traced"},
+                {coverage->opaque, "operation", "not traced"}};
+    for (size_t i = 0; i < LENGTH(gaps); i++)
+        if (gaps[i].count)
+            APPEND(sentences, text_of("%s %s %s.", counted((long)gaps[i].count, gaps[i].noun),
+                                      gaps[i].count == 1 ? "was" : "were", gaps[i].state));
+    return join(sentences, " ");
+}
+
+static const char *what_was_found(const struct report *report)
+{
+    const bool found_none = report->errors + report->possible + report->ignored == 0;
+    if (found_none && report->analysis.coverage.nothing_audited)
+        return "nothing was audited";
+    struct strings counts =
+        STRINGS(report->errors ? counted(report->errors, "error") : "no errors");
+    if (found_none && !report->analysis.coverage.complete)
+        counts.items[0] = "no errors in what was traced";
+    if (report->possible)
+        APPEND(counts, text_of("%ld possible", report->possible));
+    if (report->ignored)
+        APPEND(counts, text_of("%ld ignored", report->ignored));
+    if (report->known_issues.count)
+        APPEND(counts, counted((long)report->known_issues.count, "known issue"));
+    return join(counts, ", ");
 }
 
 void report_print(const struct report *report, FILE *out)
@@ -186,17 +133,5 @@ void report_print(const struct report *report, FILE *out)
     print_notes(&report->analysis, out);
     if (report->comparison)
         print_comparison(report->comparison, out);
-    const char *counts =
-        text_of("%s, %ld possible", counted(report->errors, "error"), report->possible);
-    if (report->ignored)
-        counts = text_of("%s, %ld ignored", counts, report->ignored);
-    if (report->known_issues.count)
-        counts =
-            text_of("%s, %s", counts, counted((long)report->known_issues.count, "known issue"));
-    const bool found_none = report->errors + report->possible + report->ignored == 0;
-    if (found_none && report->analysis.coverage.nothing_audited)
-        counts = "nothing was audited";
-    else if (found_none && !report->analysis.coverage.complete)
-        counts = text_of("%s in what was traced", counts);
-    fprintf(out, "wrongrows: %s. %s.\n", counts, what_was_traced(report));
+    fprintf(out, "wrongrows: %s. %s\n", what_was_found(report), what_was_traced(report));
 }

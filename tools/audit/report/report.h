@@ -3,25 +3,59 @@
 #define WRONGROWS_AUDIT_REPORT_H
 
 #include "audit/against/against.h"
-#include "audit/checks/analysis.h"
+#include "audit/checks/waits.h"
 #include "ignore.h"
+
+#include <time.h>
+
+/* A mistake and its fix. The texts are clauses. */
+struct lesson {
+    const char *bug;       /* of the catalogue, or NULL */
+    const char *condition; /* under which it applies, for when it is one of two */
+    const char *fix;
+};
+
+struct advice {
+    const struct lesson *lessons[2];
+    size_t count;
+    bool is_no_wait; /* a wait would hide the race, and leave the mistake */
+};
 
 struct reported {
     struct finding finding;
-    const char *message; /* one line, with no capital or full stop */
-    const char *effect;  /* of a frozen value on what the host read back, or NULL */
-    const char *bug;     /* the catalogue's bug of this kind, or NULL */
-    bool ignored;        /* by the user, or as a known issue */
+    size_t number;               /* from 1 */
+    const char *message;         /* one line, with no capital or full stop */
+    const char *effect;          /* of a frozen value on what the host read back, or NULL */
+    const struct frozen *frozen; /* NULL for any other kind */
+    bool ignored;                /* by the user, or as a known issue */
+    struct waits waits;
+    struct advice advice;
+
+    /* A finding that another one's fix would cure is shown and counted as a part of that one. */
+    const struct reported *cause;
+    size_t also_needs; /* the number of a second finding whose wait it takes, or 0 */
+    LIST_OF(const struct reported *) merged;
 };
+
+static inline bool is_shown(const struct reported *reported)
+{
+    return !reported->ignored && !reported->cause;
+}
+
+static inline bool is_shown_error(const struct reported *reported)
+{
+    return is_shown(reported) && reported->finding.level == LEVEL_ERROR;
+}
 
 struct report {
     const struct recording *recording;
     struct analysis analysis;
     const struct comparison *comparison; /* NULL unless it was compared with an eager run */
-    LIST_OF(struct reported) findings;   /* errors first; finding N is item N - 1, ignored or not */
-    long errors, possible, ignored;      /* the first two leave out the ignored */
-    LIST_OF(struct known_issue)
-    known_issues; /* that were met, once each; no count above has them */
+    time_t recorded;                     /* source that is newer may have changed; or 0 */
+    LIST_OF(struct reported) findings;   /* errors first; finding N is item N - 1, shown or not */
+    long errors, possible;               /* that are shown */
+    long ignored;
+    LIST_OF(struct known_issue) known_issues; /* that were met, once each; no count has them */
 };
 
 /* `eager` is a recording of the same program with graphs off, or NULL. */
@@ -34,19 +68,45 @@ int report_exit_code(const struct report *report);
 /* The first findings, what was not traced, and the summary. */
 void report_print(const struct report *report, FILE *out);
 
+/* In colour if `out` is a terminal. It ends with an empty line. */
+void report_print_finding(const struct report *report, const struct reported *reported, FILE *out);
+
 const char *report_json(const struct report *report);
 
 /* A Graphviz picture of the first findings, or with none of the first graph. */
 const char *report_dot(const struct report *report);
 
-/* For the formats above. */
+/* Counting from 1. */
+size_t process_number(const struct report *report, const struct process *process);
+
+/* Whether they have the same name and source location. */
+bool same_site(const struct participant *a, const struct participant *b);
+
+/* ---- merge.c */
+
+/* Gives each finding its waits, and its cause if it has one. An ignored finding stays by itself. */
+void merge_findings(struct report *report);
+
+/* ---- advice.c */
+
+struct advice advice_on(const struct report *report, const struct reported *reported);
+
+/* One lesson's fix, after its condition if there are two. */
+const char *help_text(struct advice advice, size_t index);
+
+/* ---- words.c */
 
 const char *kind_word(enum finding_kind kind);
 const char *level_word(enum level level);
 const char *role_word(enum role role);
 
-/* Counting from 1. */
-size_t process_number(const struct report *report, const struct process *process);
+/* "24 bytes", or "32 KiB" if that is exact. */
+const char *size_text(uint64_t bytes);
+
+const char *message_for(const struct finding *finding);
+
+/* "read by attend". */
+const char *participant_action(const struct participant *participant);
 
 /* The ranks that have the finding, in order and once each. */
 struct rank_list {
@@ -63,5 +123,24 @@ const char *finding_owners(const struct report *report, const struct finding *fi
 const char *participant_position(const struct process *process,
                                  const struct participant *participant);
 const char *participant_origin(const struct participant *participant);
+
+/* The "captured at" of that. */
+const char *origin_verb(const struct participant *participant);
+
+/* What else the recording knows of an operation. The texts may be NULL, and the locations 0. */
+struct surroundings {
+    const char *test;
+    const char *range, *launch_range; /* NVTX; a node has that of its capture, and its launch's */
+    uint32_t definition, forward;     /* of the kernel; of the operation whose gradient this is */
+};
+
+struct surroundings surroundings_of(const struct process *process,
+                                    const struct participant *participant);
+
+/* One for each source location, in the finding's process. None if a wait is not the fix. */
+struct waits waits_to_show(const struct reported *reported);
+
+/* "before serve.py:21, stream 2 must wait for stream 3". */
+const char *wait_text(const struct wait *wait);
 
 #endif

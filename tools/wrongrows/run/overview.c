@@ -73,8 +73,9 @@ static void print_findings(struct page *page, const struct audited *audited)
 
 static bool has_error_in_one_run(const struct report *report)
 {
-    for (long i = 0; i < report->errors; i++)
-        if (report->findings.items[i].finding.kind != FINDING_FROZEN)
+    for (size_t i = 0; i < report->findings.count; i++)
+        if (is_shown_error(&report->findings.items[i]) &&
+            report->findings.items[i].finding.kind != FINDING_FROZEN)
             return true;
     return false;
 }

@@ -1,0 +1,107 @@
+/*
+ * One cause, one finding. The first race that the program runs into says which wait is missing.
+ * Every later race that this wait would cure is merged into that finding.
+ *
+ * It can take two waits to cure a race. Say that stream 2 does not wait for stream 1, and stream 3
+ * does not wait for stream 2. Those are two findings. A race between streams 1 and 3 is no third,
+ * since it goes away when both are fixed. It is merged into the finding that is about stream 1.
+ */
+#include "report.h"
+
+#include <stdlib.h>
+
+/* In steps of a few nanoseconds. Once it is spent, the remaining findings stay apart. */
+enum { BUDGET = 50000000 };
+
+struct causes {
+    struct reported **items;
+    size_t count;
+};
+
+/* The line of the recording at which the first race became one. */
+static uint32_t first_line(const struct finding *finding)
+{
+    const struct race *race = &finding->races.items[0];
+    return race->host ? race->host->line : race->process->submissions.items[race->later.op]->line;
+}
+
+/* Errors go first. Of two races with one later operation, the closer one's wait may cure both. */
+static int by_first_race(const void *left, const void *right)
+{
+    const struct reported *a = *(struct reported *const *)left,
+                          *b = *(struct reported *const *)right;
+    const struct race *ours = &a->finding.races.items[0], *theirs = &b->finding.races.items[0];
+    const uint64_t keys[][2] = {{a->finding.level, b->finding.level},
+                                {first_line(&a->finding), first_line(&b->finding)},
+                                {ours->later.node, theirs->later.node},
+                                {operation_key(theirs->earlier), operation_key(ours->earlier)},
+                                {a->number, b->number}};
+    for (size_t i = 0; i < LENGTH(keys); i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+static void merge(struct reported *reported, struct reported *cause)
+{
+    reported->cause = cause;
+    APPEND(cause->merged, reported);
+}
+
+static bool merge_race(struct reported *reported, struct causes causes, int64_t *budget)
+{
+    for (size_t i = 0; *budget > 0 && i < causes.count; i++)
+        if (waits_cure(causes.items[i]->waits, (struct waits){0}, &reported->finding, budget)) {
+            merge(reported, causes.items[i]);
+            return true;
+        }
+    for (size_t i = 0; *budget > 0 && i < causes.count; i++)
+        for (size_t j = 0; j < causes.count && --*budget > 0; j++)
+            if (i != j && waits_cure(causes.items[i]->waits, causes.items[j]->waits,
+                                     &reported->finding, budget)) {
+                merge(reported, causes.items[i]);
+                reported->also_needs = causes.items[j]->number;
+                return true;
+            }
+    return false;
+}
+
+static void merge_races(struct report *report)
+{
+    struct causes races = {0}, causes = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        struct reported *reported = &report->findings.items[i];
+        reported->waits = waits_for(&reported->finding);
+        if (!reported->ignored && reported->finding.races.count)
+            APPEND(races, reported);
+    }
+    if (races.count)
+        qsort(races.items, races.count, sizeof(struct reported *), by_first_race);
+    int64_t budget = BUDGET;
+    for (size_t i = 0; i < races.count; i++)
+        if (!merge_race(races.items[i], causes, &budget))
+            APPEND(causes, races.items[i]);
+}
+
+/* However many operations use a released tensor, the one mistake is its release. */
+static void merge_dead_uses(struct report *report)
+{
+    struct hash_table first_uses = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        struct reported *reported = &report->findings.items[i];
+        if (reported->ignored || reported->finding.kind != FINDING_DEAD)
+            continue;
+        const uint64_t tensor = (uintptr_t)reported->finding.tensors[0];
+        struct reported *first = table_get(&first_uses, tensor);
+        if (first)
+            merge(reported, first);
+        else
+            table_put(&first_uses, tensor, reported);
+    }
+}
+
+void merge_findings(struct report *report)
+{
+    merge_races(report);
+    merge_dead_uses(report);
+}
