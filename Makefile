@@ -78,17 +78,18 @@ try:
 new:
 	sh common/template/new.sh "$$BUG_NAME"
 
-INSTALLED := src $(BACKENDS) $(filter-out src/% model/% gpu/%,$(patsubst $(BUILD)/%,%,$(KIT) $(if $(NVCC),$(GPU_KIT))))
+INSTALLED := src $(BACKENDS) $(filter-out src/% model/% gpu/% share/%,$(patsubst $(BUILD)/%,%,$(KIT) $(if $(NVCC),$(GPU_KIT))))
 install uninstall: export ROOT = $(DESTDIR)$(PREFIX)
 install: all
 	mkdir -p "$$ROOT/bin" "$$ROOT/lib/wrongrows"
 	cd "$$ROOT/lib/wrongrows" && rm -rf gpu audit $(INSTALLED)
 	tar -C $(BUILD) --exclude attempt -cf - $(INSTALLED) | tar -C "$$ROOT/lib/wrongrows" -xof -
 	ln -sf ../lib/wrongrows/wrongrows "$$ROOT/bin/wrongrows"
+	for file in $(SHARED_FILES); do install -D -m 644 $(BUILD)/$$file "$$ROOT/$$file" || exit; done
 	echo "Installed $$ROOT/bin/wrongrows, $(if $(NVCC),for the GPU and the CPU model,for the CPU model only: no nvcc was found)."
 
 uninstall:
-	rm -rf "$$ROOT/lib/wrongrows" "$$ROOT/bin/wrongrows"
+	rm -rf "$$ROOT/lib/wrongrows" "$$ROOT/bin/wrongrows" $(SHARED_FILES:%="$$ROOT/%")
 
 DIST := wrongrows-$(VERSION)
 dist:

@@ -19,7 +19,7 @@ NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_t
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results model ranks reorder survey))
 # It also leaves out these, which start the command too often to be quick.
-START_OFTEN := $(addprefix tests/wrongrows/test_,compare faults run try)
+START_OFTEN := $(addprefix tests/wrongrows/test_,compare completion faults run try)
 QUICK_TESTS := $(filter-out $(NEED_A_BUILD) $(START_OFTEN),$(TESTS))
 
 # The slowest go first, so that no core is left waiting for one at the end. TEST:N runs as N

@@ -12,6 +12,17 @@ $(BUILD)/wrongrows: $(COMMAND_OBJECTS)
 	$(announce)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ $(COMMAND_LIBS) -o $@.new && mv $@.new $@
 
+# The manual page and the shells' completion, at their usual paths under a prefix.
+MANUAL_PAGE := share/man/man1/wrongrows.1
+COMPLETIONS := share/bash-completion/completions/wrongrows share/zsh/site-functions/_wrongrows \
+    share/fish/vendor_completions.d/wrongrows.fish
+SHARED_FILES := $(MANUAL_PAGE) $(COMPLETIONS)
+KIT += $(addprefix $(BUILD)/,$(SHARED_FILES))
+$(BUILD)/$(MANUAL_PAGE): $(BUILD)/wrongrows
+	mkdir -p $(@D); $< manual >$@
+$(addprefix $(BUILD)/,$(COMPLETIONS)): $(BUILD)/share/%: $(BUILD)/wrongrows
+	mkdir -p $(@D); $< completion $(firstword $(subst -, ,$(subst /, ,$*))) >$@
+
 $(OBJ)/host/tools/audit/checks/known_issues.o: tools/audit/checks/known-issues.txt
 
 $(OBJ)/version.flags: export TEXT = $(VERSION) $(COMMIT)

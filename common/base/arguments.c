@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include "spelling.h"
+
 #include <ctype.h>
 #include <getopt.h>
 #include <string.h>
@@ -29,7 +31,8 @@ static unsigned index_of_choice(const struct option_rule *rule, const char *valu
 {
     const struct strings choices = split(rule->value, '|');
     if (!contains(choices, value))
-        die("--%s takes %s, not \"%s\"", rule->name, rule->value, value);
+        die("--%s takes %s, not \"%s\".%s", rule->name, rule->value, value,
+            did_you_mean(value, choices));
     return (unsigned)index_of(choices, value);
 }
 
@@ -56,6 +59,20 @@ static void store(const struct option_rule *rule, const char *value)
             rule->max, value);
 }
 
+/* `word` is the option that getopt_long has just refused. */
+static _Noreturn void refuse_option(const char *word, struct option_rules rules, const char *who,
+                                    const char *invoked_as)
+{
+    struct strings names = {0};
+    for (size_t i = 0; i < rules.count; i++)
+        APPEND(names, text_of("--%s", rules.items[i].name));
+    /* optopt is 0 for an unknown name. A known option is refused for a value that it has no use
+     * for. */
+    const char *guess = optopt ? "" : did_you_mean(text_copy(word, strcspn(word, "=")), names);
+    die("unknown option: %s does not take %s; see `%s --help`.%s", who,
+        optopt && optopt < FIRST_RULE ? text_of("-%c", optopt) : word, invoked_as, guess);
+}
+
 struct arguments read_arguments(int argc, char **argv, struct option_rules rules,
                                 bool options_first, const char *invoked_as)
 {
@@ -77,8 +94,7 @@ struct arguments read_arguments(int argc, char **argv, struct option_rules rules
         else if (code == ':')
             die("%s needs a value; see `%s --help`", word, invoked_as);
         else if (!rule)
-            die("unknown option: %s does not take %s; see `%s --help`", argv[0],
-                optopt && optopt < FIRST_RULE ? text_of("-%c", optopt) : word, invoked_as);
+            refuse_option(word, rules, argv[0], invoked_as);
         else if (optarg == word && looks_like_option(word, rules))
             die("--%s needs a value, but %s follows it. If that is the value, write --%s=%s",
                 rule->name, word, rule->name, word);
@@ -90,14 +106,18 @@ struct arguments read_arguments(int argc, char **argv, struct option_rules rules
     return arguments;
 }
 
+const char *option_as_shown(const struct option_rule *rule)
+{
+    const char *name = joined(text_of("--%s", rule->name), " ", rule->value ? rule->value : "");
+    return rule->letter ? text_of("-%c, %s", rule->letter, name) : name;
+}
+
 void print_option_help(struct option_rules rules)
 {
     enum { NAME_WIDTH = 26 };
     for (size_t i = 0; i < rules.count; i++) {
         const struct option_rule *rule = &rules.items[i];
-        const char *name = joined(text_of("--%s", rule->name), " ", rule->value ? rule->value : "");
-        if (rule->letter)
-            name = text_of("-%c, %s", rule->letter, name);
+        const char *name = option_as_shown(rule);
         if (text_width(name) > NAME_WIDTH) {
             printf("  %s\n", name);
             name = "";

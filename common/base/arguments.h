@@ -49,6 +49,9 @@ struct arguments {
 struct arguments read_arguments(int argc, char **argv, struct option_rules rules,
                                 bool options_first, const char *invoked_as);
 
+/* "-o, --output DIR". */
+const char *option_as_shown(const struct option_rule *rule);
+
 void print_option_help(struct option_rules rules);
 
 #endif

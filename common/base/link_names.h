@@ -20,7 +20,7 @@ PREFIXED(capture_begin) PREFIXED(capture_end) PREFIXED(strings_of)
 
 PREFIXED(read_arguments) PREFIXED(print_option_help) PREFIXED(settle_trial_options)
 PREFIXED(chosen_schedule) PREFIXED(variant_names) PREFIXED(status_names) PREFIXED(backend_names)
-PREFIXED(column_called)
+PREFIXED(column_called) PREFIXED(did_you_mean) PREFIXED(option_as_shown)
 /* clang-format on */
 
 #endif

@@ -36,6 +36,12 @@ static void assert_every_command_works(const char *commit)
         assert_status(ran, 0);
         assert_contains(ran.out, commands[i][1]);
     }
+    assert_status(shell(IN_SCRATCH
+                        "cd moved/share && grep -q '^.TH' man/man1/wrongrows.1 && "
+                        "grep -q '^complete -F' bash-completion/completions/wrongrows && "
+                        "grep -q '^#compdef' zsh/site-functions/_wrongrows && "
+                        "grep -q '^complete -c' fish/vendor_completions.d/wrongrows.fish"),
+                  0);
     assert_status(shell(ELSEWHERE "wrongrows --version | grep -F \"%s\"", commit), 0);
     assert_status(shell(ELSEWHERE "grep -F \",%s,\" a.csv", commit), 0);
 }

@@ -9,6 +9,43 @@
 
 enum { MAX_TIMEOUT = 100000000 };
 
+/* clang-format off */
+const struct command *const commands[] = {
+    &list_command,
+    &show_command,
+    &run_command,
+    &table_command,
+    &compare_command,
+    &sweep_command,
+    &try_command,
+    &bundle_command,
+    &model_command,
+    &audit_command,
+    &reorder_command,
+    &survey_command,
+    &completion_command,
+    &manual_command,
+    NULL,
+};
+/* clang-format on */
+
+const struct command *command_named(const char *name)
+{
+    const struct command *const *command = commands;
+    while (*command && !same((*command)->name, name))
+        command++;
+    return *command;
+}
+
+const char *command_usage(const struct command *command)
+{
+    const char *options = command->rules.count ? "[OPTION...]" : "";
+    const char *rest = command->passing == PASSES_NOTHING
+                           ? joined(command->arguments, " ", options)
+                           : joined(options, " ", command->arguments);
+    return joined(text_of("wrongrows %s", command->name), " ", rest);
+}
+
 static void require_unnamed(const char *option, const char *path, struct strings command,
                             const char *whose)
 {
@@ -51,13 +88,12 @@ static void require_outputs(struct option_rules rules, struct arguments argument
 struct arguments command_parse(const struct command *command, int argc, char **argv)
 {
     const char *name = joined("wrongrows", " ", command->name);
-    const char *usage = command->passing == PASSES_NOTHING
-                            ? text_of("%s %s [OPTION...]", name, command->arguments)
-                            : text_of("%s [OPTION...] %s", name, command->arguments);
+    const char *usage = command_usage(command);
     bool help = false;
     const struct option_rules rules = command->rules;
     struct option_rule *items = allocate(rules.count + 1, sizeof *items);
-    memcpy(items, rules.items, rules.count * sizeof *items);
+    for (size_t i = 0; i < rules.count; i++)
+        items[i] = rules.items[i];
     items[rules.count] =
         (struct option_rule){"help", NULL, "show this help", .flag = &help, .letter = 'h'};
     const struct option_rules all = {items, rules.count + 1};

@@ -1,6 +1,7 @@
 /*
  * What the commands share. Each command has a file of its own in this folder, with its options and
- * its table of rules, and main.c lists it.
+ * its table of rules, and `commands` in command.c lists it. --help, the manual page and the shells'
+ * completion are all made from these tables.
  */
 #ifndef WRONGROWS_COMMAND_H
 #define WRONGROWS_COMMAND_H
@@ -12,22 +13,46 @@
 #include <stdint.h>
 
 #define ANY_NUMBER SIZE_MAX
+#define KIT_SUMMARY                                                                                \
+    "Runs programs that corrupt rows under CUDA graphs, and their fixes, and counts the wrong "    \
+    "rows."
 
 /* Which words belong to another program, and so go to `arguments.passed`. */
 enum passing { PASSES_NOTHING, PASSES_AFTER_DASHES, PASSES_AFTER_OPTIONS };
 
 struct command {
-    const char *name, *arguments, *summary;
+    const char *name, *summary;
+    const char *arguments; /* as the usage shows them; completion.c says which words it knows */
     size_t min_arguments, max_arguments;
     enum passing passing;
-    const char *help; /* more to say, and examples */
+    const char *help; /* paragraphs, and examples, which are indented by two spaces */
     struct option_rules rules;
     int (*run)(struct arguments arguments); /* returns the exit code */
 };
 
-extern const struct command list_command, show_command, run_command, table_command, compare_command,
-    sweep_command, try_command, bundle_command, model_command, audit_command, reorder_command,
-    survey_command;
+extern const struct command list_command;
+extern const struct command show_command;
+extern const struct command run_command;
+extern const struct command table_command;
+extern const struct command compare_command;
+extern const struct command sweep_command;
+extern const struct command try_command;
+extern const struct command bundle_command;
+extern const struct command model_command;
+extern const struct command audit_command;
+extern const struct command reorder_command;
+extern const struct command survey_command;
+extern const struct command completion_command;
+extern const struct command manual_command;
+
+/* Every command, in the order of --help, and then NULL. */
+extern const struct command *const commands[];
+
+/* NULL if there is none. */
+const struct command *command_named(const char *name);
+
+/* "wrongrows show BUG [OPTION...]". */
+const char *command_usage(const struct command *command);
 
 /*
  * Stores the options among argv[1...] where the command's rules say, or dies. It also dies if an

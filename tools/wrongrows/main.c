@@ -1,4 +1,5 @@
 /* The wrongrows command: finds the subcommand, checks its arguments and hands over. */
+#include "base/spelling.h"
 #include "command.h"
 #include "system/files.h"
 #include "system/version.h"
@@ -9,22 +10,18 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct command *const commands[] = {
-    &list_command,  &show_command,    &run_command,
-    &table_command, &compare_command, &sweep_command,
-    &try_command,   &bundle_command,  &model_command,
-    &audit_command, &reorder_command, &survey_command,
-    NULL,
-};
-
 static void print_overview(FILE *out)
 {
-    fputs("Runs programs that corrupt rows under CUDA graphs, and their fixes, and counts the "
-          "wrong rows.\n\nUsage: wrongrows COMMAND [OPTION...]\n\n",
-          out);
-    for (const struct command *const *command = commands; *command; command++)
-        fprintf(out, "  %-26s  %s\n", joined((*command)->name, " ", (*command)->arguments),
-                (*command)->summary);
+    enum { USAGE_WIDTH = 26 };
+    fputs(KIT_SUMMARY "\n\nUsage: wrongrows COMMAND [OPTION...]\n\n", out);
+    for (const struct command *const *command = commands; *command; command++) {
+        const char *usage = joined((*command)->name, " ", (*command)->arguments);
+        if (strlen(usage) > USAGE_WIDTH) {
+            fprintf(out, "  %s\n", usage);
+            usage = "";
+        }
+        fprintf(out, "  %-*s  %s\n", USAGE_WIDTH, usage, (*command)->summary);
+    }
     fputs("\nStart with `wrongrows run`. `wrongrows COMMAND --help` has options and examples, "
           "and\n`wrongrows --version` says what was built.\n",
           out);
@@ -46,13 +43,15 @@ static int dispatch(int argc, char **argv)
         print_overview(stdout);
         return EXIT_CLEAN;
     }
+    const struct command *command = command_named(argv[0]);
+    if (command)
+        return command->run(command_parse(command, argc, argv));
     struct strings names = {0};
-    for (const struct command *const *command = commands; *command; command++) {
-        if (same((*command)->name, argv[0]))
-            return (*command)->run(command_parse(*command, argc, argv));
-        APPEND(names, (*command)->name);
-    }
-    die("no command is named \"%s\". The commands are: %s", argv[0], join(names, ", "));
+    for (const struct command *const *each = commands; *each; each++)
+        APPEND(names, (*each)->name);
+    const char *guess =
+        did_you_mean(argv[0], argv[0][0] == '-' ? STRINGS("--help", "--version") : names);
+    die("no command is named \"%s\".%s The commands are: %s", argv[0], guess, join(names, ", "));
 }
 
 int main(int argc, char **argv)

@@ -1,5 +1,6 @@
 #include "catalogue.h"
 
+#include "base/spelling.h"
 #include "system/files.h"
 
 #include <stdlib.h>
@@ -23,14 +24,12 @@ static void add_names(struct strings *names, const char *folder, const char *end
 }
 
 /* A bug whose sources are there counts even with no program, so that a missing one is an error. */
-static struct strings known_names(void)
+struct strings catalogue_names(void)
 {
     struct strings names = {0};
     add_names(&names, home_path("src/repros"), "/main.c");
     add_names(&names, program_path(BACKEND_MODEL, VARIANT_BUGGY, ""), "");
     add_names(&names, program_path(BACKEND_GPU, VARIANT_BUGGY, ""), "");
-    if (!names.count)
-        die("no programs in %s; run `make` first", home_path(""));
     return names;
 }
 
@@ -56,7 +55,9 @@ static const char *listed(struct strings words)
 static struct bugs select_named(struct strings names, bool families_too,
                                 const struct run_options *options)
 {
-    const struct strings known = known_names();
+    const struct strings known = catalogue_names();
+    if (!known.count)
+        die("no programs in %s; run `make` first", home_path(""));
     struct strings direct = {0};
     bool all_direct = names.count > 0;
     for (size_t i = 0; i < names.count; i++) {
@@ -75,9 +76,13 @@ static struct bugs select_named(struct strings names, bool families_too,
             (contains(names, bug->family) && !contains(known, bug->family)))
             APPEND(chosen, *bug);
     }
+    struct strings choices = {0};
+    extend(&choices, bugs);
+    extend(&choices, families);
     for (size_t i = 0; i < names.count; i++)
-        if (!contains(bugs, names.items[i]) && !contains(families, names.items[i]))
-            die("no bug is named \"%s\". The bugs are:\n  %s%s%s", names.items[i], listed(bugs),
+        if (!contains(choices, names.items[i]))
+            die("no bug is named \"%s\".%s The bugs are:\n  %s%s%s", names.items[i],
+                did_you_mean(names.items[i], choices), listed(bugs),
                 families_too ? "\nThe families are:\n  " : "", listed(families));
     return chosen;
 }
@@ -101,8 +106,8 @@ static void assign(struct bugs bugs, const char *assignment)
         }
     }
     if (!taken)
-        die("no chosen bug has the setting \"%s\". Their settings are:\n  %s", key,
-            keys.count ? listed(keys) : "none");
+        die("no chosen bug has the setting \"%s\".%s Their settings are:\n  %s", key,
+            did_you_mean(key, keys), keys.count ? listed(keys) : "none");
 }
 
 static struct bugs with_options(struct bugs bugs, const struct run_options *options)

@@ -10,6 +10,9 @@ struct bugs {
     size_t count;
 };
 
+/* The name of every bug. It starts no program. */
+struct strings catalogue_names(void);
+
 /*
  * The bugs and families named, or every bug if there are no names, in display order and with the
  * options' settings applied. Dies on an unknown name or setting, an option that a program refuses,
