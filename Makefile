@@ -42,7 +42,7 @@ $(BUILD)/src/%: %
 
 # ---- What users ask for
 
-.PHONY: all model gpu kit run try new install uninstall dist top-level clean help
+.PHONY: all model gpu kit run runnable try new install uninstall dist top-level clean help
 all: $(BACKENDS)
 model: kit $(model_programs)
 ifneq ($(NVCC),)
@@ -56,9 +56,11 @@ kit: $(KIT) $(COPIES)
 	rm -f $(filter-out $(COPIES) $(model_programs) $(model_programs:=.skipped) $(gpu_programs),$(BUILT))
 
 # A program that fails to build is left missing, which `wrongrows run` reports as that bug's error.
-run: kit $(foreach backend,$(RUNNABLE),$($(backend)_harness)) | $(filter all model gpu test install,$(MAKECMDGOALS))
-	$(MAKE) $(RUNNABLE) || true
+run: | $(filter all model gpu kit check test install,$(MAKECMDGOALS))
+	sh tools/progress.sh $(BUILD) $(words $(foreach backend,$(RUNNABLE),$($(backend)_programs))) $(MAKE) runnable
 	$(BUILD)/wrongrows run $(ARGS)
+runnable: kit $(foreach backend,$(RUNNABLE),$($(backend)_harness))
+	$(MAKE) $(RUNNABLE) || true
 
 # What the user typed reaches the shell through the environment, so it stays text.
 unexport BUG STEP

@@ -12,6 +12,8 @@ static void with_no_toolkit_make_run_uses_the_model_and_says_why(void **state)
     assert_status(ran, 0);
     assert_contains(ran.out, "Using the CPU model: ");
     assert_contains(ran.out, "2 cases, 2 verified");
+    assert_contains(ran.out, "wrongrows run --details");
+    assert_string_equal(ran.err, "Building...\n");
     assert_status(shell(IN_TREE "build/wrongrows run --backend gpu"), 2);
     assert_status(shell(IN_TREE "build/wrongrows run --strict"), 2);
 }
@@ -19,7 +21,7 @@ static void with_no_toolkit_make_run_uses_the_model_and_says_why(void **state)
 static void a_second_make_builds_nothing(void **state)
 {
     (void)state;
-    const struct ran ran = shell(IN_TREE MAKE);
+    const struct ran ran = shell(IN_TREE MAKE "&& " MAKE "run");
     assert_status(ran, 0);
     assert_string_equal(ran.err, "");
 }
@@ -27,9 +29,9 @@ static void a_second_make_builds_nothing(void **state)
 static void a_changed_header_rebuilds_its_users_alone(void **state)
 {
     (void)state;
-    const struct ran ran =
-        shell(IN_TREE "sed 's/BATCH = 4/BATCH = 3/' repros/frozen-scalar/step.h >h && "
-                      "mv h repros/frozen-scalar/step.h && " MAKE "run ARGS=frozen-scalar");
+    const struct ran ran = shell(
+        IN_TREE "sed 's/BATCH = 4/BATCH = 3/' repros/frozen-scalar/step.h >h && "
+                "mv h repros/frozen-scalar/step.h && " MAKE "&& " MAKE "run ARGS=frozen-scalar");
     assert_status(ran, 0);
     assert_contains(ran.out, "5: 0-2 "); /* a row for each request */
     assert_lacks(ran.err, "cache-onload-race");

@@ -89,7 +89,7 @@ portable() {
         { sub(/ at \/.*\/repros\//, " at repros/"); sub(/ at \/.*\/tmp\.[^\/]*\/work\//, " at ") }
         { sub(/ at \/.*\/common\//, " at common/") }
         /^Using the CPU model/, /^$/ { next }
-        /^  build\/[^ ]*$/ || /^g?make(\[[0-9]+\])?: / { next }
+        /^  build\/[^ ]*$/ || /^Building[.]+$/ || /^g?make(\[[0-9]+\])?: / { next }
         item != "" && /^  [^ ]/ { item = item "\n" $0; next }
         { flush() }
         /^- / { item = $0; next }

@@ -9,7 +9,7 @@ static void prints_the_reports_table(void **state)
     kit_bug("gpu", "alpha", "wrong=replays");
     kit_bug("gpu", "beta", "wrong=padding");
     kit_bug("gpu", "gather", "wrong=all jit=1 family=in-place");
-    const char *out = cells(wrongrows("run", 0));
+    const char *out = cells(wrongrows("run --details", 0));
     assert_contains(out, "Case | Unguarded, Test GPU (SM90) | Guarded\n");
     assert_contains(out, "\ngather\n"
                          " | logits, compile_forward | wrong valid rows in 33/33 trials | 0 wrong\n"
@@ -23,6 +23,38 @@ static void prints_the_reports_table(void **state)
     assert_contains(out, "Summary, Test GPU (SM90): 6 cases, 6 verified.\n");
     assert_contains(unwrapped(out), "33 clean trials rule out a failure rate above 8.7%");
     assert_lacks(out, "\033");
+}
+
+static void with_no_name_prints_one_table_its_meaning_and_what_is_next(void **state)
+{
+    (void)state;
+    kit_bug("gpu", "alpha", "wrong=replays");
+    kit_bug("gpu", "beta", "kind=platform wrong=all");
+    kit_bug("gpu", "delta", "kind=platform");
+    kit_bug("gpu", "gamma", "race=size");
+    kit_bug("gpu", "gather", "wrong=all jit=1 family=in-place");
+    const char *out = wrongrows("run --replays 7 --csv brief.csv", 0);
+    assert_contains(cells(out), "Case | Unguarded, Test GPU (SM90) | Guarded\n");
+    assert_contains(cells(out), "\n | hidden, aot_forward | 10/10 | 0 wrong\n"
+                                "alpha | 7/10 | 0 wrong\n");
+    assert_lacks(out, "in detail");
+    assert_contains(out, "driver or compiler: beta (default).");
+    assert_contains(out, "absent here: delta (default).");
+    assert_contains(out, "gamma (default): the bug did not show");
+    assert_contains(unwrapped(out), "the intended result: 10/10 means");
+    assert_contains(out, " show gather --fix ");
+    assert_lacks(out, "--explain");
+
+    assert_lacks(wrongrows("run --replays 7 --details --csv full.csv", 0), "Next:");
+    assert_string_equal(
+        in_kit("sed 's/[0-9-]*T[0-9:]*Z//' brief.csv full.csv | sort | uniq -u").out, "");
+    assert_contains(wrongrows("run alpha", 0), "in detail");
+    assert_lacks(wrongrows("run --format json 2>&1 | cut -c-100", 0), "Next:");
+
+    kit_program("gpu/fixed/alpha", "wrong=replays", "");
+    out = wrongrows("run", 1);
+    assert_contains(cells(out), "\nalpha | 30/33 | wrong valid rows in 30/33 trials\n");
+    assert_contains(out, " run alpha --explain ");
 }
 
 static void starts_each_program_once_with_jit_only_where_asked(void **state)
@@ -60,7 +92,7 @@ static void gives_each_verdict_and_its_exit_code(void **state)
         kit_program("gpu/repros/alpha", cases[i].buggy, "");
         if (cases[i].fixed)
             kit_program("gpu/fixed/alpha", cases[i].fixed, "");
-        const char *out = wrongrows("run", cases[i].status);
+        const char *out = wrongrows("run --details", cases[i].status);
         assert_contains(out, text_of("  %s\n", cases[i].verdict));
         assert_contains(unwrapped(out), cases[i].remark);
         if (!is_one_of(cases[i].verdict, "verified affected"))
@@ -77,7 +109,7 @@ static void falls_back_to_the_model_and_says_why(void **state)
     assert_refused("run --backend gpu", "--backend gpu needs a GPU: ");
 
     kit_bug("gpu", "gather", "jit=1 gpu= skip='the driver is too old'");
-    const char *out = cells(wrongrows("run", 0));
+    const char *out = cells(wrongrows("run --details", 0));
     assert_contains(out, "Using the CPU model: the driver is too old.\n\n"
                          "Case | Unguarded, CPU model | Guarded\n");
     assert_contains(out, " | logits, compile_forward | - | -\n");
@@ -96,7 +128,7 @@ static void colour_is_for_a_terminal_that_wants_it(void **state)
     if (shell("script -qec true /dev/null").status != 0)
         skip();
     kit_bug("model", "alpha", "wrong=all");
-#define ON_TERMINAL(variables) variables " script -qec '\"$WRONGROWS\" run' /dev/null"
+#define ON_TERMINAL(variables) variables " script -qec '\"$WRONGROWS\" run alpha' /dev/null"
     assert_contains(in_kit(ON_TERMINAL("TERM=xterm NO_COLOR=")).out, "\033[32mverified\033[0m");
     assert_lacks(in_kit(ON_TERMINAL("TERM=xterm NO_COLOR=1")).out, "\033[32m");
     assert_lacks(in_kit("TERM=xterm NO_COLOR= wrongrows run").out, "\033");
@@ -116,7 +148,7 @@ static void keeps_devices_apart(void **state)
     (void)state;
     kit_bug("gpu", "alpha", "wrong=all gpus=2");
     kit_program("gpu/fixed/alpha", "", "case $* in *'--device 1'*) wrong=replays;; esac");
-    const char *out = wrongrows("run --device all --format markdown --csv all.csv", 1);
+    const char *out = wrongrows("run alpha --device all --format markdown --csv all.csv", 1);
     const char *table = "| Case | Unguarded, Test GPU (SM90), device 0 | Unguarded, Test GPU "
                         "(SM90), device 1 | Guarded, Test GPU (SM90), device 0 | Guarded, Test GPU "
                         "(SM90), device 1 |\n|---|---|---|---|---|\n| **alpha** |  |  |  |  |\n"
@@ -177,7 +209,7 @@ static void fits_long_names_notes_and_row_lists(void **state)
     kit_bug("gpu", "a-name-of-22-character",
             text_of("%s jit=1 wrong=all rows=$(seq -s' ' 1 2 999)", card));
     kit_bug("gpu", "beta", text_of("%s skip=$(seq -s_ 200) only_case=$(seq -s' ' 50)", card));
-    const char *out = wrongrows("run --device all --replays 100000000", 0);
+    const char *out = wrongrows("run --details --device all --replays 100000000", 0);
     assert_contains(out, "device 5");
     assert_contains(out, "1: 1, 3, 5");
     assert_contains(out, "_200\n");
@@ -264,6 +296,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         KIT_TEST(prints_the_reports_table),
+        KIT_TEST(with_no_name_prints_one_table_its_meaning_and_what_is_next),
         KIT_TEST(starts_each_program_once_with_jit_only_where_asked),
         KIT_TEST(gives_each_verdict_and_its_exit_code),
         KIT_TEST(falls_back_to_the_model_and_says_why),

@@ -1,6 +1,7 @@
 /* The wrongrows command: finds the subcommand, checks its arguments and hands over. */
 #include "base/spelling.h"
 #include "command.h"
+#include "next_steps.h"
 #include "system/files.h"
 #include "system/version.h"
 
@@ -60,6 +61,7 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the width of text; numbers stay as in C */
     signal(SIGXFSZ, SIG_IGN);       /* a limit on file size is then an error like a full disk */
     home_find(argv[0]);
+    remember_invocation(argv[0]);
     const int status = dispatch(argc - 1, argv + 1);
     if (fflush(stdout) || ferror(stdout))
         die("cannot write the output: %s", strerror(errno));

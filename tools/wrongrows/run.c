@@ -1,4 +1,5 @@
 #include "command.h"
+#include "next_steps.h"
 #include "system/files.h"
 #include "wrongrows/reports/details.h"
 #include "wrongrows/reports/export.h"
@@ -9,11 +10,13 @@
 
 static struct run_options options = {.trials = DEFAULT_TRIALS};
 static struct trace_options trace = {.skip = NO_NUMBER};
-static bool audit, reorder;
+static bool audit, reorder, details;
 static enum format format;
 
 static const struct option_rule rules[] = {
     ANY_FORMAT_RULE(format),
+    {"details", NULL, "add each case's counts and verdict, as when bugs are named",
+     .flag = &details},
     TRIAL_COUNT_RULES(options.trials),
     SET_RULE(options.trials),
     SCHEDULE_RULES(options.trials),
@@ -46,15 +49,52 @@ static void check_collector_options(void)
         die("%s on a GPU: %s. Or add --backend model", option, why_no_gpu_collector());
 }
 
-static void print_tables(struct page *page, struct runs runs, struct strings orders)
+static void print_tables(struct page *page, struct runs runs, struct strings orders,
+                         enum verbosity verbosity)
 {
     struct grouping grouping = {0};
     grouping_add(&grouping, runs, "");
-    table_by_gpu(page, grouping_columns(&grouping));
+    if (verbosity == IN_FULL)
+        table_by_gpu(page, grouping_columns(&grouping));
+    else
+        table_in_brief(page, grouping_columns(&grouping));
     if (options.trials.settings.count)
         page_item(page, text_of("Settings changed: %s.", join(options.trials.settings, " ")));
     page_items(page, orders);
-    report_details(page, runs);
+    report_details(page, runs, verbosity);
+}
+
+static void print_meaning(struct page *page)
+{
+    const long trials = options.trials.direct + options.trials.replays;
+    page_paragraph(page, PLAIN,
+                   text_of("Unguarded is the bug, so wrong rows there are the intended result: "
+                           "%ld/%ld means that it showed in every trial. Guarded is its fix, which "
+                           "must be 0 wrong.",
+                           trials, trials));
+}
+
+/* The first bug that has a case with this verdict, or NULL. */
+static const char *bug_with(struct runs runs, enum verdict verdict)
+{
+    for (const struct run *each = runs.items; each < runs.items + runs.count; each++)
+        for (size_t i = 0; i < each->outcomes.count; i++)
+            if (verdict_of(each->outcomes.items[i]) == verdict)
+                return each->outcomes.items[i].first->bug;
+    return NULL;
+}
+
+static void print_next_steps(struct page *page, struct runs runs)
+{
+    const char *failed = bug_with(runs, FAILED), *verified = bug_with(runs, VERIFIED);
+    struct next_steps steps = {0};
+    if (failed)
+        add_next_step(&steps, text_of("run %s --explain", failed), "see what its fix got wrong");
+    add_next_step(&steps, "run --details", "see each case's counts and verdict");
+    if (verified)
+        add_next_step(&steps, text_of("show %s --fix", verified), "read a bug and its fix");
+    add_next_step(&steps, "audit -- python serve.py", "look for such bugs in your own program");
+    page_next_steps(page, steps);
 }
 
 static int run(struct arguments arguments)
@@ -73,8 +113,12 @@ static int run(struct arguments arguments)
     const struct runs runs = runs_of(execution.results);
     struct page page = page_for(format);
     page_paragraph(&page, PLAIN, fallback_notice(execution.no_gpu));
+    const enum verbosity verbosity = details || arguments.own.count ? IN_FULL : IN_BRIEF;
+    const bool is_first_look = verbosity == IN_BRIEF && !exporter_for(format);
     if (!exporter_for(format))
-        print_tables(&page, runs, orders);
+        print_tables(&page, runs, orders, verbosity);
+    if (is_first_look)
+        print_meaning(&page);
     const int audit_status = audit_overview(&page, audits, runs, bugs.count == 1);
     report_summary(&page, runs);
     const struct conclusion conclusion = {.command = "run",
@@ -83,7 +127,10 @@ static int run(struct arguments arguments)
                                           .also_fails = options.strict ? INCONCLUSIVE : FAILED,
                                           .unsaved = unsaved,
                                           .audit_status = audit_status};
-    return conclude_runs(&page, runs, conclusion);
+    const int status = conclude_runs(&page, runs, conclusion);
+    if (is_first_look && format == FORMAT_TEXT && status != EXIT_ERROR)
+        print_next_steps(&page, runs);
+    return status;
 }
 
 const struct command run_command = {
@@ -93,7 +140,8 @@ const struct command run_command = {
     .max_arguments = ANY_NUMBER,
     .help =
         "Runs the buggy and the fixed variant of each bug named, or of all, and gives each case a\n"
-        "verdict. Exits with 1 if a fix FAILED, and with 2 on an error or if nothing ran.\n"
+        "verdict. With no name, it prints one short table. Exits with 1 if a fix FAILED, and\n"
+        "with 2 on an error or if nothing ran.\n"
         "\n"
         "  wrongrows run\n"
         "  wrongrows run in-place-gather --set lengths=3,3,3,3 --explain\n"

@@ -485,7 +485,7 @@ static int try(struct arguments arguments)
     struct page page = page_for(format);
     page_paragraph(&page, PLAIN, fallback_notice(attempt.no_gpu));
     table_by_gpu(&page, runs);
-    report_details(&page, runs);
+    report_details(&page, runs, IN_FULL);
     print_conclusion(&page, &attempt);
     if (unsaved)
         die("%s", unsaved);

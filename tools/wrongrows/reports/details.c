@@ -164,13 +164,34 @@ static void report_explanations(struct page *page, const struct run *run)
     }
 }
 
-void report_details(struct page *page, struct runs runs)
+/* In the table, a platform's fault looks like any other bug. */
+static void print_platform_faults(struct page *page, const struct run *run)
+{
+    struct strings affected = {0}, absent = {0};
+    for (size_t i = 0; i < run->outcomes.count; i++) {
+        const struct outcome outcome = run->outcomes.items[i];
+        const enum verdict verdict = verdict_of(outcome);
+        if (verdict == AFFECTED || (verdict == ABSENT && !advice(outcome)))
+            APPEND(*(verdict == AFFECTED ? &affected : &absent), case_title(outcome.first));
+    }
+    if (affected.count)
+        page_item(page, text_of("Affected by a fault of the driver or compiler: %s.",
+                                join(affected, ", ")));
+    if (absent.count)
+        page_item(page, text_of("A fault of some drivers or compilers, absent here: %s.",
+                                join(absent, ", ")));
+}
+
+void report_details(struct page *page, struct runs runs, enum verbosity verbosity)
 {
     const char **names = run_names(runs);
     for (size_t r = 0; r < runs.count; r++) {
         if (runs.count > 1)
             page_paragraph(page, HEADING, names[r]);
-        print_counts(page, &runs.items[r]);
+        if (verbosity == IN_FULL)
+            print_counts(page, &runs.items[r]);
+        else
+            print_platform_faults(page, &runs.items[r]);
         print_remarks(page, &runs.items[r]);
         print_instrument(page, &runs.items[r], "canary", "Canary");
         print_instrument(page, &runs.items[r], "differential", "Differential");

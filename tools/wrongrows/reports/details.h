@@ -4,8 +4,13 @@
 
 #include "runs.h"
 
-/* For each run: counts and verdicts, advice, and what the instruments and --explain said. */
-void report_details(struct page *page, struct runs runs);
+enum verbosity { IN_BRIEF, IN_FULL };
+
+/*
+ * For each run: advice, and what the instruments and --explain said. In full, a table of counts and
+ * verdicts comes first.
+ */
+void report_details(struct page *page, struct runs runs, enum verbosity verbosity);
 
 /* How many cases got each verdict, and what the clean trials on GPUs rule out. */
 void report_summary(struct page *page, struct runs runs);

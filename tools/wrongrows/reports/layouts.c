@@ -151,7 +151,20 @@ void table_of_verdicts(struct page *page, struct runs runs)
     print_notes(page, runs, marks);
 }
 
-void table_by_gpu(struct page *page, struct runs runs)
+/* A bug's only case goes by the bug's name. */
+static void start_brief_row(struct grid *grid, struct outcomes cases, size_t i)
+{
+    const struct result *like = cases.items[i].first;
+    const bool has_more = (i > 0 && same(like->bug, cases.items[i - 1].first->bug)) ||
+                          (i + 1 < cases.count && same(like->bug, cases.items[i + 1].first->bug));
+    if (has_more)
+        start_case_row(grid, cases, i);
+    else
+        grid_row(grid, HEADING, like->bug);
+}
+
+static void print_by_gpu(struct page *page, struct runs runs,
+                         void (*start_row)(struct grid *grid, struct outcomes cases, size_t i))
 {
     const struct outcomes cases = cases_in(runs);
     const size_t columns[VARIANTS] = {runs.count, columns_for(VARIANT_FIXED, runs, cases),
@@ -162,7 +175,7 @@ void table_by_gpu(struct page *page, struct runs runs)
     add_gpu_headings(&grid, runs, columns);
     for (size_t i = 0; i < cases.count; i++) {
         const struct result *like = cases.items[i].first;
-        start_case_row(&grid, cases, i);
+        start_row(&grid, cases, i);
         for (enum variant variant = VARIANT_BUGGY; variant < VARIANTS; variant++) {
             for (size_t r = 0; r < columns[variant]; r++) {
                 const struct result *result = outcome_in(&runs.items[r], like).variants[variant];
@@ -178,6 +191,16 @@ void table_by_gpu(struct page *page, struct runs runs)
     if (runs.count && runs.items[0].members)
         page_item(page, "GPUs with the same software and verdicts share a column, which has their "
                         "highest counts.");
+}
+
+void table_by_gpu(struct page *page, struct runs runs)
+{
+    print_by_gpu(page, runs, start_case_row);
+}
+
+void table_in_brief(struct page *page, struct runs runs)
+{
+    print_by_gpu(page, runs, start_brief_row);
 }
 
 /* "logits, aot_forward" is "aot/logits" in this format. */
