@@ -2,7 +2,7 @@
 
 # ---- The command, which never links CUDA
 
-COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wrongrows/,bundle reports results run) \
+COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wrongrows/,bundle doctor reports results run) \
     $(addprefix tools/audit/,against checks containers extract launch memory order recording reorder report)
 COMMAND_OBJECTS := $(call objects,host,$(wildcard $(COMMAND_FOLDERS:=/*.c)))
 # The C++ library demangles kernels' names.
@@ -97,6 +97,13 @@ $(OBJ)/%/harness.a: $$(call objects,$$*,$$(HARNESS))
 $(BACKENDS:%=$(BUILD)/%/survey): $(BUILD)/%/survey: $$(call survey_parts,$$*)
 	$(announce); rm -f $@
 	$(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $($*_libs) -o $@
+
+# ---- The program that `wrongrows doctor` audits
+
+model: $(BUILD)/model/tiny-race
+GPU_KIT += $(BUILD)/gpu/tiny-race
+$(BACKENDS:%=$(BUILD)/%/tiny-race): $(BUILD)/%/tiny-race: $(OBJ)/%/tools/doctor/tiny_race.o $$($$*_runtime)
+	$(announce); $(CXX) $(CXXFLAGS) $(LDFLAGS) $^ $($*_libs) -o $@
 
 # ---- `make bench` and `make plots`
 

@@ -93,6 +93,7 @@ static void what_was_not_traced_is_not_called_clean(void **state)
         int code;
     } cases[] = {
         {"", "wrongrows: nothing was audited. No process used CUDA.\n", EXIT_ERROR},
+        {"", "`wrongrows doctor`", EXIT_ERROR},
         {KERNEL, "nothing was audited. Traced 0 of 1 kernel. No graph was launched.\n", EXIT_ERROR},
         {KERNEL "seen 1 0 whole plain\n", "no errors. Traced", EXIT_CLEAN},
         {KERNEL "seen 1 0 part plain\n", "no errors in what was traced. Traced", EXIT_CLEAN},

@@ -44,11 +44,21 @@ static void run_tools(struct build *build, struct child *tools, size_t count)
     }
 }
 
+const char *model_compiler(void)
+{
+    const char *named = getenv("CXX");
+    const char *first = named ? named + strspn(named, " \t") : "";
+    return *first ? text_of("%.*s", (int)strcspn(first, " \t"), first) : "c++";
+}
+
 struct build build_for_model(struct recipe recipe)
 {
     const char *compile = home_path("toolkit/compile"), *folder = temporary_folder();
     if (!file_exists(compile))
         die("the CPU model is not built: there is no %s; run `make`", compile);
+    if (!find_program(model_compiler()))
+        die("this needs a C++ compiler, and %s was not found. `wrongrows doctor` says what to do",
+            model_compiler());
     struct child *compilers = allocate(recipe.sources.count, sizeof *compilers);
     struct child linker = tool(STRINGS(compile, "--link", recipe.program));
     for (size_t i = 0; i < recipe.sources.count; i++) {

@@ -25,6 +25,10 @@ struct build {
     const char *messages; /* the compiler's, which have not been printed */
 };
 
+/* The program that compiles for the CPU model: the first word of CXX, or else c++. */
+const char *model_compiler(void);
+
+/* Dies if the machine has no such program. */
 struct build build_for_model(struct recipe recipe);
 
 /* The nvcc that make would take: NVCC, CUDA_HOME's, PATH's or /usr/local/cuda's; or NULL. */

@@ -23,6 +23,7 @@ const struct command *const commands[] = {
     &audit_command,
     &reorder_command,
     &survey_command,
+    &doctor_command,
     &completion_command,
     &manual_command,
     NULL,

@@ -42,6 +42,7 @@ extern const struct command model_command;
 extern const struct command audit_command;
 extern const struct command reorder_command;
 extern const struct command survey_command;
+extern const struct command doctor_command;
 extern const struct command completion_command;
 extern const struct command manual_command;
 

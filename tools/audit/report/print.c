@@ -134,4 +134,7 @@ void report_print(const struct report *report, FILE *out)
     if (report->comparison)
         print_comparison(report->comparison, out);
     fprintf(out, "wrongrows: %s. %s\n", what_was_found(report), what_was_traced(report));
+    if (report->analysis.coverage.nothing_audited)
+        fputs("wrongrows: `wrongrows doctor` tests whether the audit works on this machine.\n",
+              out);
 }
