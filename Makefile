@@ -42,7 +42,7 @@ $(BUILD)/src/%: %
 
 # ---- What users ask for
 
-.PHONY: all model gpu kit run runnable try new install uninstall dist top-level clean help
+.PHONY: all model gpu kit run runnable try new install uninstall dist wheel top-level clean help
 all: $(BACKENDS)
 model: kit $(model_programs)
 ifneq ($(NVCC),)
@@ -101,6 +101,9 @@ dist:
 	tar -C $(BUILD) -czf $(DIST).tar.gz $(DIST)
 	rm -rf $(BUILD)/$(DIST); echo $(DIST).tar.gz
 
+wheel:
+	MAKE='$(MAKE)' sh tools/package/wheel.sh $(BUILD)/wheel $(BUILD)/dist
+
 # For scripts that copy the tree.
 top-level:
 	printf '%s\n' $(wildcard $(TOP_LEVEL))
@@ -140,6 +143,7 @@ make ipynb                   the course as Jupyter notebooks; needs Jupytext
 make notebooks | plots       refresh the course's outputs; redraw the pictures
 make lint                    clang-format, clang-tidy, shellcheck, ruff, mypy, and warnings as errors
 make install | uninstall     under PREFIX ($(PREFIX)) and DESTDIR
+make wheel                   a Python wheel for most Linux systems, in $(BUILD)/dist/; needs micromamba
 make dist | clean            a source tarball; remove $(BUILD)/
 
 Variables: CC CXX CFLAGS CXXFLAGS CPPFLAGS LDFLAGS LDLIBS NVCC NVCCFLAGS CUDA_HOME GENCODE BUILD.

@@ -1,0 +1,70 @@
+#!/bin/bash
+# Usage: packages.sh WHEEL
+# Installs the wheel with pip, pipx and uv, and then a part of the kit from source. Each is used as
+# on a user's machine: outside the checkout, and with no nvcc. pipx and uv must be on the PATH.
+set -euo pipefail
+
+wheel=$(realpath "$1")
+checkout=$(realpath "$(dirname "$0")/..")
+work=$(mktemp -d -t 'a user.XXXXXX')
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+cp "$checkout/tests/wrongrows/fixtures/fork.cu" .
+unset NVCC SANITIZER_HOME
+export CUDA_HOME=$work/no-toolkit
+
+# expect STATUS TEXT COMMAND...
+expect() {
+    local status=0
+    "${@:3}" &>said || status=$?
+    [ $status -eq "$1" ] && grep -q -e "$2" said && return
+    cat said
+    echo "packages.sh: expected exit $1 and \"$2\", and got exit $status, from: ${*:3}" >&2
+    exit 1
+}
+
+# works WRONGROWS, with no other program on the PATH.
+works() {
+    local alone=(env PATH=/nowhere "$1")
+    expect 0 'collector  *ok  *for CUDA 13' "${alone[@]}" doctor
+    expect 0 '1 verified' "${alone[@]}" run frozen-scalar
+}
+
+python3 -m venv venv
+venv/bin/pip install -q "$wheel"
+wrongrows=$work/venv/bin/wrongrows
+works "$wrongrows"
+expect 0 'source lines  *ok' "$wrongrows" doctor
+expect 1 'fork.cu:[0-9]' "$wrongrows" audit fork.cu
+expect 0 '0 of 2 replays wrong' "$wrongrows" model fork.cu -DFIXED -- 2
+expect 0 'repro.cu' "$wrongrows" bundle frozen-scalar -o bundle
+expect 2 'needs a C++ compiler' env PATH=/nowhere "$wrongrows" model fork.cu
+
+# Python ignores SIGPIPE, and the user's program must not inherit that.
+expect 2 'Broken pipe' "$wrongrows" audit sh -c 'kill -PIPE $$'
+
+"$checkout/.ci/slurm.sh" "$wrongrows"
+
+# Without the Sanitizer API 13 it takes the collector for 12. Without both, doctor's advice works.
+venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api
+expect 0 'collector  *ok  *for CUDA 12' "$wrongrows" doctor
+venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api-cu12
+expect 0 'was not found' "$wrongrows" doctor
+sh -c "$(grep 'pip install' said) -q"
+works "$wrongrows"
+
+PIPX_HOME=$work/pipx PIPX_BIN_DIR=$work/pipx/bin PIPX_MAN_DIR=$work/pipx/man pipx install -q "$wheel"
+works "$work/pipx/bin/wrongrows"
+UV_TOOL_DIR=$work/uv UV_TOOL_BIN_DIR=$work/uv-bin uv tool install -q --python python3 "$wheel"
+works "$work/uv-bin/wrongrows"
+
+# From source, by NVIDIA's compiler packages. One bug is enough, and it need not be fast.
+make -C "$checkout" dist DIST=ci BUILD="$work/dist" >/dev/null
+mv "$checkout/ci.tar.gz" .
+tar -xf ci.tar.gz
+find ci/repros ci/fixed -mindepth 1 -maxdepth 1 -type d ! -name frozen-scalar -exec rm -r {} +
+python3 -m venv from-source
+GENCODE=-arch=sm_90 CFLAGS=-O0 from-source/bin/pip install -q ./ci
+rm -r ci
+works "$work/from-source/bin/wrongrows"
+echo "The packages install and work."
