@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,hand_overs host_side machine_code model mocked_gpu ordering scenes source_lines python_frames torch_allocator) \
+    $(addprefix audit/collect/test_,hand_overs holds host_side machine_code model mocked_gpu ordering scenes source_lines python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor model ranks reorder survey))
 # It also leaves out these, which start the command too often to be quick.

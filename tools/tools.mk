@@ -64,6 +64,10 @@ SANITIZER_FLAGS := -isystem $(SANITIZER_HOME)/include -DTRACES_MAP_LOADS=$(call 
 $(PATCHES): tools/audit/collect/gpu/patches.cu tools/audit/collect/shadow.h tools/audit/recording/recording.h $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) $(SANITIZER_FLAGS) --fatbin --compile-as-tools-patch $< -o $@
 $(OBJ)/gpu/tools/audit/collect/gpu/modules.o: $(PATCHES)
+DELAYS := $(dir $(PATCHES))delays.fatbin
+$(DELAYS): $(addprefix tools/audit/reorder/gpu/,delays.cu board.h) $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(gpu_cu) --fatbin $< -o $@
+$(OBJ)/gpu/tools/audit/reorder/gpu/delay_kernels.o: $(DELAYS)
 $(COLLECTOR_OBJECTS): EXTRA = -fPIC -fvisibility=hidden -ftree-vectorize $(SANITIZER_FLAGS) -Wa,-I$(dir $(PATCHES))
 
 PROBE_OBJECT := $(OBJ)/gpu/tools/audit/collect/probe/count_callbacks.o

@@ -165,12 +165,12 @@ static void run_one_by_one(cudaGraph_t graph)
         cudaGraphNode_t producer = overlapped_by(node);
 
         if (model_schedule == SCHEDULE_IN_ORDER || !producer || producer->issued != previous)
-            model_wait(previous);
+            model_keep_up(previous);
         if (node->work.kind == WORK_CHILD)
             run_one_by_one(node->work.child);
         previous = node->issued;
     }
-    model_wait(previous);
+    model_keep_up(previous);
 }
 
 static cudaError_t use(cudaGraphExec_t exec, cudaStream_t *stream)
@@ -205,6 +205,6 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t exec, cudaStream_t stream)
     if (exec->one_by_one || model_schedule == SCHEDULE_IN_ORDER)
         run_one_by_one(exec->graph);
     if (model_schedule == SCHEDULE_REPLAYS)
-        model_wait(exec->last_launch);
+        model_keep_up(exec->last_launch);
     return model_result(cudaSuccess);
 }

@@ -127,6 +127,7 @@ typedef uint64_t ticket;
 
 /* Queues work to run after `after`. It may start before `producer` (or 0), but ends after it. */
 ticket model_enqueue(const struct work *work, ticket after, ticket producer);
+ticket model_enqueue_hold(ticket after);
 /* A ticket that finishes when both have. */
 ticket model_join(ticket a, ticket b);
 bool model_finished(ticket id);
@@ -140,6 +141,7 @@ void model_run_all(void); /* the same, but the host does not learn that the work
 /* The host's two ways to look at a ticket. Polling gives cudaErrorNotReady, but not for ever. */
 typedef cudaError_t look_fn(ticket id);
 cudaError_t model_wait(ticket id);
+void model_keep_up(ticket id); /* a wait that only the schedule asks for */
 cudaError_t model_poll(ticket id);
 /* So many queries of unfinished work get cudaErrorNotReady before any observer hears of one. */
 extern int model_unobserved_refusals;

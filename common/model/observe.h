@@ -57,6 +57,14 @@ extern const struct model_observer *model_observer;
 /* For an observer's `returning`: runs every queued host function, and what it comes after. */
 void model_run_host_functions(void);
 
+/*
+ * For `issue` and `launch`: what the stream gets from now on runs only when the host waits for it,
+ * or a kernel spins on it. After the first hold, the schedule no longer says when work runs, and
+ * `returning` must call model_run_unheld(). That runs all other work, and says whether any is held.
+ */
+void model_hold_back(cudaStream_t stream);
+bool model_run_unheld(void);
+
 /* For launch_kernel.h. */
 void model_chevrons_here(void);
 

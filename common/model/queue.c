@@ -33,6 +33,7 @@ struct operation {
     bool ready;   /* and not yet started */
     bool needed;  /* by the wait in progress */
     bool finished;
+    bool is_hold; /* it does nothing, and runs only when a wait cannot end without it */
 };
 
 static struct operation queue[QUEUE_DEPTH];
@@ -42,6 +43,7 @@ static size_t ready_count;
 /* A bit for each place in the queue whose operation is both ready and needed. */
 static uint64_t due[QUEUE_DEPTH / 64];
 static struct operation *running;
+static bool has_holds; /* they replace the schedule */
 
 static struct operation *find(ticket id)
 {
@@ -147,8 +149,24 @@ static struct operation *newest_due(void)
     }
 }
 
+/* The oldest that is ready and no hold; or else, if `or_hold`, the oldest hold that is due. */
+static struct operation *oldest_ready(bool or_hold)
+{
+    struct operation *work = NULL, *hold = NULL;
+
+    for (size_t i = 0; i < ready_count; i++) {
+        struct operation **const best = ready[i]->is_hold ? &hold : &work;
+
+        if ((!ready[i]->is_hold || ready[i]->needed) && (!*best || ready[i]->id < (*best)->id))
+            *best = ready[i];
+    }
+    return work || !or_hold ? work : hold;
+}
+
 static struct operation *choose(void)
 {
+    if (has_holds)
+        return oldest_ready(true);
     return model_schedule == SCHEDULE_RANDOM ? draw_ready() : newest_due();
 }
 
@@ -172,6 +190,19 @@ cudaError_t model_wait(ticket id)
     while (!model_finished(id))
         run(choose());
     return cudaSuccess;
+}
+
+void model_keep_up(ticket id)
+{
+    if (!has_holds)
+        model_wait(id);
+}
+
+bool model_run_unheld(void)
+{
+    for (struct operation *next; has_holds && !running && (next = oldest_ready(false));)
+        run(next);
+    return ready_count > 0;
 }
 
 void model_run_all(void)
@@ -262,6 +293,14 @@ ticket model_join(ticket a, ticket b)
     return add(&(struct work){.kind = WORK_JOIN}, a, b, 0);
 }
 
+ticket model_enqueue_hold(ticket after)
+{
+    const ticket id = add(&(struct work){.kind = WORK_SET}, after, 0, 0);
+
+    find(id)->is_hold = has_holds = true;
+    return id;
+}
+
 ticket model_enqueue(const struct work *work, ticket after, ticket producer)
 {
     /* Here a dependent overtakes its producer only, never what the producer comes after. */
@@ -277,7 +316,7 @@ ticket model_enqueue(const struct work *work, ticket after, ticket producer)
     /* Timing a program must not change the order that its seed gives. */
     if (work->kind == WORK_RECORD)
         return id;
-    while (model_schedule == SCHEDULE_RANDOM && ready_count > 0 && model_draw(4) == 0)
+    while (model_schedule == SCHEDULE_RANDOM && !has_holds && ready_count > 0 && model_draw(4) == 0)
         run(draw_ready());
     return id;
 }

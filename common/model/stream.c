@@ -69,6 +69,12 @@ ticket model_stream_tail(cudaStream_t stream)
     return tail;
 }
 
+void model_hold_back(cudaStream_t stream)
+{
+    advance(stream, model_enqueue_hold(model_stream_tail(stream)));
+    stream->after_kernel = false;
+}
+
 static void enqueue(cudaStream_t stream, struct work work)
 {
     MODEL_TELL(issue, (stream, &work));
@@ -77,7 +83,7 @@ static void enqueue(cudaStream_t stream, struct work work)
     else
         advance(stream, model_enqueue(&work, model_stream_tail(stream), 0));
     if (model_schedule == SCHEDULE_IN_ORDER || model_schedule == SCHEDULE_REPLAYS)
-        model_wait(stream->last);
+        model_keep_up(stream->last);
 }
 
 void model_issue(cudaStream_t stream, const struct work *work)

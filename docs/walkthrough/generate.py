@@ -43,12 +43,12 @@ def main() -> int:
         eos_token_id=None,
     )
     model = LlamaForCausalLM(config).eval()  # float32, so that rounding does not change a token
-    greedy = GenerationConfig(max_new_tokens=8, do_sample=False, eos_token_id=-1, pad_token_id=0)
     expected = [
-        model.generate(torch.tensor([prompt]), greedy)[0, len(prompt) :].tolist()
+        model.generate(torch.tensor([prompt]), max_new_tokens=8)[0, len(prompt) :].tolist()
         for prompt in PROMPTS
     ]
 
+    greedy = GenerationConfig(max_new_tokens=8, eos_token_id=-1, pad_token_id=0)
     batching = ContinuousBatchingConfig(
         num_blocks=16, block_size=32, max_batch_tokens=32, use_cuda_graph=True
     )

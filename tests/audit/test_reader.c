@@ -39,7 +39,8 @@ static const char EVERYTHING[] = SETTING
     "touch 2 3 early-write 2000 8 1 0\ntouch 2 3 write 2000 8 1 0\n"
     "range a > b\ntest c\nfrom 5 d.c:1\nforward 6 5\ndefined 1 6\n"
     "batch 14 12\ntold stream 2\nheeded event 2 17\nunheeded event 2\n"
-    "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n";
+    "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n"
+    "working 1 default 0\nheld 1\novertaken\nstalled\n";
 
 static void every_field_is_read(void **state)
 {

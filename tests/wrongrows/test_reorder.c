@@ -43,6 +43,30 @@ static void runs_each_order_until_one_fails(void **state)
     assert_string_equal(ran.out, "3.");
 }
 
+static void then_holds_each_stream_back_until_one_fails(void **state)
+{
+    (void)state;
+    const char *lines = "chained 1 4 2\\ntext 1 a.py:7\\nworking 1 default 0\\nworking 2 other 1\\n"
+                        "working 3 other 0\\nheld 1\\n";
+    const char *show = "printf \"($WRONGROWS_AUDIT_HOLD)\"";
+    struct ran ran = reorder_script("", lines, show);
+    assert_status(ran, 0);
+    assert_string_equal(ran.out, "1.()2.()1.(1)1.(2)1.(3)");
+    assert_contains(ran.err, "passed under every order, and with each stream held back\n");
+    ran = reorder_script("--delay 7", lines,
+                         "test \"$WRONGROWS_AUDIT_HOLD$WRONGROWS_AUDIT_DELAY\" != 27");
+    assert_status(ran, 1);
+    assert_string_equal(ran.out, "1.2.1.1.");
+    assert_contains(ran.err, "when stream 2 (first used at a.py:7) ran late");
+    assert_contains(ran.err,
+                    "\n  wrongrows reorder --hold 2 --delay 7 --backend model -- sh subject\n");
+    assert_string_equal(reorder_script("--hold 3", lines, show).out, "1.(3)");
+    assert_string_equal(reorder_script("--order 2", lines, show).out, "2.()");
+    assert_status(reorder_script("--hold 4", "working 1 default 0\\n", ""), 2);
+    assert_status(reorder_script("--hold 4", "working 1 default 0\\n", "false"), 2);
+    assert_refused("reorder --order 1 --hold 1 true", "only one of them");
+}
+
 static void never_blames_or_clears_what_it_did_not_reorder(void **state)
 {
     (void)state;
@@ -54,7 +78,10 @@ static void never_blames_or_clears_what_it_did_not_reorder(void **state)
         {"chained 1 2 1\\n", "false", "exited with 1, but not by reordering", 2},
         {"unchained 1 it has a collective\\n", "", "graph 1 of mine was left alone: it has a coll",
          2},
-        {"chained 1 4 2\\nunchained 2 why\\n", "", "but for the graphs that were left alone", 0},
+        {"chained 1 4 2\\nunchained 2 why\\n", "", "but for what is named above", 0},
+        {"chained 1 4 2\\novertaken\\n", "", "a launch did not keep to its order", 0},
+        {"working 1 default 0\\n", "", "no stream was held back", 2},
+        {"working 1 default 0\\nheld 1\\n", "false", "exited with 1, but not by reordering", 2},
         {"chained 1 4 2\\nlost no room\\n", "", "the collector lost data", 2},
         {"chained 1 4 2\\n", "kill $PPID; exec sleep 100", "", 143},
     };
@@ -95,6 +122,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         KIT_TEST(makes_a_race_happen_that_the_plain_order_wins),
         KIT_TEST(runs_each_order_until_one_fails),
+        KIT_TEST(then_holds_each_stream_back_until_one_fails),
         KIT_TEST(never_blames_or_clears_what_it_did_not_reorder),
         KIT_TEST(run_keeps_the_worst_order_of_each_program),
         KIT_TEST(run_shows_a_race_that_the_schedule_hides),

@@ -112,13 +112,28 @@ static void clones_and_parents_keep_the_capture_that_work_escaped(void **state)
     assert_contains(played("children-escaping-twice"), "\nunseen whether work escaped");
 }
 
-static void reorder_leaves_a_branch_with_a_conditional_node_alone(void **state)
+static void reorder_gives_gates_to_a_branch_that_may_wait(void **state)
 {
     (void)state;
     const char *order = "WRONGROWS_AUDIT_ORDER=1";
-    assert_contains(part_of(order, "fitting", MOCKED_COLLECTOR " branches"), "\nchained 1 3 2\n");
-    assert_contains(part_of(order, "fitting", MOCKED_COLLECTOR " branches-conditional"),
-                    "\nunchained 1 its branches may wait for each other, in a conditional node\n");
+    const char *part = part_of(order, "fitting", MOCKED_COLLECTOR " branches");
+    assert_contains(part, "\nchained 1 3 2\n");
+    assert_lacks(part, "+node");
+    part = part_of(order, "fitting", MOCKED_COLLECTOR " branches-conditional");
+    assert_contains(part, "\nchained 1 3 2\n");
+    assert_contains(part, "\n+node +node -node -node process");
+}
+
+static void a_hold_is_for_its_stream_and_leaves_graphs_alone(void **state)
+{
+    (void)state;
+    const char *scenes = MOCKED_COLLECTOR " branches memsets-in-bytes";
+    const char *part = part_of("WRONGROWS_AUDIT_ORDER=1 WRONGROWS_AUDIT_HOLD=1", "fitting", scenes);
+    assert_contains(part, "\nworking 1 default ");
+    assert_contains(part, "\nheld 1\n");
+    assert_lacks(part, "chained");
+    assert_lacks(part_of("WRONGROWS_AUDIT_ORDER=1 WRONGROWS_AUDIT_HOLD=2", "fitting", scenes),
+                 "\nheld ");
 }
 
 static void a_query_is_refused_until_the_program_insists(void **state)
@@ -169,7 +184,8 @@ int main(void)
         cmocka_unit_test(only_a_second_mapping_at_the_same_time_is_named),
         cmocka_unit_test(an_update_that_swaps_two_branches_is_not_believed),
         cmocka_unit_test(clones_and_parents_keep_the_capture_that_work_escaped),
-        cmocka_unit_test(reorder_leaves_a_branch_with_a_conditional_node_alone),
+        cmocka_unit_test(reorder_gives_gates_to_a_branch_that_may_wait),
+        cmocka_unit_test(a_hold_is_for_its_stream_and_leaves_graphs_alone),
         cmocka_unit_test(a_query_is_refused_until_the_program_insists),
         cmocka_unit_test(a_wait_leaves_out_what_another_thread_issues_meanwhile),
         cmocka_unit_test(only_the_free_of_an_ordinary_block_waits),

@@ -172,10 +172,11 @@ static void reorder_runs_both_orders_and_lets_branches_wait_for_each_other(void 
 {
     (void)state;
     for (size_t s = 0; s < 3; s++) {
-        assert_string_equal(under("reorder", "early-fork", schedules[s]).out, "1\n2\n");
+        assert_string_equal(under("reorder --order 1", "early-fork", schedules[s]).out, "1\n");
+        assert_string_equal(under("reorder --order 2", "early-fork", schedules[s]).out, "2\n");
         assert_status(under("reorder", "flag-between-branches", schedules[s]), 0);
     }
-    assert_string_equal(under("reorder", "early-fork fixed", "late").out, "2\n");
+    assert_string_equal(under("reorder --order 1", "early-fork fixed", "late").out, "2\n");
     assert_status(under("reorder", "updated", "late"), 0);
 }
 

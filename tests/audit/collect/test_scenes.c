@@ -136,13 +136,17 @@ static void kernels_that_look_alike_are_told_apart(void **state)
     assert_int_equal(reported_number("launches_seen"), 40);
 }
 
-static void reorder_runs_both_orders_and_leaves_waiting_branches_alone(void **state)
+static void reorder_runs_both_orders_and_lets_branches_wait_for_each_other(void **state)
 {
     (void)state;
-    assert_string_equal(under("reorder", "early-fork").out, "1\n2\n");
-    assert_string_equal(under("reorder", "early-fork fixed").out, "2\n");
+    assert_string_equal(under("reorder --order 1", "early-fork").out, "1\n");
+    assert_string_equal(under("reorder --order 2", "early-fork").out, "2\n");
+    assert_string_equal(under("reorder --order 1", "early-fork fixed").out, "2\n");
     assert_status(under("reorder --order 1", "updated"), 0);
-    assert_contains(under("reorder", "flag-between-branches").err, "hand_over");
+    /* One of its two orders cannot be kept. */
+    const struct ran ran = under("reorder --delay 1", "flag-between-branches");
+    assert_status(ran, 0);
+    assert_contains(ran.err, "a launch did not keep to its order");
 }
 
 int main(void)
@@ -158,7 +162,7 @@ int main(void)
         GPU_TEST(SHARED_GPU, a_clone_keeps_its_source_locations, NULL, NULL),
         GPU_TEST(SHARED_GPU, what_is_not_traced_is_named_and_clears_complete, NULL, NULL),
         GPU_TEST(SHARED_GPU, kernels_that_look_alike_are_told_apart, NULL, NULL),
-        GPU_TEST(SHARED_GPU, reorder_runs_both_orders_and_leaves_waiting_branches_alone, NULL,
+        GPU_TEST(SHARED_GPU, reorder_runs_both_orders_and_lets_branches_wait_for_each_other, NULL,
                  NULL),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);

@@ -211,10 +211,13 @@ bool audit_start(const char *backend)
     const char *folder = getenv(AUDIT_FOLDER);
     if (!folder || !*folder)
         return false;
-    audit_settings = (struct audit_settings){.launches = setting(AUDIT_LAUNCHES, DEFAULT_LAUNCHES),
-                                             .skip = setting(AUDIT_SKIP, 0),
-                                             .order = (uint32_t)setting(AUDIT_ORDER, 0),
-                                             .values = setting(AUDIT_VALUES, 0) == 1};
+    audit_settings =
+        (struct audit_settings){.launches = setting(AUDIT_LAUNCHES, DEFAULT_LAUNCHES),
+                                .skip = setting(AUDIT_SKIP, 0),
+                                .order = (uint32_t)setting(AUDIT_ORDER, 0),
+                                .hold = (uint32_t)setting(AUDIT_HOLD, 0),
+                                .delay_ms = (uint32_t)setting(AUDIT_DELAY, DEFAULT_DELAY_MS),
+                                .values = setting(AUDIT_VALUES, 0) == 1};
     if (!create_files(folder)) {
         fprintf(stderr, "wrongrows: %s is not audited: cannot write in %s: %s\n",
                 program_invocation_short_name, folder, strerror(errno));

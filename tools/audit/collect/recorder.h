@@ -15,7 +15,7 @@ enum { AUDIT_MAX_TEXT = 8000 };
 /* What the command asked for. `order` is 0 unless it is `reorder`. */
 extern struct audit_settings {
     uint64_t launches, skip;
-    uint32_t order;
+    uint32_t order, hold, delay_ms;
     bool values;
 } audit_settings;
 

@@ -10,6 +10,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define QUEUES "CUDA_DEVICE_MAX_CONNECTIONS"
+
 /* A number that was not given clears the variable, so that none is inherited by chance. */
 static const char *variable(const char *name, long value, long not_given)
 {
@@ -17,7 +19,7 @@ static const char *variable(const char *name, long value, long not_given)
 }
 
 static struct collector collector_for(enum backend backend, struct trace_options trace, bool values,
-                                      long order)
+                                      struct reordering reordering)
 {
     const char *folder = temporary_folder();
     struct collector collector = {.folder = folder, .recording = text_of("%s.recording", folder)};
@@ -25,7 +27,9 @@ static struct collector collector_for(enum backend backend, struct trace_options
     APPEND(collector.environment, variable(AUDIT_LAUNCHES, trace.launches, 0));
     APPEND(collector.environment, variable(AUDIT_SKIP, trace.skip, NO_NUMBER));
     APPEND(collector.environment, variable(AUDIT_VALUES, values, false));
-    APPEND(collector.environment, variable(AUDIT_ORDER, order, 0));
+    APPEND(collector.environment, variable(AUDIT_ORDER, reordering.hold ? 1 : reordering.order, 0));
+    APPEND(collector.environment, variable(AUDIT_HOLD, reordering.hold, 0));
+    APPEND(collector.environment, variable(AUDIT_DELAY, reordering.delay_ms, 0));
     if (backend != BACKEND_MODEL && !why_no_gpu_collector())
         APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector_path()));
     return collector;
@@ -33,12 +37,16 @@ static struct collector collector_for(enum backend backend, struct trace_options
 
 struct collector collector_to_audit(enum backend backend, struct trace_options trace, bool values)
 {
-    return collector_for(backend, trace, values, 0);
+    return collector_for(backend, trace, values, (struct reordering){0});
 }
 
-struct collector collector_to_reorder(enum backend backend, long order)
+struct collector collector_to_reorder(enum backend backend, struct reordering reordering)
 {
-    return collector_for(backend, DEFAULT_TRACE, false, order);
+    struct collector collector = collector_for(backend, DEFAULT_TRACE, false, reordering);
+    /* Streams that share one of the GPU's queues would be held back together. */
+    if (!getenv(QUEUES))
+        APPEND(collector.environment, QUEUES "=32");
+    return collector;
 }
 
 const char *collector_finish(const struct collector *collector, struct recording *recording)

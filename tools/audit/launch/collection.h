@@ -28,8 +28,14 @@ struct collector {
 /* It makes a recording. With `values`, also what is needed to find frozen ones. */
 struct collector collector_to_audit(enum backend backend, struct trace_options trace, bool values);
 
-/* It runs each graph as one chain, in the order of that number. */
-struct collector collector_to_reorder(enum backend backend, long order);
+/* One run of `reorder`. */
+struct reordering {
+    long order;    /* run each graph as one chain, in the order of this number; or 0 */
+    long hold;     /* or else hold back the stream of this number */
+    long delay_ms; /* 0 for the default */
+};
+
+struct collector collector_to_reorder(enum backend backend, struct reordering reordering);
 
 /* Call once the command has ended. These return NULL, or what went wrong. */
 const char *collector_finish(const struct collector *collector, struct recording *recording);

@@ -222,10 +222,19 @@ struct chaining {
     const char *reason;
 };
 
+/* A `working` line. */
+struct working_stream {
+    uint32_t number;
+    bool is_default;
+    const char *first_use; /* a source location, or "" */
+};
+
 struct recording {
     LIST_OF(struct process *) processes;
     LIST_OF(struct note *) notes;
     LIST_OF(struct chaining) chainings;
+    LIST_OF(struct working_stream) working_streams;
+    bool held, overtaken, stalled; /* it has such a line */
     const char *failure; /* how the command ended, as in "exited with 3"; NULL if it did well */
     bool hidden;         /* its values are, by a key that this user does not have */
 };

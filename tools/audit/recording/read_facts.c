@@ -430,6 +430,34 @@ static void read_unchained(struct reading *reading)
     APPEND(reading->recording->chainings, chaining);
 }
 
+static void read_working(struct reading *reading)
+{
+    struct working_stream stream = {0};
+    stream.number = take_number(&reading->fields, "the stream", 1, MAX_HOLDS);
+    stream.is_default = TAKE_CHOICE(&reading->fields, "the stream's kind", "other", "default") == 1;
+    const uint32_t location = take_location(reading);
+    if (reading->fields.problem)
+        return;
+    stream.first_use = reading->process->texts.items[location];
+    APPEND(reading->recording->working_streams, stream);
+}
+
+static void read_held(struct reading *reading)
+{
+    take_number(&reading->fields, "the stream", 1, UINT32_MAX);
+    reading->recording->held = true;
+}
+
+static void read_overtaken(struct reading *reading)
+{
+    reading->recording->overtaken = true;
+}
+
+static void read_stalled(struct reading *reading)
+{
+    reading->recording->stalled = true;
+}
+
 /* The commonest come first. */
 static const struct {
     const char *word;
@@ -483,6 +511,10 @@ static const struct {
     {"key", read_key},
     {"chained", read_chained},
     {"unchained", read_unchained},
+    {"working", read_working},
+    {"held", read_held},
+    {"overtaken", read_overtaken},
+    {"stalled", read_stalled},
 };
 
 void read_fact(struct reading *reading, const char *word)

@@ -19,7 +19,11 @@ enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
 #define AUDIT_SKIP "WRONGROWS_AUDIT_SKIP"         /* of each graph to skip first */
 #define AUDIT_VALUES "WRONGROWS_AUDIT_VALUES"     /* if 1: all arguments, and hashes of transfers */
 #define AUDIT_ORDER "WRONGROWS_AUDIT_ORDER"       /* if set: record no work, and chain each graph */
+#define AUDIT_HOLD "WRONGROWS_AUDIT_HOLD"   /* with it: chain none, and hold this stream back */
+#define AUDIT_DELAY "WRONGROWS_AUDIT_DELAY" /* with it: the unit of all delays, in ms */
 enum { DEFAULT_LAUNCHES = 3 };
+/* Hold N is also for streams N + MAX_HOLDS, N + 2 * MAX_HOLDS and so on. */
+enum { MAX_HOLDS = 16, DEFAULT_DELAY_MS = 20, MAX_DELAY_MS = 10000 };
 
 /*
  * In a part, a C caller's source location is this and then "OFFSET@OBJECT|" for each frame,

@@ -1,5 +1,15 @@
 #include "chains.h"
 
+#define UNKNOWN_LINE "first used at an unknown line"
+
+static const char *name_of(const struct working_stream *stream)
+{
+    if (stream->is_default)
+        return "the default stream";
+    return *stream->first_use ? printable(text_of("first used at %s", stream->first_use))
+                              : UNKNOWN_LINE;
+}
+
 struct chains chains_of(const struct collector *collector)
 {
     struct chains chains = {.orders = 1};
@@ -24,5 +34,16 @@ struct chains chains_of(const struct collector *collector)
         chains.branched += graph->orders > 1;
         chains.orders = graph->orders > chains.orders ? graph->orders : chains.orders;
     }
+    for (size_t i = 0; i < recording.working_streams.count; i++) {
+        const struct working_stream *stream = &recording.working_streams.items[i];
+        if (!chains.stream_names[stream->number])
+            chains.stream_names[stream->number] = name_of(stream);
+        chains.streams = stream->number > chains.streams ? stream->number : chains.streams;
+    }
+    for (size_t i = 0; i < LENGTH(chains.stream_names); i++)
+        chains.stream_names[i] = chains.stream_names[i] ? chains.stream_names[i] : UNKNOWN_LINE;
+    chains.stalled = recording.stalled;
+    chains.held = recording.held;
+    chains.overtaken = recording.overtaken;
     return chains;
 }

@@ -12,7 +12,8 @@ static long badness(const struct result *result)
 static struct execution run_order(struct bugs bug, struct run_options options, long order,
                                   struct chains *chains)
 {
-    const struct collector collector = collector_to_reorder(options.backend, order);
+    const struct collector collector =
+        collector_to_reorder(options.backend, (struct reordering){.order = order});
     options.environment = collector.environment;
     const struct execution execution = execute(bug, RUN_BUGGY | RUN_FIXED, &options);
     *chains = chains_of(&collector);

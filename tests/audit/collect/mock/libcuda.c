@@ -1,6 +1,8 @@
 /* A driver that can only describe the graphs of mock.h. */
 #include "mock.h"
 
+#include <stdio.h>
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count)
@@ -49,6 +51,25 @@ CUresult cuGraphGetEdges_v2(CUgraph graph, CUgraphNode *from, CUgraphNode *to,
 CUresult cuGraphNodeFindInClone(CUgraphNode *copy, CUgraphNode node, CUgraph clone)
 {
     *copy = &clone->nodes[node - node->graph->nodes];
+    return CUDA_SUCCESS;
+}
+
+/* These say what `reorder` adds. */
+
+CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *earlier,
+                                 size_t count, const CUDA_KERNEL_NODE_PARAMS *kernel)
+{
+    static struct CUgraphNode_st added;
+    (void)graph, (void)earlier, (void)count, (void)kernel;
+    *node = &added;
+    printf("+node ");
+    return CUDA_SUCCESS;
+}
+
+CUresult cuGraphDestroyNode(CUgraphNode node)
+{
+    (void)node;
+    printf("-node ");
     return CUDA_SUCCESS;
 }
 

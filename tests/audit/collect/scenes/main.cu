@@ -79,7 +79,7 @@ int main(int argc, char **argv)
     fixed = argc > 2;
     if (argc < 2 || !(play(racing, argv[1]) || play(innocent, argv[1]) || play(exact, argv[1]) ||
                       play(host_side, argv[1]) || play(hand_overs, argv[1]) ||
-                      play(tensors, argv[1]) || play(ordering, argv[1])))
+                      play(tensors, argv[1]) || play(ordering, argv[1]) || play(late, argv[1])))
         return 2;
     CHECK(cudaDeviceSynchronize());
     CHECK(cudaGetLastError());

@@ -42,6 +42,6 @@ struct scene {
 
 /* Each list ends with an empty entry. */
 extern const struct scene racing[], innocent[], exact[], host_side[], hand_overs[], tensors[],
-    ordering[];
+    ordering[], late[];
 
 #endif

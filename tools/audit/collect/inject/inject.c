@@ -9,7 +9,7 @@
 #include "audit/collect/locations.h"
 #include "audit/collect/transfers.h"
 #include "audit/extract/gpu/save_launch.h"
-#include "audit/reorder/gpu/add_edges.h"
+#include "audit/reorder/gpu/reordered_call.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -133,11 +133,6 @@ audited[] = {
     {"cuGraphExecNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_any, false},
     {"cuGraphNodeSetEnabled", NO_STREAM, NO_LOCATION, NULL, after_set_enabled, false},
     {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
-},
-reordered[] = {
-    {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, before_reordered, after_reordered, true},
-    {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, before_reordered, after_reordered, true},
-    {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
 };
 /* clang-format on */
 
@@ -185,22 +180,25 @@ static const struct api *find_api(Sanitizer_CallbackId id, const char *name)
     const struct api *api = id < MAX_CALL_ID ? known[id] : NULL;
     if (api)
         return api;
-    for (api = audit_settings.order ? reordered : audited; api->name && !matches(api->name, name);)
+    for (api = audited; api->name && !matches(api->name, name);)
         api++;
-    if (!api->name && !audit_settings.order && may_issue_work(name))
+    if (!api->name && may_issue_work(name))
         api = &unknown;
     if (id < MAX_CALL_ID)
         known[id] = api;
     return api;
 }
 
-static CUstream stream_parameter(const struct api *api)
+/* For a call that takes none, the default stream. */
+static CUstream stream_parameter(const struct api *api, const Sanitizer_CallbackData *data)
 {
-    CUstream stream =
-        api->stream == IN_CONFIG
-            ? ((const cuLaunchKernelEx_params *)call.parameters)->config->hStream
-            : *(const CUstream *)(const void *)((const char *)call.parameters + api->stream);
-    return !stream && strstr(call.name, "_pt") ? CU_STREAM_PER_THREAD : stream;
+    const void *parameters = data->functionParams;
+    CUstream stream = NULL;
+    if (api->stream == IN_CONFIG)
+        stream = ((const cuLaunchKernelEx_params *)parameters)->config->hStream;
+    else if (api->stream != NO_STREAM)
+        stream = *(const CUstream *)(const void *)((const char *)parameters + api->stream);
+    return !stream && strstr(data->functionName, "_pt") ? CU_STREAM_PER_THREAD : stream;
 }
 
 static void enter(const struct api *api, const Sanitizer_CallbackData *data)
@@ -213,7 +211,7 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
     if (api->location == LOCATED)
         call.location = audit_caller();
     if (api->stream != NO_STREAM) {
-        call.stream = stream_parameter(api);
+        call.stream = stream_parameter(api, data);
         call.captured = api->location != NO_LOCATION && is_capturing(call.stream);
     }
     if (api->location == LOCATED && !call.captured)
@@ -246,13 +244,22 @@ static void leave(const struct api *api, const Sanitizer_CallbackData *data)
     call = (struct call){0};
 }
 
+static void reorder_call(const struct api *api, const Sanitizer_CallbackData *data)
+{
+    const bool has_stream = api->stream != NO_STREAM;
+    const bool issues_work = api->location == LOCATED && (has_stream || api->after == after_copy);
+    on_reordered_call(data, issues_work, issues_work ? stream_parameter(api, data) : NULL);
+}
+
 static void on_api(Sanitizer_CallbackId id, const Sanitizer_CallbackData *data)
 {
     const struct api *api = find_api(id, data->functionName);
     if (api->stream == IN_CONFIG &&
         !((const cuLaunchKernelEx_params *)data->functionParams)->config)
         return; /* the driver refuses it */
-    if (data->callbackSite == SANITIZER_API_ENTER && api->name && !call.name)
+    if (audit_settings.order)
+        reorder_call(api, data);
+    else if (data->callbackSite == SANITIZER_API_ENTER && api->name && !call.name)
         enter(api, data);
     else if (data->callbackSite == SANITIZER_API_EXIT && call.name &&
              strcmp(call.name, data->functionName) == 0)

@@ -8,6 +8,7 @@
 #include "audit/collect/queries.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
+#include "audit/reorder/model/model_holds.h"
 #include "model/block.h"
 #include "model/observe.h"
 
@@ -233,7 +234,10 @@ __attribute__((constructor(101))) static void start(void)
                                                    .ends = ends,
                                                    .returning = returning};
     static const struct model_observer reorderer = {.instantiated = collector_instantiated,
-                                                    .returning = audit_flush};
+                                                    .issue = hold_before_work,
+                                                    .launch = hold_before_launch,
+                                                    .starts = hold_work_starts,
+                                                    .returning = hold_before_return};
 
     if (!audit_start("model"))
         return;

@@ -1,13 +1,25 @@
+/*
+ * The link from one node of the chain to the next is an edge, if that is safe. It is not safe if a
+ * branch may wait for another, since the one that waits might come first. No look at a kernel can
+ * tell whom it waits for: most of cuBLAS's wait, but only for their own blocks. Such a graph gets
+ * gates in place of edges:
+ *
+ *     A -> open_gate        what B depends on -> wait_at_gate -> B
+ *
+ * B then runs after A, unless the wait reaches its limit. No branch depends on another one, so
+ * whatever could run side by side still can.
+ */
 #include "add_edges.h"
 
 #include "audit/collect/gpu/nodes.h"
 #include "audit/reorder/chain.h"
+#include "delay_kernels.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
-/* The edges that this thread's call has added, to take away again. */
+enum { GATE_LIMIT = 10 }; /* as a multiple of the delay */
+
+/* What this thread's call has added, to take away again: an edge, or with no `from` a node. */
 static _Thread_local struct added {
     CUgraph graph;
     CUgraphNode from, to;
@@ -18,29 +30,19 @@ static _Thread_local size_t added_count;
 static _Thread_local struct outcome {
     size_t nodes;
     uint32_t orders;
-    char left_alone[512];
+    const char *left_alone; /* why, or NULL */
 } outcome;
 
-static void leave_alone(const char *why, const char *what)
-{
-    snprintf(outcome.left_alone, sizeof outcome.left_alone, "%s%s", why, what);
-}
-
-/* A chain would hang if one branch waits for another that comes later. */
 static bool may_wait(CUgraphNode handle)
 {
     CUgraphNodeType type;
-    if (TRY(cuGraphNodeGetType(handle, &type)) == 0 && type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-        /* The driver does not give its body, so any kernel may be in there. */
-        leave_alone("its branches may wait for each other, in ", "a conditional node");
+    /* The driver does not give a conditional node's body, so any kernel may be in there. */
+    if (TRY(cuGraphNodeGetType(handle, &type)) != 0 || type == CU_GRAPH_NODE_TYPE_CONDITIONAL ||
+        type == CU_GRAPH_NODE_TYPE_HOST || type == CU_GRAPH_NODE_TYPE_WAIT_EVENT)
         return true;
-    }
     CUgraph child;
     const struct graph_node node = read_node(handle, &child);
     free_node(&node);
-    if (node.may_wait)
-        leave_alone("its branches may wait for each other, in ",
-                    node.symbol ? node.symbol : "a semaphore or a memory operation");
     struct graph_shape shape = {0};
     bool waits = node.may_wait || (child && !read_shape(child, &shape));
     for (size_t i = 0; !waits && i < shape.node_count; i++)
@@ -49,19 +51,77 @@ static bool may_wait(CUgraphNode handle)
     return waits;
 }
 
-static void add_edges(CUgraph graph, const struct graph_shape *shape, const uint32_t *chain)
+static bool add_edge(CUgraph graph, CUgraphNode from, CUgraphNode to)
+{
+    if (!AUDIT_ROOM(added, added_count) ||
+        TRY(cuGraphAddDependencies_v2(graph, &from, &to, NULL, 1)) != 0)
+        return false;
+    added[added_count++] = (struct added){graph, from, to};
+    return true;
+}
+
+/* Returns the new node, or NULL. */
+static CUgraphNode add_kernel(CUgraph graph, CUfunction kernel, CUdeviceptr board, uint32_t gate)
+{
+    uint32_t limit = GATE_LIMIT * audit_settings.delay_ms * 1000; /* the opener does not take it */
+    void *arguments[] = {&board, &gate, &limit};
+    const CUDA_KERNEL_NODE_PARAMS launch = {.func = kernel,
+                                            .gridDimX = 1,
+                                            .gridDimY = 1,
+                                            .gridDimZ = 1,
+                                            .blockDimX = 1,
+                                            .blockDimY = 1,
+                                            .blockDimZ = 1,
+                                            .kernelParams = arguments};
+    CUgraphNode node = NULL;
+    if (!AUDIT_ROOM(added, added_count) ||
+        TRY(cuGraphAddKernelNode_v2(&node, graph, NULL, 0, &launch)) != 0)
+        return NULL;
+    added[added_count++] = (struct added){graph, NULL, node};
+    return node;
+}
+
+/*
+ * The two kernels go into the branches, and not beside them, because a GPU runs only so many
+ * branches at once. They keep out of an edge that lets two kernels overlap.
+ */
+static bool add_gate(CUgraph graph, const struct graph_shape *shape, uint32_t from, uint32_t to)
+{
+    static uint32_t count;
+    const struct delay_kernels *kernels = delay_kernels();
+    if (!kernels)
+        return false;
+    const uint32_t gate = count++ % BOARD_GATES;
+    CUgraphNode opener = add_kernel(graph, kernels->open_gate, kernels->board_on_device, gate);
+    CUgraphNode waiter = add_kernel(graph, kernels->wait_at_gate, kernels->board_on_device, gate);
+    bool works = opener && waiter && add_edge(graph, shape->nodes[from], opener) &&
+                 add_edge(graph, waiter, shape->nodes[to]);
+    for (size_t i = 0; works && i < shape->edge_count; i++) {
+        const struct graph_edge edge = shape->edges[i];
+        if (edge.programmatic || edge.from_start)
+            continue;
+        if (edge.from == from)
+            works = add_edge(graph, opener, shape->nodes[edge.to]);
+        else if (edge.to == to)
+            works = add_edge(graph, shape->nodes[edge.from], waiter);
+    }
+    return works;
+}
+
+static void add_links(CUgraph graph, const struct graph_shape *shape, const uint32_t *chain,
+                      bool needs_gates)
 {
     struct hash_table edges = {0};
     for (size_t i = 0; i < shape->edge_count; i++)
         audit_put(&edges, (uint64_t)shape->edges[i].from << 32 | shape->edges[i].to, true);
-    for (size_t i = 1; i < shape->node_count && AUDIT_ROOM(added, added_count); i++) {
-        const struct added edge = {graph, shape->nodes[chain[i - 1]], shape->nodes[chain[i]]};
-        if (audit_table_get(&edges, (uint64_t)chain[i - 1] << 32 | chain[i]))
+    for (size_t i = 1; i < shape->node_count && !outcome.left_alone; i++) {
+        const uint32_t from = chain[i - 1], to = chain[i];
+        if (audit_table_get(&edges, (uint64_t)from << 32 | to))
             continue;
-        if (TRY(cuGraphAddDependencies_v2(graph, &edge.from, &edge.to, NULL, 1)) == 0)
-            added[added_count++] = edge;
-        else
-            leave_alone("the driver refused an edge", "");
+        if (needs_gates && !add_gate(graph, shape, from, to))
+            outcome.left_alone = "its branches may wait for each other, and it could get no gate";
+        if (!needs_gates && !add_edge(graph, shape->nodes[from], shape->nodes[to]))
+            outcome.left_alone = "the driver refused an edge";
     }
     audit_table_free(&edges);
 }
@@ -78,12 +138,12 @@ static void chain_shape(CUgraph graph, const struct graph_shape *shape)
         orders = audit_chain((uint32_t)shape->node_count, edges, shape->edge_count,
                              audit_settings.order, chain, branched);
     if (!orders)
-        leave_alone("it has too many nodes", "");
-    for (size_t i = 0; orders > 1 && i < shape->node_count; i++)
-        if (branched[i] && may_wait(shape->nodes[i]))
-            orders = 0;
+        outcome.left_alone = "it has too many nodes";
+    bool needs_gates = false;
+    for (size_t i = 0; orders > 1 && !needs_gates && i < shape->node_count; i++)
+        needs_gates = branched[i] && may_wait(shape->nodes[i]);
     if (orders > 1)
-        add_edges(graph, shape, chain);
+        add_links(graph, shape, chain, needs_gates);
     outcome.orders = orders > outcome.orders ? orders : outcome.orders;
     free(edges);
     free(branched);
@@ -107,27 +167,38 @@ static void chain_graph(CUgraph graph)
     free_shape(&shape);
 }
 
-/* An update has to get the same chain as the graph that it updates. Both take the graph second. */
-void before_reordered(void)
+void make_chain(CUgraph graph)
 {
     outcome = (struct outcome){.orders = 1};
-    chain_graph(((const cuGraphInstantiateWithFlags_params *)call.parameters)->hGraph);
+    chain_graph(graph);
 }
 
-void after_reordered(void)
+/* The program gets its graph back as it was, except that one which allocates keeps its links. */
+void undo_chain(bool was_instantiated)
 {
     static uint32_t count;
-    /* The program gets its graph back as it was, except that one which allocates keeps its edges.
-     */
-    for (const struct added *edge = added; edge < added + added_count; edge++)
-        TRY(cuGraphRemoveDependencies_v2(edge->graph, &edge->from, &edge->to, NULL, 1));
+    while (added_count > 0) {
+        const struct added last = added[--added_count];
+        if (last.from)
+            TRY(cuGraphRemoveDependencies_v2(last.graph, &last.from, &last.to, NULL, 1));
+        else
+            TRY(cuGraphDestroyNode(last.to));
+    }
     free(added);
     added = NULL;
-    added_count = 0;
-    if (!call.succeeded || strstr(call.name, "Update"))
-        return;
-    if (*outcome.left_alone)
+    if (was_instantiated && outcome.left_alone)
         audit_line("unchained %u %s", ++count, outcome.left_alone);
-    else
+    else if (was_instantiated)
         audit_line("chained %u %zu %u", ++count, outcome.nodes, outcome.orders);
+}
+
+void note_gate_timeouts(void)
+{
+    static bool noted;
+    for (struct delay_kernels *kernels = loaded_delay_kernels; kernels && !noted;
+         kernels = kernels->next) {
+        noted = kernels->board->a_gate_timed_out;
+        if (noted)
+            audit_line("overtaken");
+    }
 }

@@ -49,6 +49,9 @@ static uint32_t reorder(cudaGraph_t graph)
 
 void collector_chain(cudaGraphExec_t exec, uint32_t number, uint32_t nodes)
 {
+    if (audit_settings.hold)
+        return;
+
     const uint32_t orders = reorder(exec->graph);
 
     exec->one_by_one = orders > 0;
