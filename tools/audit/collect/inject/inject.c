@@ -365,14 +365,11 @@ static void at_exit(void)
 static void subscribe(void)
 {
     static const Sanitizer_CallbackDomain domains[] = {
-        SANITIZER_CB_DOMAIN_DRIVER_API,
-        SANITIZER_CB_DOMAIN_RESOURCE, /* all that `reorder` needs */
-        SANITIZER_CB_DOMAIN_LAUNCH,
-        SANITIZER_CB_DOMAIN_GRAPHS,
-        SANITIZER_CB_DOMAIN_MEMCPY,
-        SANITIZER_CB_DOMAIN_MEMSET,
-        SANITIZER_CB_DOMAIN_SYNCHRONIZE,
-        SANITIZER_CB_DOMAIN_EVENTS};
+        SANITIZER_CB_DOMAIN_DRIVER_API, /* all that a hold needs */
+        SANITIZER_CB_DOMAIN_RESOURCE,   /* all that a chain needs */
+        SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
+        SANITIZER_CB_DOMAIN_MEMCPY,      SANITIZER_CB_DOMAIN_MEMSET,
+        SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_EVENTS};
     Sanitizer_SubscriberHandle subscriber;
     const char *python_refusal = find_python();
     if (python_refusal && !audit_settings.order)
@@ -386,7 +383,10 @@ static void subscribe(void)
     }
     if (!confirm_release(count_callbacks(library.sanitizerGetCallbackState, subscriber)))
         return;
-    for (size_t i = 0; i < (audit_settings.order ? 2 : sizeof domains / sizeof *domains); i++)
+    const size_t needed = audit_settings.hold    ? 1
+                          : audit_settings.order ? 2
+                                                 : sizeof domains / sizeof *domains;
+    for (size_t i = 0; i < needed; i++)
         MUST(sanitizerEnableDomain(1, subscriber, domains[i]));
 }
 
