@@ -97,12 +97,23 @@ void after_captured_work(void)
         audit_put(&locations, KEY(state.latest[0]), call.location);
 }
 
+/* The newest releases of the Sanitizer API still report this call, but do not declare its struct.
+ */
+struct add_node_v2_parameters {
+    CUgraphNode *phGraphNode;
+    CUgraph hGraph;
+    const CUgraphNode *dependencies;
+    const CUgraphEdgeData *dependencyData;
+    size_t numDependencies;
+    CUgraphNodeParams *nodeParams;
+};
+
 /* Every such call takes the new node's address first, and then the graph. */
 void after_add_node(void)
 {
     const cuGraphAddChildGraphNode_params *added = call.parameters;
     const cuGraphAddNode_params *any = call.parameters;
-    const cuGraphAddNode_v2_params *any_v2 = call.parameters;
+    const struct add_node_v2_parameters *any_v2 = call.parameters;
     audit_put(&locations, KEY(*added->phGraphNode), call.location);
     const CUgraphNodeParams *node = strcmp(call.name, "cuGraphAddNode") == 0 ? any->nodeParams
                                     : strcmp(call.name, "cuGraphAddNode_v2") == 0
