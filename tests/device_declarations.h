@@ -24,8 +24,10 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStre
 void cudaGridDependencySynchronize();
 void cudaTriggerProgrammaticLaunchCompletion();
 int __ffsll(long long);
+void __nanosleep(unsigned);
 void __threadfence();
 void __threadfence_block();
+template <class T> T min(T, T);
 template <class T> T atomicAdd(T *, T);
 template <class T> T atomicMax(T *, T);
 template <class T> T atomicCAS(T *, T, T);
