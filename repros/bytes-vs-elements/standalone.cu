@@ -1,18 +1,25 @@
 // Bytes against elements: a cache is laid out by a key's count of elements, not its bytes. That is
 // right for FP8. With BF16, half of a key is its neighbour's, with or without a graph.
+// No public report is known.
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED has the fix
 #include <array>
 #include <err.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
 enum { DIRECT = 3, KEYS = 8, COLUMNS = 128 };
-static std::array<uint16_t, COLUMNS> want[KEYS], got[KEYS]; // the bits of BF16 keys
-#ifdef FIXED                                                // FIX: scale by the element's size.
+using Row = std::array<uint16_t, COLUMNS>;
+static Row want[KEYS], got[KEYS]; // the bits of BF16 keys
+
+#ifdef FIXED // FIX: scale by the element's size.
 constexpr size_t BYTES_PER_KEY = COLUMNS * sizeof(uint16_t);
 #else // BUG: this counts elements.
 constexpr size_t BYTES_PER_KEY = COLUMNS;
@@ -20,7 +27,8 @@ constexpr size_t BYTES_PER_KEY = COLUMNS;
 
 __global__ void append(char *cache, const uint16_t *keys, int slot)
 {
-    ((uint16_t *)(cache + slot * BYTES_PER_KEY))[threadIdx.x] = keys[slot * COLUMNS + threadIdx.x];
+    uint16_t *key = (uint16_t *)(cache + slot * BYTES_PER_KEY);
+    key[threadIdx.x] = keys[slot * COLUMNS + threadIdx.x];
 }
 
 __global__ void load(uint16_t *output, const char *cache)
@@ -29,15 +37,33 @@ __global__ void load(uint16_t *output, const char *cache)
     output[blockIdx.x * COLUMNS + threadIdx.x] = key[threadIdx.x];
 }
 
+static long wrong_rows;
+
+// Counts the row if it is wrong, and prints the first wrong value of the run.
+static void compare(int trial, int row, const Row &actual, const Row &expected)
+{
+    for (int column = 0; column < COLUMNS; column++)
+        if (actual[column] != expected[column]) {
+            if (wrong_rows == 0)
+                printf("trial %d: row %d, column %d is %#x, not %#x\n", trial + 1, row, column,
+                       actual[column], expected[column]);
+            wrong_rows++;
+            return;
+        }
+}
+
 int main(int argc, char **argv)
 {
-    int replays = 30, driver;
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
 
     uint16_t *keys, *output;
@@ -59,7 +85,7 @@ int main(int argc, char **argv)
     CHECK(cudaStreamEndCapture(stream, &graph));
     CHECK(cudaGraphInstantiate(&exec, graph, 0));
 
-    long wrong_rows = 0, wrong_trials[2] = {};
+    int wrong_calls = 0, wrong_replays = 0;
     for (int trial = 0; trial < DIRECT + replays; trial++) {
         for (int row = 0; row < KEYS; row++)
             for (int column = 0; column < COLUMNS; column++)
@@ -71,12 +97,15 @@ int main(int argc, char **argv)
             CHECK(cudaGraphLaunch(exec, stream));
         CHECK(cudaGetLastError());
         CHECK(cudaMemcpy(got, output, sizeof got, cudaMemcpyDeviceToHost));
+        const long before = wrong_rows;
         for (int row = 0; row < KEYS; row++)
-            if (got[row] != want[row] && wrong_rows++ < 4)
-                printf("trial %d: row %d is wrong\n", trial + 1, row);
-        wrong_trials[trial >= DIRECT] += !std::equal(got, got + KEYS, want);
+            compare(trial, row, got[row], want[row]);
+        if (wrong_rows > before && trial < DIRECT)
+            wrong_calls++;
+        else if (wrong_rows > before)
+            wrong_replays++;
     }
-    printf("%ld wrong rows, in %ld/%d direct calls and %ld/%d replays\n", wrong_rows,
-           wrong_trials[0], DIRECT, wrong_trials[1], replays);
+    printf("%ld wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
     return wrong_rows > 0;
 }

@@ -1,17 +1,21 @@
 // produce -> memset -> consume, with the memset node disabled: consume no longer waits for produce,
 // though a disabled node should act as an empty one. Seen on one driver only, 580.178.04.
 // It can also end in an unspecified launch failure, so first: export WRONGROWS_MAY_FAULT=1
+// No public report is known.
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED avoids it
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
-enum { TERMS = 4096 };
+enum { DIRECT = 3, TERMS = 4096 };
 __device__ int terms[TERMS], sum, result;
 
 __global__ void produce()
@@ -29,23 +33,28 @@ __global__ void consume()
 
 int main(int argc, char **argv)
 {
-    int replays = 30, driver, *unused, got, wrong[2] = {}, values[TERMS] = {};
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
 #ifdef CUDA_MODEL
     errx(77, "skipped: a fault of the driver needs a GPU");
 #endif
-    if (!getenv("WRONGROWS_MAY_FAULT") || strcmp(getenv("WRONGROWS_MAY_FAULT"), "1") != 0)
+    const char *may_fault = getenv("WRONGROWS_MAY_FAULT");
+    if (!may_fault || strcmp(may_fault, "1") != 0)
         errx(77, "skipped: it can fault the GPU; WRONGROWS_MAY_FAULT=1 runs it");
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
 
     cudaGraph_t graph;
     cudaGraphNode_t producer, memset_node, consumer;
     cudaGraphExec_t exec;
+    int *unused;
     CHECK(cudaMalloc(&unused, 1024));
     const cudaKernelNodeParams first = {(void *)produce, 1, 1, 0, nullptr, nullptr};
     const cudaKernelNodeParams second = {(void *)consume, 1, 1, 0, nullptr, nullptr};
@@ -59,20 +68,32 @@ int main(int argc, char **argv)
     CHECK(cudaGraphNodeSetEnabled(exec, memset_node, 0));
 #endif
 
-    for (int trial = -3; trial < replays; trial++) { // three direct calls come first
-        values[TERMS - 1] = trial + 4;
+    int values[TERMS] = {}, got;
+    int wrong_calls = 0, wrong_replays = 0;
+    for (int trial = 0; trial < DIRECT + replays; trial++) {
+        const int want = trial + 1;
+        values[TERMS - 1] = want;
         CHECK(cudaMemcpyToSymbol(terms, values, sizeof values));
-        if (trial < 0) {
+        if (trial < DIRECT) {
             produce<<<1, 1>>>();
             consume<<<1, 1>>>();
+            CHECK(cudaGetLastError());
+        } else {
+            CHECK(cudaGraphLaunch(exec, 0));
         }
-        CHECK(trial < 0 ? cudaGetLastError() : cudaGraphLaunch(exec, 0));
         CHECK(cudaDeviceSynchronize());
         CHECK(cudaMemcpyFromSymbol(&got, result, sizeof got));
-        if (got != trial + 4 && wrong[trial >= 0]++ < 4)
-            printf("trial %d: the result is %d, not %d\n", trial + 4, got, trial + 4);
+        if (got == want)
+            continue;
+        if (wrong_calls + wrong_replays == 0)
+            printf("trial %d: the result is %d, not %d\n", trial + 1, got, want);
+        if (trial < DIRECT)
+            wrong_calls++;
+        else
+            wrong_replays++;
     }
-    printf("%d wrong rows, in %d/3 direct calls and %d/%d replays\n", wrong[0] + wrong[1], wrong[0],
-           wrong[1], replays);
-    return wrong[0] + wrong[1] > 0;
+    const int wrong_rows = wrong_calls + wrong_replays; // a trial has one row
+    printf("%d wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
+    return wrong_rows > 0;
 }

@@ -1,12 +1,17 @@
 // Executable graph update: each step is captured afresh and patched into the last one's graph. The
 // update succeeds, but the kernel keeps its old cluster size. Seen on one driver only, 580.178.04.
+// Public report: https://github.com/ml-explore/mlx/pull/2813
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED avoids it
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
 enum { DIRECT = 3, ROWS = 8 };
 
@@ -22,13 +27,16 @@ __global__ void cluster_sizes(int *rows)
 
 int main(int argc, char **argv)
 {
-    int replays = 30, driver;
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
     cudaFuncAttributes built;
     CHECK(cudaFuncGetAttributes(&built, cluster_sizes));
@@ -41,7 +49,8 @@ int main(int argc, char **argv)
     CHECK(cudaStreamCreate(&stream));
     cudaGraph_t graph;
     cudaGraphExec_t exec = nullptr;
-    long wrong_rows = 0, wrong_trials[2] = {};
+    long wrong_rows = 0;
+    int wrong_calls = 0, wrong_replays = 0;
     for (int trial = 0; trial < DIRECT + replays; trial++) {
         const int size = trial % 2 ? 2 : 4;
         cudaLaunchAttribute cluster = {};
@@ -68,12 +77,19 @@ int main(int argc, char **argv)
         }
         CHECK(cudaMemcpy(got, rows, sizeof got, cudaMemcpyDeviceToHost));
         const long before = wrong_rows;
-        for (int row = 0; row < ROWS; row++)
-            if (got[row] != size && wrong_rows++ < 4)
-                printf("trial %d: row %d is wrong\n", trial + 1, row);
-        wrong_trials[trial >= DIRECT] += wrong_rows > before;
+        for (int row = 0; row < ROWS; row++) {
+            if (got[row] == size)
+                continue;
+            if (wrong_rows == 0)
+                printf("trial %d: row %d is %d, not %d\n", trial + 1, row, got[row], size);
+            wrong_rows++;
+        }
+        if (wrong_rows > before && trial < DIRECT)
+            wrong_calls++;
+        else if (wrong_rows > before)
+            wrong_replays++;
     }
-    printf("%ld wrong rows, in %ld/%d direct calls and %ld/%d replays\n", wrong_rows,
-           wrong_trials[0], DIRECT, wrong_trials[1], replays);
+    printf("%ld wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
     return wrong_rows > 0;
 }

@@ -1,21 +1,29 @@
 // Frozen RNG offset: the host advances a counter-based generator as it launches, and a replay runs
 // no host code. The first replay is right, and every later one repeats its draws.
+// Public report: https://github.com/kekzl/imp/pull/2013
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED has the fix
 #include <array>
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
 enum { DIRECT = 3, ROWS = 8, COLUMNS = 64 };
-static std::array<float, COLUMNS> got[ROWS], want[ROWS];
+using Row = std::array<float, COLUMNS>;
+static Row got[ROWS], want[ROWS];
 
 // Like Philox, in that the same offset gives the same numbers.
 __host__ __device__ float uniform(unsigned long long offset, int i)
 {
-    return (float)((offset * ROWS * COLUMNS + i) * 0x9e3779b97f4a7c15 >> 40) / (1 << 24);
+    const unsigned long long counter = offset * ROWS * COLUMNS + i;
+    const unsigned long long hash = counter * 0x9e3779b97f4a7c15;
+    return (float)(hash >> 40) / (1 << 24); // its top 24 bits, scaled to less than 1
 }
 
 __global__ void draw(float *draws, int offset, const int *device_offset)
@@ -29,15 +37,33 @@ __global__ void advance(int *offset)
     ++*offset;
 }
 
+static long wrong_rows;
+
+// Counts the row if it is wrong, and prints the first wrong value of the run.
+static void compare(int trial, int row, const Row &actual, const Row &expected)
+{
+    for (int column = 0; column < COLUMNS; column++)
+        if (actual[column] != expected[column]) {
+            if (wrong_rows == 0)
+                printf("trial %d: row %d, column %d is %.9g, not %.9g\n", trial + 1, row, column,
+                       actual[column], expected[column]);
+            wrong_rows++;
+            return;
+        }
+}
+
 int main(int argc, char **argv)
 {
-    int replays = 30, driver;
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
 
     float *draws;
@@ -58,7 +84,7 @@ int main(int argc, char **argv)
 #endif
     cudaGraph_t graph;
     cudaGraphExec_t exec = nullptr;
-    long wrong_rows = 0, wrong_trials[2] = {};
+    int wrong_calls = 0, wrong_replays = 0;
     for (int trial = 0; trial < DIRECT + replays; trial++) {
         for (int row = 0; row < ROWS; row++)
             for (int column = 0; column < COLUMNS; column++)
@@ -75,12 +101,15 @@ int main(int argc, char **argv)
             CHECK(cudaGraphLaunch(exec, stream));
         CHECK(cudaGetLastError());
         CHECK(cudaMemcpy(got, draws, sizeof got, cudaMemcpyDeviceToHost));
+        const long before = wrong_rows;
         for (int row = 0; row < ROWS; row++)
-            if (got[row] != want[row] && wrong_rows++ < 4)
-                printf("trial %d: row %d is wrong\n", trial + 1, row);
-        wrong_trials[trial >= DIRECT] += !std::equal(got, got + ROWS, want);
+            compare(trial, row, got[row], want[row]);
+        if (wrong_rows > before && trial < DIRECT)
+            wrong_calls++;
+        else if (wrong_rows > before)
+            wrong_replays++;
     }
-    printf("%ld wrong rows, in %ld/%d direct calls and %ld/%d replays\n", wrong_rows,
-           wrong_trials[0], DIRECT, wrong_trials[1], replays);
+    printf("%ld wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
     return wrong_rows > 0;
 }

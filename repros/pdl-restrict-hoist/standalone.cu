@@ -1,13 +1,18 @@
 // PDL and __restrict__: a dependent kernel promises that the bias is constant while its producer
 // writes it. The promise is false, and lets the compiler load the old bias ahead of the wait.
+// Public report: https://github.com/ggml-org/llama.cpp/pull/24030
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED has the fix
 #include <array>
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900 // main() skips such a build
 #define cudaGridDependencySynchronize() __trap()
@@ -15,7 +20,8 @@
 #endif
 
 enum { DIRECT = 3, ROWS = 8, COLUMNS = 64, TERMS = 2048 };
-static std::array<float, COLUMNS> host_terms[TERMS], got[ROWS], want;
+using Row = std::array<float, COLUMNS>;
+static Row host_terms[TERMS], got[ROWS], want;
 
 __global__ void make_bias(float *bias, const float *terms)
 {
@@ -38,15 +44,33 @@ __global__ void spread_bias(float *__restrict__ output, const float *__restrict_
     }
 }
 
+static long wrong_rows;
+
+// Counts the row if it is wrong, and prints the first wrong value of the run.
+static void compare(int trial, int row, const Row &actual, const Row &expected)
+{
+    for (int column = 0; column < COLUMNS; column++)
+        if (actual[column] != expected[column]) {
+            if (wrong_rows == 0)
+                printf("trial %d: row %d, column %d is %.9g, not %.9g\n", trial + 1, row, column,
+                       actual[column], expected[column]);
+            wrong_rows++;
+            return;
+        }
+}
+
 int main(int argc, char **argv)
 {
-    int replays = 30, driver;
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
     cudaFuncAttributes built;
     CHECK(cudaFuncGetAttributes(&built, spread_bias));
@@ -76,7 +100,7 @@ int main(int argc, char **argv)
     layer();
     CHECK(cudaStreamEndCapture(stream, &graph));
     CHECK(cudaGraphInstantiate(&exec, graph, 0));
-    long wrong_rows = 0, wrong_trials[2] = {};
+    int wrong_calls = 0, wrong_replays = 0;
     for (int trial = 0; trial < DIRECT + replays; trial++) {
         for (auto &term : host_terms)
             term.fill(1 + trial % 1000);
@@ -90,11 +114,13 @@ int main(int argc, char **argv)
         CHECK(cudaMemcpy(got, output, sizeof got, cudaMemcpyDeviceToHost));
         const long before = wrong_rows;
         for (int row = 0; row < ROWS; row++)
-            if (got[row] != want && wrong_rows++ < 4)
-                printf("trial %d: row %d is wrong\n", trial + 1, row);
-        wrong_trials[trial >= DIRECT] += wrong_rows > before;
+            compare(trial, row, got[row], want);
+        if (wrong_rows > before && trial < DIRECT)
+            wrong_calls++;
+        else if (wrong_rows > before)
+            wrong_replays++;
     }
-    printf("%ld wrong rows, in %ld/%d direct calls and %ld/%d replays\n", wrong_rows,
-           wrong_trials[0], DIRECT, wrong_trials[1], replays);
+    printf("%ld wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
     return wrong_rows > 0;
 }

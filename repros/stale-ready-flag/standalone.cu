@@ -1,16 +1,22 @@
 // Stale ready flag: senders stamp a flag with the grid id, and receivers wait for that id. Replays
 // repeat it, so from the second on the receivers do not wait, and hand on the last step's rows.
+// Public report: https://github.com/deepseek-ai/DeepGEMM/pull/451
 //   nvcc -O2 -arch=native standalone.cu -o repro && ./repro 30   # replays; -DFIXED has the fix
 #include <array>
 #include <err.h>
 #include <stdio.h>
+#include <stdlib.h>
 
-#define CHECK(call)                                                                                \
-    while (const cudaError_t error = (call))                                                       \
-    errx(2, "line %d: %s", __LINE__, cudaGetErrorString(error))
+#define CHECK(call) check(call, __LINE__)
+static void check(cudaError_t error, int line)
+{
+    if (error != cudaSuccess)
+        errx(2, "line %d: %s", line, cudaGetErrorString(error));
+}
 
 enum { DIRECT = 3, BATCH = 8, TERMS = 256, COLUMNS = 64 };
-static std::array<float, COLUMNS> host_input[BATCH][TERMS], got[BATCH];
+using Row = std::array<float, COLUMNS>;
+static Row host_input[BATCH][TERMS], got[BATCH];
 
 // Even blocks receive and odd ones send. The grid is small enough to be resident all at once.
 __global__ void exchange(float *output, volatile float *mailbox, volatile size_t *flags,
@@ -36,15 +42,33 @@ __global__ void exchange(float *output, volatile float *mailbox, volatile size_t
         flags[row] = id + 1;
 }
 
+static long wrong_rows;
+
+// Counts the row if it is wrong, and prints the first wrong value of the run.
+static void compare(int trial, int row, const Row &actual, const Row &expected)
+{
+    for (int column = 0; column < COLUMNS; column++)
+        if (actual[column] != expected[column]) {
+            if (wrong_rows == 0)
+                printf("trial %d: row %d, column %d is %.9g, not %.9g\n", trial + 1, row, column,
+                       actual[column], expected[column]);
+            wrong_rows++;
+            return;
+        }
+}
+
 int main(int argc, char **argv)
 {
-    int replays = 30, driver;
-    char rest;
-    if (argc > 2 || (argc == 2 && sscanf(argv[1], "%9d%c", &replays, &rest) != 1) || replays < 0)
+    const char *argument = argc > 1 ? argv[1] : "30";
+    char *rest;
+    const long replays = strtol(argument, &rest, 10);
+    if (argc > 2 || rest == argument || *rest != '\0' || replays < 0 || replays > 1000000000)
         errx(2, "the one argument is the number of replays");
     cudaDeviceProp gpu;
-    if (cudaGetDeviceProperties(&gpu, 0) || cudaDriverGetVersion(&driver))
+    if (cudaGetDeviceProperties(&gpu, 0) != cudaSuccess)
         errx(77, "skipped: no usable GPU");
+    int driver;
+    CHECK(cudaDriverGetVersion(&driver));
     printf("%s, driver for CUDA %d.%d\n", gpu.name, driver / 1000, driver % 1000 / 10);
 
     float *input, *mailbox, *output;
@@ -69,13 +93,15 @@ int main(int argc, char **argv)
     CHECK(cudaStreamEndCapture(stream, &graph));
     CHECK(cudaGraphInstantiate(&exec, graph, 0));
 
-    long wrong_rows = 0, wrong_trials[2] = {};
+    int wrong_calls = 0, wrong_replays = 0;
     for (int trial = 0; trial < DIRECT + replays; trial++) {
-        std::array<float, COLUMNS> want[BATCH] = {};
+        Row want[BATCH] = {};
         for (int row = 0; row < BATCH; row++)
             for (int term = 0; term < TERMS; term++)
-                for (int column = 0; column < COLUMNS; column++)
-                    want[row][column] += host_input[row][term][column] = rand() % 1024;
+                for (int column = 0; column < COLUMNS; column++) {
+                    host_input[row][term][column] = rand() % 1024;
+                    want[row][column] += host_input[row][term][column];
+                }
         CHECK(cudaMemcpy(input, host_input, sizeof host_input, cudaMemcpyHostToDevice));
         if (trial < DIRECT)
             combine();
@@ -83,12 +109,15 @@ int main(int argc, char **argv)
             CHECK(cudaGraphLaunch(exec, stream));
         CHECK(cudaGetLastError());
         CHECK(cudaMemcpy(got, output, sizeof got, cudaMemcpyDeviceToHost));
+        const long before = wrong_rows;
         for (int row = 0; row < BATCH; row++)
-            if (got[row] != want[row] && wrong_rows++ < 4)
-                printf("trial %d: row %d is wrong\n", trial + 1, row);
-        wrong_trials[trial >= DIRECT] += !std::equal(got, got + BATCH, want);
+            compare(trial, row, got[row], want[row]);
+        if (wrong_rows > before && trial < DIRECT)
+            wrong_calls++;
+        else if (wrong_rows > before)
+            wrong_replays++;
     }
-    printf("%ld wrong rows, in %ld/%d direct calls and %ld/%d replays\n", wrong_rows,
-           wrong_trials[0], DIRECT, wrong_trials[1], replays);
+    printf("%ld wrong rows, in %d/%d direct calls and %d/%ld replays\n", wrong_rows, wrong_calls,
+           DIRECT, wrong_replays, replays);
     return wrong_rows > 0;
 }

@@ -13,6 +13,8 @@ static struct ran audit_bug(const char *program, const char *schedule)
 {
     const char *size = strstr(program, "in-place-gather")        ? "--set columns=512"
                        : strstr(program, "pinned-staging-reuse") ? "--set terms=8"
+                       : strstr(program, "early-readback")       ? "--set terms=8"
+                       : strstr(program, "workspace-regrown")    ? "--set long_prompt=3"
                                                                  : "";
 
     return shell("rm -f \"$SCRATCH/report.json\"; \"$BUILD\"/wrongrows audit " SAVE_REPORT
@@ -41,6 +43,11 @@ static void each_race_is_named_at_its_lines_under_every_schedule(void **state)
         {"in-place-gather", "error blocks", "gather_rows<<<", NULL},
         {"padded-scatter", "possible blocks", "store_bf16<<<", NULL},
         {"pdl-load-before-wait", "error early-load", "store_keys<<<", "cudaLaunchKernelEx("},
+        {"pdl-store-before-wait", "error early-store", "add_up<<<", "cudaLaunchKernelEx("},
+        {"shared-constant", "error unordered", "cudaMemcpyToSymbolAsync(", "0, s->side>>>"},
+        {"workspace-regrown", "error dead", "scale<<<ROWS * SHORT", "cudaFreeAsync(old"},
+        {"unzeroed-accumulator", "error uninitialised", "accumulate<<<", "OUTPUT_WEIGHT);"},
+        {"early-readback", "error host", "cudaMemcpyAsync(", NULL},
         {"uncaptured-stream", "error escaped", "dequantise<<<", "apply<<<"},
         {"pinned-staging-reuse", "error host", "cudaMemcpyAsync(s->input", NULL}};
 

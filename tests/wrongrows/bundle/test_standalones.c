@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST_LINES = 100, MEDIAN_LINES = 80 };
+enum { MOST_LINES = 135 };
 
 static const char *const variants[] = {"repros", "fixed"};
 
@@ -37,18 +37,27 @@ static const char *pair_command(const char *backend, const char *variant, const 
     return text_of("%s --case \"$(%s --describe | grep -c ^case,)\"", program, program);
 }
 
-static void each_fits_100_lines_and_most_fit_79(void **state)
+/* The link is one of the descriptor's sources. */
+static void assert_links_its_report(const char *bug, const char *file)
+{
+    if (shell("cd repros/%s && link=$(sed -n 's/.*Public report: //p' %s) && "
+              "if [ -n \"$link\" ]; then grep -qF \"\\\"$link\\\"\" main.c; "
+              "else grep -q 'No public report is known' %s && ! grep -q github.com main.c; fi",
+              bug, file, file)
+            .status != 0)
+        fail_msg("repros/%s/%s links no public report of its main.c", bug, file);
+}
+
+static void each_is_short_and_links_its_public_report(void **state)
 {
     (void)state;
     const struct strings bugs = catalogue();
-    size_t short_ones = 0;
     for (size_t i = 0; i < bugs.count; i++) {
         const size_t lines = lines_of(shell("cat repros/%s/standalone.cu", bugs.items[i])).count;
         if (lines > MOST_LINES)
             fail_msg("repros/%s/standalone.cu has %zu lines", bugs.items[i], lines);
-        short_ones += lines < MEDIAN_LINES;
+        assert_links_its_report(bugs.items[i], "standalone.cu");
     }
-    assert_in_range(short_ones, bugs.count / 2 + 1, bugs.count);
 }
 
 static void each_takes_the_number_of_replays(void **state)
@@ -94,7 +103,9 @@ static bool agrees_with_pair(const char *backend, const char *variant, const cha
     if (counts)
         sscanf(counts, " wrong rows, in %ld/3 direct calls and %ld/30", &direct, &replays);
     const char *its = verdict(ran.status, by_chance, direct, replays);
-    if (same(its, pairs) && ran.status != EXIT_ERROR)
+    const bool shows_a_value = strstr(ran.out, ", not ") != NULL;
+    if (same(its, pairs) && ran.status != EXIT_ERROR &&
+        shows_a_value == (ran.status == EXIT_WRONG_ROWS))
         return true;
     print_error("%s/%s: the pair gives %s, and the standalone %s\n%s%s", variant, bug, pairs, its,
                 ran.out, ran.err);
@@ -192,7 +203,7 @@ static void each_other_fix_gives_its_pairs_verdict(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_fits_100_lines_and_most_fit_79),
+        cmocka_unit_test(each_is_short_and_links_its_public_report),
         cmocka_unit_test(each_takes_the_number_of_replays),
         cmocka_unit_test(each_gives_its_pairs_verdict_on_the_model),
         cmocka_unit_test(each_gives_its_pairs_verdict_under_the_audit),

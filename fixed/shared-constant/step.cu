@@ -1,0 +1,35 @@
+/*
+ * Shared constant: a filter copies its weights, or taps, to __constant__ memory before its launch.
+ *
+ * Symptom: each filter is right alone. On two streams, one gets the other's taps.
+ * Rule:    a __constant__ variable has one copy on the device, which all streams share.
+ */
+#include "step.h"
+
+/* FIX: each launch gets its own taps, as an argument. */
+static __global__ void convolve(uint32_t *to, const uint32_t *from, const uint32_t *taps, int count)
+{
+    const int row = blockIdx.x, column = threadIdx.x;
+    uint32_t sum = 0;
+    for (int tap = 0; tap < count; tap++)
+        sum += taps[tap] * from[row * COLUMNS + (column + tap) % COLUMNS];
+    to[row * COLUMNS + column] = sum;
+}
+
+static void blur_and_sharpen(struct state *s, cudaStream_t stream)
+{
+    const int count = s->blur.columns;
+    CHECK(cudaEventRecord(s->forked, stream));
+    CHECK(cudaStreamWaitEvent(s->side, s->forked, 0));
+    convolve<<<ROWS, COLUMNS, 0, s->side>>>(s->blurred.words, s->image.words, s->blur.words, count);
+    CHECK(cudaEventRecord(s->joined, s->side));
+
+    CHECK(cudaStreamWaitEvent(stream, s->joined, 0));
+    convolve<<<ROWS, COLUMNS, 0, stream>>>(s->output.words, s->blurred.words, s->sharpen.words,
+                                           count);
+}
+
+void step(struct state *s, struct trial *trial)
+{
+    graph_run(trial, 0, blur_and_sharpen, s);
+}
