@@ -1,5 +1,6 @@
 """warmup-mutates-state in PyTorch: the warm-up before capture advances live state.
 
+Public report: https://github.com/microsoft/onnxruntime/issues/32243
 Exits with 0 if no row is wrong, 1 for wrong rows, 2 on an error and 77 with no GPU.
 """
 
@@ -9,18 +10,26 @@ import traceback
 
 import torch
 
+
+def exit_on_error(kind: object, error: BaseException, trace: object) -> None:
+    traceback.print_exception(error)
+    sys.exit(2)  # Python's own 1 would mean wrong rows
+
+
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--fixed", action="store_true", help="apply the fix")
 parser.add_argument("--eager", action="store_true", help="run all 33 trials with no graph")
 options = parser.parse_args()
-sys.excepthook = lambda *error: parser.exit(2, "".join(traceback.format_exception(*error)))
 if not torch.cuda.is_available():
     parser.exit(77, "skipped: no GPU\n")
+sys.excepthook = exit_on_error
 print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}")
 torch.manual_seed(0)
-direct = 33 if options.eager else 3
+TRIALS = 33
+direct = TRIALS if options.eager else 3  # the trials with no graph, which come first
 
-token, state = (torch.zeros(8, 256).cuda() for _ in range(2))
+token = torch.zeros(8, 256).cuda()
+state = torch.zeros(8, 256).cuda()
 expected = torch.zeros(8, 256)
 
 
@@ -28,8 +37,9 @@ def decode() -> None:
     state.add_(token)
 
 
-graph, wrong = torch.cuda.CUDAGraph(), []
-for trial in range(33):
+graph = torch.cuda.CUDAGraph()
+wrong_trials: list[int] = []
+for trial in range(TRIALS):
     batch = torch.randint(1, 100, (8, 256)).float()
     token.copy_(batch)
     if trial == direct:
@@ -45,8 +55,16 @@ for trial in range(33):
     else:
         graph.replay()
     expected += batch
-    wrong.append((state.cpu() != expected).any(1).nonzero().flatten().tolist())
 
-print(f"wrong in {sum(map(bool, wrong[:direct]))}/{direct} direct calls", end=" and ")
-print(f"{sum(map(bool, wrong[direct:]))}/{33 - direct} replays: rows {sorted(set().union(*wrong))}")
-sys.exit(1 if any(wrong) else 0)
+    got = state.cpu()
+    if not torch.equal(got, expected):
+        if not wrong_trials:
+            row, column = (got != expected).nonzero()[0].tolist()
+            print(f"trial {trial + 1}: row {row}, column {column}", end=" ")
+            print(f"is {got[row, column]}, not {expected[row, column]}")
+        wrong_trials.append(trial)
+
+wrong_calls = len([trial for trial in wrong_trials if trial < direct])
+wrong_replays = len(wrong_trials) - wrong_calls
+print(f"wrong in {wrong_calls}/{direct} direct calls and {wrong_replays}/{TRIALS - direct} replays")
+sys.exit(1 if wrong_trials else 0)

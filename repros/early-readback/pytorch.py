@@ -1,0 +1,68 @@
+"""early-readback in PyTorch: the host reads a copy's target before the copy has run.
+
+Public report: https://github.com/pytorch/pytorch/issues/86264
+Exits with 0 if no row is wrong, 1 for wrong rows, 2 on an error and 77 with no GPU.
+"""
+
+import argparse
+import sys
+import traceback
+
+import torch
+
+
+def exit_on_error(kind: object, error: BaseException, trace: object) -> None:
+    traceback.print_exception(error)
+    sys.exit(2)  # Python's own 1 would mean wrong rows
+
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("--fixed", action="store_true", help="apply the fix")
+parser.add_argument("--eager", action="store_true", help="run all 33 trials with no graph")
+options = parser.parse_args()
+if not torch.cuda.is_available():
+    parser.exit(77, "skipped: no GPU\n")
+sys.excepthook = exit_on_error
+print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}, CUDA {torch.version.cuda}")
+torch.manual_seed(0)
+TRIALS = 33
+direct = TRIALS if options.eager else 3  # the trials with no graph, which come first
+
+hidden = torch.zeros(8, 256).cuda()
+weights = torch.ones(2048, 2048).cuda()
+host_tokens = torch.zeros(8, 256).pin_memory()
+
+
+def layer() -> torch.Tensor:
+    return hidden + (weights @ weights)[:8, :256]  # long enough for the host to run ahead
+
+
+graph = torch.cuda.CUDAGraph()
+wrong_trials: list[int] = []
+for trial in range(TRIALS):
+    batch = torch.randint(1, 100, (8, 256)).float()
+    hidden.copy_(batch)
+    if trial == direct:
+        with torch.cuda.graph(graph):
+            output = layer()
+    if trial < direct:
+        output = layer()
+    else:
+        graph.replay()
+    host_tokens.copy_(output, non_blocking=True)
+    if options.fixed:
+        torch.cuda.current_stream().synchronize()  # FIX: wait for the copy, then read.
+
+    got = host_tokens.clone()  # BUG: the copy is still queued behind the layer.
+    expected = batch + 2048
+    if not torch.equal(got, expected):
+        if not wrong_trials:
+            row, column = (got != expected).nonzero()[0].tolist()
+            print(f"trial {trial + 1}: row {row}, column {column}", end=" ")
+            print(f"is {got[row, column]}, not {expected[row, column]}")
+        wrong_trials.append(trial)
+
+wrong_calls = len([trial for trial in wrong_trials if trial < direct])
+wrong_replays = len(wrong_trials) - wrong_calls
+print(f"wrong in {wrong_calls}/{direct} direct calls and {wrong_replays}/{TRIALS - direct} replays")
+sys.exit(1 if wrong_trials else 0)
