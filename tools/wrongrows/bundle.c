@@ -8,6 +8,7 @@
 
 static struct run_options options = {.trials = DEFAULT_TRIALS};
 static long standalone; /* for a bug */
+static bool pytorch;    /* likewise */
 /* For a command, but for the output folder and --force, which a bug takes too. */
 static struct extract_options extract = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
 
@@ -22,6 +23,7 @@ static const struct option_rule rules[] = {
      .max = INT32_MAX},
     {"standalone", "N", "which of the bug's standalone files, if it has several (1)",
      .number = &standalone, .min = 1, .max = INT32_MAX},
+    {"pytorch", NULL, "write the bug's PyTorch twin, as repro.py", .flag = &pytorch},
     {"output", "DIR", "the folder to write to", .text = &extract.output, .letter = 'o'},
     {"force", NULL, "overwrite files that exist", .flag = &extract.force},
 };
@@ -37,18 +39,52 @@ static _Noreturn void refuse_broken(const struct entry *bug, const struct bundle
             : "its standalone.cu does not compile");
 }
 
+static int bundle_twin(const char *name)
+{
+    if (options.trials.settings.count || standalone)
+        die("a twin has no settings and is one file, so --set and --standalone do not go with "
+            "--pytorch");
+    if (options.backend == BACKEND_MODEL || options.device == ALL_DEVICES)
+        die("a twin runs on one GPU, so --backend model and --device all do not go with --pytorch");
+    const struct entry bug = catalogue_find(name, &options);
+    const struct bundle bundle = bundle_make_twin(&bug);
+
+    const bool had_folder = file_exists(extract.output);
+    bundle_require_folder(&bundle, extract.output, extract.force);
+    const struct bundle_run run = bundle_run_twin(&bundle, &options);
+    if (run.lacking && options.backend == BACKEND_GPU) {
+        if (!had_folder)
+            rmdir(extract.output);
+        die("cannot run the twin on a GPU, so nothing was written: %s", run.lacking);
+    }
+    bundle_require_folder(&bundle, extract.output, extract.force); /* a file may have appeared */
+    bundle_write(&bundle, bundle_report(&bug, &bundle, (struct execution){0}, &run),
+                 extract.output);
+
+    struct page page = page_on(stdout, false);
+    page_paragraph(&page, PLAIN,
+                   text_of("Wrote %s/repro.py and %s/report.md. %s To run it, in that folder:",
+                           extract.output, extract.output, bundle_run_summary(&run)));
+    page_verbatim(&page, bundle.commands);
+    if (run.failure)
+        die("the run for the report failed: %s", run.failure);
+    return EXIT_CLEAN;
+}
+
 static int bundle_bug(const char *name)
 {
     if (extract.finding || extract.graph || extract.trace.launches ||
         extract.trace.skip != NO_NUMBER || extract.subject.compiler.defines.count ||
         extract.subject.compiler.include_folders.count)
         die("--finding, --graph, --launches, --skip, -D and -I go with -- COMMAND, not with a bug");
+    if (pytorch)
+        return bundle_twin(name);
     options.trials.explain = true;
     struct entry bug = catalogue_find(name, &options);
     const struct bundle bundle = bundle_make(&bug, standalone);
 
     const bool had_folder = file_exists(extract.output);
-    bundle_require_folder(extract.output, extract.force);
+    bundle_require_folder(&bundle, extract.output, extract.force);
 
     const struct execution execution =
         execute((struct bugs){&bug, 1}, RUN_BUGGY | RUN_FIXED, &options);
@@ -58,7 +94,7 @@ static int bundle_bug(const char *name)
             rmdir(extract.output);
         refuse_broken(&bug, &bundle, run.errors);
     }
-    bundle_require_folder(extract.output, extract.force); /* a file may have appeared meanwhile */
+    bundle_require_folder(&bundle, extract.output, extract.force); /* a file may have appeared */
     bundle_write(&bundle, bundle_report(&bug, &bundle, execution, &run), extract.output);
 
     struct page page = page_on(stdout, false);
@@ -82,8 +118,8 @@ static int bundle_bug(const char *name)
 
 static int bundle_user_command(struct strings command)
 {
-    if (options.trials.settings.count || standalone)
-        die("--set and --standalone go with a bug, not with -- COMMAND");
+    if (options.trials.settings.count || standalone || pytorch)
+        die("--set, --standalone and --pytorch go with a bug, not with -- COMMAND");
     if (options.device)
         die("with a COMMAND, choose the GPU by CUDA_VISIBLE_DEVICES and not by --device");
     extract.subject.command = command;
@@ -121,7 +157,8 @@ const struct command bundle_command = {
         "standalone.cu. With --set, or if there is none, it includes the bug's sources, which\n"
         "go to DIR/" SOURCES_FOLDER "/. It is compiled first, with $NVCC or nvcc, or else for the\n"
         "CPU model. Exits with 0 once all is written, whatever the results, and with 2 on an\n"
-        "error.\n"
+        "error. With --pytorch, DIR/repro.py is the bug's twin, which python3 runs for the "
+        "report.\n"
         "\n"
         "For a command on a GPU, audits it, and runs it again to save the nodes of the first\n"
         "error inside a graph, or of --finding N. --graph N saves a whole launch with its\n"
@@ -131,6 +168,7 @@ const struct command bundle_command = {
         "  wrongrows bundle -o report -- python serve.py\n"
         "  wrongrows bundle -o step --graph 1 --skip 10 -- python serve.py\n"
         "  wrongrows bundle frozen-scalar -o report\n"
+        "  wrongrows bundle stale-address --pytorch -o report\n"
         "  wrongrows bundle in-place-gather --set lengths=3,3,3,3 -o report --force\n",
     .rules = RULES(rules),
     .run = bundle,

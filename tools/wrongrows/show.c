@@ -73,23 +73,16 @@ static const char *fix_as_diff(const struct entry *bug)
     return diff.out;
 }
 
-static int show_twin(const struct entry *bug)
-{
-    const char *twin = bug_file("repros", bug->name, "pytorch.py");
-    if (!source_exists(twin))
-        die("%s has no PyTorch twin: there is no %s", bug->name, twin);
-    fputs(source_read(twin), stdout);
-    return EXIT_CLEAN;
-}
-
 static int show(struct arguments arguments)
 {
     if (twin_only && with_fix)
         die("--pytorch prints a file that holds its own fix, so it does not go with --fix");
     const struct run_options plain = {.trials = DEFAULT_TRIALS};
     const struct entry bug = catalogue_find(arguments.own.items[0], &plain);
-    if (twin_only)
-        return show_twin(&bug);
+    if (twin_only) {
+        fputs(twin_read(bug.name), stdout);
+        return EXIT_CLEAN;
+    }
     const struct strings comment = step_comment(bug.name);
     const char *fix = with_fix && bug.has_fix ? fix_as_diff(&bug) : "";
     struct page page = page_on(stdout, false);

@@ -21,8 +21,9 @@ static void it_hands_out_the_standalone_and_quotes_its_run(void **state)
     assert_repro_fails_and_fix_passes();
     /* The graph is captured in trial 4, so trials 5 to 33 are wrong in all 4 rows. */
     assert_contains(report_text(), "116 wrong rows, in 0/3 direct calls and 29/30 replays");
-    assert_contains(report_text(),
-                    "not from repro.cu, but from the wrongrows programs for the same");
+    assert_contains(report_text(), "Every replay after the first ignores the tokens");
+    assert_lacks(report_text(), "Symptom:");
+    assert_lacks(report_text(), "growing sequence");
 }
 
 /*
@@ -128,7 +129,7 @@ static void the_report_says_that_the_model_is_no_gpu(void **state)
     assert_contains(report, "There was no GPU (");
     assert_contains(report, "not evidence about any GPU");
     assert_contains(report, "repro.cu was compiled with nvcc, but not run.");
-    assert_contains(report, "not from repro.cu, but from the wrongrows programs whose sources it");
+    assert_contains(report, "from the same sources and settings");
     assert_contains(report, "CPU model, growing sequence: wrong valid rows in 0 of 3 direct calls "
                             "and 29 of 30 replays");
     assert_contains(report, "number 5, and its wrong rows: 0-3.");
@@ -137,13 +138,14 @@ static void the_report_says_that_the_model_is_no_gpu(void **state)
     assert_lacks(report, "vendor");
 }
 
-/* Its 48 wrong rows hold values that came from no other row. */
-static void the_report_is_short_and_has_no_hex(void **state)
+static void the_report_of_a_standalone_that_was_not_run_has_no_result(void **state)
 {
     (void)state;
     assert_status(bundle(IDLE_NVCC, "side-stream-pool-alias -o out"), 0);
     assert_in_range(split(report_text(), '\n').count, 20, 60);
-    assert_lacks(report_text(), "0x");
+    assert_contains(report_text(), "no result yet");
+    assert_lacks(report_text(), "wrong valid rows");
+    assert_lacks(report_text(), "Settings");
 }
 
 static void a_platform_fault_is_written_for_the_vendor_and_not_called_compiled(void **state)
@@ -155,7 +157,7 @@ static void a_platform_fault_is_written_for_the_vendor_and_not_called_compiled(v
     const char *report = report_text();
     assert_contains(report, "repro.cu has NOT been compiled");
     assert_contains(report, "For the vendor");
-    assert_contains(report, "with the workaround: skipped");
+    assert_contains(report, "With -DFIXED it has the workaround");
     assert_lacks(report, "0 wrong");
 }
 
@@ -166,7 +168,7 @@ static void a_second_standalone_can_be_chosen_and_names_its_driver(void **state)
         bundle(have_nvcc() ? REAL_NVCC : NO_NVCC, "exec-update-cluster --standalone 2 -o out"), 0);
     assert_contains(scratch_text("out/repro.cu"), "cudaGraphExecKernelNodeSetParams");
     assert_lacks(scratch_text("out/repro.cu"), "standalone");
-    assert_contains(report_text(), "seen on one driver only");
+    assert_contains(report_text(), "Seen on one driver only");
     const struct ran ran = bundle(NO_NVCC, "frozen-scalar --standalone 2 -o other");
     assert_status(ran, 2);
     assert_contains(ran.err, "frozen-scalar has no standalone-2.cu");
@@ -327,7 +329,7 @@ int main(void)
         GPU_TEST(SHARED_GPU, on_a_gpu_the_report_quotes_the_file_itself, scratch_create,
                  scratch_remove),
         SCRATCH_TEST(the_report_says_that_the_model_is_no_gpu),
-        SCRATCH_TEST(the_report_is_short_and_has_no_hex),
+        SCRATCH_TEST(the_report_of_a_standalone_that_was_not_run_has_no_result),
         SCRATCH_TEST(a_platform_fault_is_written_for_the_vendor_and_not_called_compiled),
         SCRATCH_TEST(a_second_standalone_can_be_chosen_and_names_its_driver),
         SCRATCH_TEST(the_build_line_has_the_libraries),

@@ -7,8 +7,9 @@
 #include "system/temporary.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12 };
+enum { MAX_ERROR_LINES = 20, MAX_OUTPUT_LINES = 12, EXIT_NO_SUCH_COMMAND = 127 };
 
 /* Adds the first lines of what a program said. `folder`, here and below, ends in a slash. */
 static void add_lines(struct strings *lines, const char *said, const char *folder, size_t most)
@@ -67,17 +68,27 @@ static const char *visible_device(long device)
     return (size_t)device < devices.count ? devices.items[device] : text_of("%ld", device);
 }
 
+static struct child run_on_device(const char *command, const struct run_options *options)
+{
+    const char *device = text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device));
+    return shell_run(".", command, STRINGS(device), options->timeout);
+}
+
+static void add_to_transcript(struct bundle_run *run, const char *command,
+                              const struct child *child, const char *folder)
+{
+    APPEND(run->transcript, text_of("$ %s", command));
+    add_lines(&run->transcript, child->out, folder, MAX_OUTPUT_LINES);
+    APPEND(run->transcript, text_of("(%s)", child_ending(child)));
+    if (child->failure || (child->exit_code > EXIT_WRONG_ROWS && child->exit_code != EXIT_SKIPPED))
+        run->failure = joined(command, " ", child_ending(child));
+}
+
 static void run_variant(struct bundle_run *run, const char *program, const char *folder,
                         const struct run_options *options)
 {
-    const char *device = text_of("CUDA_VISIBLE_DEVICES=%s", visible_device(options->device));
-    const struct child child = shell_run(".", shell_quoted(joined(folder, "", program)),
-                                         STRINGS(device), options->timeout);
-    APPEND(run->transcript, text_of("$ ./%s", program));
-    add_lines(&run->transcript, child.out, folder, MAX_OUTPUT_LINES);
-    APPEND(run->transcript, text_of("(%s)", child_ending(&child)));
-    if (child.failure || (child.exit_code > EXIT_WRONG_ROWS && child.exit_code != EXIT_SKIPPED))
-        run->failure = text_of("./%s %s", program, child_ending(&child));
+    const struct child child = run_on_device(shell_quoted(joined(folder, "", program)), options);
+    add_to_transcript(run, text_of("./%s", program), &child, folder);
 }
 
 struct bundle_run bundle_build_and_run(const struct bundle *bundle, struct results results,
@@ -95,8 +106,66 @@ struct bundle_run bundle_build_and_run(const struct bundle *bundle, struct resul
     return run;
 }
 
+/* The rest of the line that starts with `label` in a program's output, or NULL. */
+static const char *line_after(const char *label, const char *said)
+{
+    const struct strings lines = split(said, '\n');
+    for (size_t i = 0; i < lines.count; i++)
+        if (starts_with(lines.items[i], label))
+            return printable(lines.items[i] + strlen(label));
+    return NULL;
+}
+
+/* What this machine lacks to run a twin, or NULL. */
+static const char *lacking_for(const struct child *python)
+{
+    if (python->failure)
+        return NULL;
+    if (python->exit_code == EXIT_NO_SUCH_COMMAND)
+        return "there is no python3";
+    if (python->exit_code == EXIT_SKIPPED) {
+        const char *reason = line_after("skipped: ", python->out);
+        return reason ? reason : "it skipped itself";
+    }
+    const char *module = line_after("ModuleNotFoundError: No module named ", python->out);
+    return module ? text_of("python3 has no module %s", module) : NULL;
+}
+
+static const char *driver_version(const struct run_options *options)
+{
+    const struct child smi =
+        run_on_device("nvidia-smi --query-gpu=driver_version --format=csv,noheader", options);
+    return smi.failure || smi.exit_code ? NULL : line_after("", smi.out);
+}
+
+struct bundle_run bundle_run_twin(const struct bundle *bundle, const struct run_options *options)
+{
+    const char *folder = text_of("%s/", temporary_folder());
+    bundle_write(bundle, NULL, folder);
+    struct bundle_run run = {.builder = BY_PYTHON};
+    for (size_t i = 0; i < bundle->commands.count; i++) {
+        /* In our own folder, since PATH or PYTHONPATH may be relative to it. */
+        const char *command = bundle->commands.items[i];
+        const char *path = shell_quoted(joined(folder, "", "repro.py"));
+        const struct child python = run_on_device(replaced(command, "repro.py", path), options);
+        if (i == 0)
+            run.lacking = lacking_for(&python);
+        if (run.lacking)
+            return run;
+        add_to_transcript(&run, command, &python, folder);
+        /* Python's own code for an exception is 1, which would read as wrong rows. */
+        if (python.exit_code == EXIT_WRONG_ROWS && line_after("Traceback (", python.out))
+            run.failure = text_of("%s ended with an exception", command);
+    }
+    run.driver = driver_version(options);
+    return run;
+}
+
 const char *bundle_run_summary(const struct bundle_run *run)
 {
+    if (run->builder == BY_PYTHON)
+        return run->lacking ? text_of("repro.py has NOT been run: %s.", run->lacking)
+                            : "repro.py was run on this machine.";
     const bool ran = run->transcript.count > 0;
     if (run->builder == BY_NVCC)
         return ran ? "repro.cu was compiled with nvcc, and run on the GPU."

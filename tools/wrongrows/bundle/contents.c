@@ -210,6 +210,51 @@ static bool is_for_host_compiler(const char *libraries)
     return false;
 }
 
+/* The `//` lines that open a standalone, up to its build line. */
+static struct strings opening_comment(const char *text)
+{
+    const struct strings lines = split(text, '\n');
+    struct strings comment = {0};
+    for (size_t i = 0; i < lines.count && starts_with(lines.items[i], "//"); i++) {
+        const char *line = lines.items[i] + strspn(lines.items[i], "/ ");
+        if (starts_with(line, "nvcc -"))
+            break;
+        APPEND(comment, line);
+    }
+    return comment;
+}
+
+/* The lines of the docstring that opens a twin, up to its exit codes. */
+static struct strings opening_docstring(const char *text)
+{
+    static const char quotes[] = "\"\"\"";
+    struct strings comment = {0};
+    if (!starts_with(text, quotes))
+        return comment;
+    text += strlen(quotes);
+    const char *end = strstr(text, quotes);
+    const struct strings lines = split(text_copy(text, end ? (size_t)(end - text) : 0), '\n');
+    for (size_t i = 0; i < lines.count && !starts_with(lines.items[i], "Exits with"); i++)
+        APPEND(comment, lines.items[i]);
+    return comment;
+}
+
+struct bundle bundle_make_twin(const struct entry *bug)
+{
+    struct bundle bundle = {.is_twin = true, .repro = twin_read(bug->name)};
+    bundle.summary = opening_docstring(bundle.repro);
+    bundle.has_fix = strstr(bundle.repro, "--fixed") != NULL;
+    APPEND(bundle.commands, "python3 repro.py");
+    if (bundle.has_fix)
+        APPEND(bundle.commands, "python3 repro.py --fixed");
+    return bundle;
+}
+
+const char *bundle_file_name(const struct bundle *bundle)
+{
+    return bundle->is_twin ? "repro.py" : "repro.cu";
+}
+
 struct bundle bundle_make(const struct entry *bug, long number)
 {
     const char *name = number > 1 ? text_of("standalone-%ld.cu", number) : "standalone.cu";
@@ -221,6 +266,7 @@ struct bundle bundle_make(const struct entry *bug, long number)
     struct bundle bundle = {.has_fix = bug->has_fix, .flags = "", .libraries = ""};
     if (!bug->assignments.count && source_exists(standalone)) {
         bundle.repro = replaced(source_read(standalone), name, "repro.cu");
+        bundle.summary = opening_comment(bundle.repro);
         bundle.has_fix = strstr(bundle.repro, "FIXED") != NULL;
         bundle.commands = commands_for(&bundle, false);
         return bundle;
@@ -232,6 +278,7 @@ struct bundle bundle_make(const struct entry *bug, long number)
     if (is_for_host_compiler(bundle.libraries))
         bundle.flags = text_of("%s -forward-unknown-to-host-compiler", bundle.flags);
     bundle.commands = commands_for(&bundle, bug->jit);
+    bundle.summary = step_comment(bug->name);
     add_sources(&bundle, bug->name);
     bundle.repro = repro_text(bug, &bundle);
     return bundle;

@@ -12,15 +12,18 @@
 
 enum { MAX_OPEN_FOLDERS = 8 };
 
-void bundle_require_folder(const char *folder, bool force)
+/* SOURCES_FOLDER belongs to repro.cu, so a twin's bundle leaves it alone. */
+void bundle_require_folder(const struct bundle *bundle, const char *folder, bool force)
 {
-    static const char *const names[] = {"repro.cu", "report.md", SOURCES_FOLDER};
-    for (size_t i = 0; i < LENGTH(names) && !force; i++)
-        if (path_is_taken(joined(folder, "/", names[i])))
+    struct strings names = STRINGS(bundle_file_name(bundle), "report.md");
+    if (!bundle->is_twin)
+        APPEND(names, SOURCES_FOLDER);
+    for (size_t i = 0; i < names.count && !force; i++)
+        if (path_is_taken(joined(folder, "/", names.items[i])))
             die("%s/%s exists; choose another folder, or add --force to overwrite it", folder,
-                names[i]);
+                names.items[i]);
     folder_require(folder);
-    file_require_writable(joined(folder, "/", "repro.cu"));
+    file_require_writable(joined(folder, "/", bundle_file_name(bundle)));
     file_require_writable(joined(folder, "/", "report.md"));
 }
 
@@ -48,6 +51,11 @@ static const char *write_text(const char *folder, const char *name, const char *
     return file_write(path, text, strlen(text));
 }
 
+static bool replace_sources(const struct bundle *bundle, const char *staged, const char *sources)
+{
+    return remove_folder(sources) && (!bundle->sources.count || rename(staged, sources) == 0);
+}
+
 /* The sources go to a folder beside the earlier ones, which stay until all the rest is written. */
 void bundle_write(const struct bundle *bundle, const char *report, const char *folder)
 {
@@ -61,8 +69,8 @@ void bundle_write(const struct bundle *bundle, const char *report, const char *f
     for (size_t i = 0; i < bundle->sources.count && !failure; i++)
         failure = write_text(staged, bundle->sources.items[i].path, bundle->sources.items[i].text);
     if (!failure)
-        failure = write_text(folder, "repro.cu", bundle->repro);
-    if (!failure && (!remove_folder(sources) || (bundle->sources.count && rename(staged, sources))))
+        failure = write_text(folder, bundle_file_name(bundle), bundle->repro);
+    if (!failure && !bundle->is_twin && !replace_sources(bundle, staged, sources))
         failure = text_of("cannot replace %s: %s", sources, strerror(errno));
     if (!failure && report)
         failure = write_text(folder, "report.md", report);

@@ -14,6 +14,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define PUBLIC_REPORT "Public report"
+
 enum { ROWS_WIDTH = 60, EXPLAINED_ROWS = 3 };
 
 static bool is_word_character(char character)
@@ -55,13 +57,14 @@ static const char *anonymous(const char *reason)
 }
 
 /* The comment's paragraphs end at a blank line, or where a line starts with a label: "Rule:". */
-static void print_summary(struct page *page, const struct entry *bug)
+static void print_summary(struct page *page, const struct entry *bug, const struct bundle *bundle)
 {
-    const struct strings comment = step_comment(bug->name);
+    const struct strings comment = bundle->summary;
     const char *paragraph = "";
     for (size_t i = 0; i < comment.count; i++) {
         const char *line = comment.items[i];
-        const size_t word = strcspn(line, ": ");
+        const size_t word =
+            starts_with(line, PUBLIC_REPORT ":") ? strlen(PUBLIC_REPORT) : strcspn(line, ": ");
         const bool labelled = word && line[word] == ':';
         if (!*line || labelled) {
             page_paragraph(page, PLAIN, paragraph);
@@ -72,7 +75,8 @@ static void print_summary(struct page *page, const struct entry *bug)
     }
     page_paragraph(page, PLAIN, paragraph);
     for (size_t i = 0; i < bug->sources.count; i++)
-        page_item(page, text_of("Related: %s", bug->sources.items[i]));
+        if (!contains(comment, text_of(PUBLIC_REPORT ": %s", bug->sources.items[i])))
+            page_item(page, text_of("Related: %s", bug->sources.items[i]));
 }
 
 static bool is_platform(const struct entry *bug)
@@ -83,6 +87,19 @@ static bool is_platform(const struct entry *bug)
 static const char *remedy(const struct entry *bug)
 {
     return is_platform(bug) ? "workaround" : "fix";
+}
+
+static void print_twin_reproduction(struct page *page, const struct bundle *bundle)
+{
+    page_paragraph(
+        page, PLAIN,
+        text_of("The attached repro.py needs only PyTorch%s and a GPU.%s Beside it, run:",
+                strstr(bundle->repro, "\nimport triton") ? ", Triton" : "",
+                bundle->has_fix ? " With --fixed it has the fix." : ""));
+    page_verbatim(page, bundle->commands);
+    page_paragraph(page, PLAIN,
+                   "It makes 3 direct calls and 30 graph replays, and exits with 1 if any row is "
+                   "wrong.");
 }
 
 static void print_reproduction(struct page *page, const struct entry *bug,
@@ -178,15 +195,11 @@ static void print_explanation(struct page *page, struct results results)
     }
 }
 
-static void print_pair(struct page *page, const struct entry *bug, const struct bundle *bundle,
-                       struct results results)
+static void print_pair(struct page *page, const struct entry *bug, struct results results)
 {
-    page_paragraph(page, PLAIN,
-                   !bundle->sources.count
-                       ? "These results are not from repro.cu, but from the wrongrows programs for "
-                         "the same bug, which have inputs and rows of their own:"
-                       : "These results are not from repro.cu, but from the wrongrows programs "
-                         "whose sources it includes, with the same settings:");
+    page_paragraph(
+        page, PLAIN,
+        "These results are from the same sources and settings, as wrongrows built them:");
     for (size_t i = 0; i < results.count; i++) {
         const struct result *result = &results.items[i];
         const bool fixed = result->variant == VARIANT_FIXED;
@@ -204,28 +217,36 @@ static void print_run(struct page *page, const struct bundle_run *run)
     struct strings lines = {0};
     for (size_t i = 0; i < run->transcript.count; i++)
         APPEND(lines, anonymous(run->transcript.items[i]));
-    page_paragraph(page, PLAIN, bundle_run_summary(run));
+    page_paragraph(page, PLAIN, anonymous(bundle_run_summary(run)));
     if (lines.count)
         page_verbatim(page, lines);
 }
 
-static void print_environment(struct page *page, struct runs runs)
+static void print_environment(struct page *page, const struct bundle *bundle, struct runs runs,
+                              const struct bundle_run *run)
 {
     static const char *const columns[][2] = {{"driver", "Driver"},
                                              {"libcuda", "libcuda"},
                                              {"runtime", "CUDA runtime"},
                                              {"compiler", "Compiler"},
                                              {"environment", "Variables that affect timing"},
-                                             {"settings", "Settings of the wrongrows programs"},
+                                             {"settings", "Settings"},
                                              {"date", "Date"}};
     for (size_t r = 0; r < runs.count; r++) {
         const struct result *first = runs.items[r].first;
         page_item(page,
                   text_of("GPU: %s", on_model(first) ? "none (CPU model)" : machine_name(first)));
-        for (size_t i = 0; i < LENGTH(columns); i++)
-            if (*column_text(first, columns[i][0]))
-                page_item(page, joined(columns[i][1], ": ", column_text(first, columns[i][0])));
+        for (size_t i = 0; i < LENGTH(columns); i++) {
+            const char *value = column_text(first, columns[i][0]);
+            const bool applies = bundle->sources.count || !same(columns[i][0], "settings");
+            if (*value && applies)
+                page_item(page, joined(columns[i][1], ": ", value));
+        }
     }
+    if (bundle->is_twin && run->transcript.count)
+        page_item(page, "GPU, PyTorch and CUDA: as in the output above");
+    if (run->driver)
+        page_item(page, joined("Driver", ": ", run->driver));
     struct utsname system; /* not its release: a home-built kernel's can name its builder */
     if (uname(&system) >= 0)
         page_item(page, text_of("System: %s %s", system.sysname, system.machine));
@@ -250,9 +271,12 @@ const char *bundle_report(const struct entry *bug, const struct bundle *bundle,
                        "confirm it and name a version that has it fixed, or point to the "
                        "documented rule that this program breaks.");
     page_section(&page, "Summary");
-    print_summary(&page, bug);
+    print_summary(&page, bug, bundle);
     page_section(&page, "To reproduce");
-    print_reproduction(&page, bug, bundle);
+    if (bundle->is_twin)
+        print_twin_reproduction(&page, bundle);
+    else
+        print_reproduction(&page, bug, bundle);
     if (bundle->sources.count)
         print_files(&page, bug, bundle);
     page_section(&page, "Expected");
@@ -260,11 +284,17 @@ const char *bundle_report(const struct entry *bug, const struct bundle *bundle,
                    "In every trial, each row holds what the host computed for it, or else a CUDA "
                    "call reports an error.");
     page_section(&page, "Observed");
-    if (any_result(results, on_model))
+    const bool has_results = bundle->sources.count || run->transcript.count;
+    if (has_results && any_result(results, on_model))
         page_paragraph(&page, PLAIN, model_warning(execution.no_gpu));
     print_run(&page, run);
-    print_pair(&page, bug, bundle, results);
+    if (bundle->sources.count)
+        print_pair(&page, bug, results);
+    else if (!run->transcript.count)
+        page_paragraph(&page, PLAIN,
+                       "So there is no result yet. Run the commands above on a GPU, and paste "
+                       "their output here.");
     page_section(&page, "Environment");
-    print_environment(&page, runs_of(results));
+    print_environment(&page, bundle, runs_of(results), run);
     return capture_end(&capture);
 }

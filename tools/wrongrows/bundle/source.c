@@ -25,6 +25,15 @@ const char *bug_file(const char *folder, const char *bug, const char *name)
     return text_of("%s/%s/%s", folder, bug, name);
 }
 
+const char *twin_read(const char *bug)
+{
+    const char *twin = bug_file("repros", bug, "pytorch.py");
+    if (!source_exists(twin))
+        die("%s has no PyTorch twin: there is no %s. docs/pytorch.md says why some bugs have none",
+            bug, twin);
+    return source_read(twin);
+}
+
 struct strings step_comment(const char *bug)
 {
     const char *text = source_read(bug_file("repros", bug, "step.cu"));

@@ -13,6 +13,9 @@ const char *source_read(const char *path);
 /* The path of a bug's file: `folder` is "repros" or "fixed". */
 const char *bug_file(const char *folder, const char *bug, const char *name);
 
+/* The text of the bug's PyTorch twin, or death. */
+const char *twin_read(const char *bug);
+
 /* The lines of the comment that opens a bug's step, without their stars. */
 struct strings step_comment(const char *bug);
 
