@@ -7,12 +7,13 @@
 #include "step.h"
 
 /* FIX: each launch gets its own taps, as an argument. */
-static __global__ void convolve(uint32_t *to, const uint32_t *from, const uint32_t *taps, int count)
+static __global__ void convolve(uint32_t *to, const uint32_t *from, const uint32_t *weights,
+                                int count)
 {
     const int row = blockIdx.x, column = threadIdx.x;
     uint32_t sum = 0;
     for (int tap = 0; tap < count; tap++)
-        sum += taps[tap] * from[row * COLUMNS + (column + tap) % COLUMNS];
+        sum += weights[tap] * from[row * COLUMNS + (column + tap) % COLUMNS];
     to[row * COLUMNS + column] = sum;
 }
 

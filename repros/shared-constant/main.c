@@ -16,12 +16,12 @@ void create(struct state *s, struct trial *trial)
     SEAL_ROWS(trial, &s->image, &s->blur, &s->sharpen, &s->blurred, &s->output);
 }
 
-static void filter(struct rows to, struct rows from, struct rows weights)
+static void filter(struct rows to, struct rows from, struct rows own_taps)
 {
     FOR_EACH_ELEMENT (to, row, column) {
         uint32_t sum = 0;
         for (int tap = 0; tap < taps; tap++)
-            sum += get(weights, 0, tap) * get(from, row, (column + tap) % COLUMNS);
+            sum += get(own_taps, 0, tap) * get(from, row, (column + tap) % COLUMNS);
         put(to, row, column, sum);
     }
 }
