@@ -43,7 +43,7 @@ model_cc := $(C11) -Icommon/model -fno-optimize-sibling-calls
 model_cu_flags := $(WARNINGS) $(INCLUDES) $(CPPFLAGS) $(CXXFLAGS)
 model_compiler := $(shell $(CXX) --version | sed q)
 # What every program on the model links. The audit's collector is idle unless it is asked for.
-COLLECTOR_SHARED := $(wildcard $(addprefix tools/audit/,collect/*.c containers/*.c reorder/chain.c))
+COLLECTOR_SHARED := $(wildcard $(addprefix tools/audit/,collect/*.c collect/frameworks/native_frames.c containers/*.c reorder/chain.c))
 model_runtime := $(call objects,model,$(wildcard common/model/*.c tools/audit/*/model/*.c) $(COLLECTOR_SHARED))
 model_libs := -lm -ldl -lpthread
 

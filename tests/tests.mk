@@ -15,7 +15,8 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,hand_overs holds host_side machine_code model mocked_gpu ordering scenes source_lines python_frames torch_allocator) \
+    $(addprefix audit/collect/test_,hand_overs holds host_side machine_code model mocked_gpu ordering scenes source_lines \
+        labels line_table native_frames python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor model ranks reorder survey))
 # It also leaves out these, which start the command too often to be quick.
@@ -224,13 +225,14 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 
 # ---- tests/audit/collect
 
-$(addprefix $(BUILD)/tests/audit/collect/test_,collect guards tracing): $(call objects,host,$(wildcard tools/audit/collect/*.c))
+$(addprefix $(BUILD)/tests/audit/collect/test_,collect guards labels tracing): $(call objects,host,$(filter tools/audit/collect/%,$(COLLECTOR_SHARED)))
 $(BUILD)/tests/audit/collect/test_empty_function: $(call objects,host,tools/audit/collect/empty_function.c)
 $(BUILD)/tests/audit/collect/test_torch_version: $(call objects,host,tools/audit/collect/frameworks/torch_version.c)
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)
 $(BUILD)/tests/audit/collect/test_python_frames: $(call objects,host,tools/audit/collect/frameworks/python_frames.c)
 $(BUILD)/tests/audit/collect/test_machine_code: \
     $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,machine_code constants cubin registers signs))
+$(BUILD)/tests/audit/collect/test_line_table: $(call objects,host,$(patsubst %,tools/audit/collect/gpu/%.c,line_table cubin))
 $(BUILD)/tests/audit/collect/test_tensor_map: $(call objects,host,tools/audit/collect/gpu/tensor_map.c)
 
 # The scenes run on the CPU model too.

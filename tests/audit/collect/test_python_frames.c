@@ -30,6 +30,34 @@ static void they_are_the_frames_that_the_interpreter_gives(void **state)
         skip();
 }
 
+static void a_location_is_known_again_and_a_backward_pass_has_one(void **state)
+{
+    (void)state;
+    assert_status(
+        shell("cc -shared -fPIC tests/audit/collect/frameworks/mock_autograd.c -lpthread "
+              "-o \"$SCRATCH/libtorch_cpu.so\" && cd tools/audit/collect && "
+              "cc -O2 -shared -fPIC -I../.. gpu/python_location.c locations.c recorder.c rank.c "
+              "containers.c ../containers/hash_table.c frameworks/*.c -ldl -lpthread "
+              "-o \"$SCRATCH/locations.so\""),
+        0);
+    bool found = false;
+    for (int minor = 9; minor <= 14; minor++) {
+        if (shell("python3.%d -c 'import ctypes, sys; sys.exit(sys.abiflags == \"t\")'", minor)
+                .status)
+            continue;
+        found = true;
+        const struct ran ran =
+            shell("rm -f \"$SCRATCH\"/*.part; WRONGROWS_AUDIT=\"$SCRATCH\" python3.%d "
+                  "tests/audit/collect/frameworks/locations.py \"$SCRATCH/locations.so\" "
+                  "\"$SCRATCH/libtorch_cpu.so\"",
+                  minor);
+        assert_status(ran, 0);
+        assert_string_equal(ran.out, "0 wrong\n");
+    }
+    if (!found)
+        skip();
+}
+
 static void without_python_there_are_no_frames_and_no_complaint(void **state)
 {
     (void)state;
@@ -70,6 +98,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(they_are_the_frames_that_the_interpreter_gives),
+        cmocka_unit_test(a_location_is_known_again_and_a_backward_pass_has_one),
         cmocka_unit_test(without_python_there_are_no_frames_and_no_complaint),
         cmocka_unit_test(an_unknown_python_gives_a_reason_and_no_frames),
     };

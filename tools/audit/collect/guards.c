@@ -329,11 +329,8 @@ static bool can_catch(void)
 {
     static const struct fault_handlers handlers = {faulted, stepped};
     static bool started;
-    if (!started) {
-        struct call_stack stack;
-        audit_read_stack(&stack); /* its first use may load a library */
+    if (!started)
         pthread_atfork(acquire, release, after_fork);
-    }
     started = true;
     return audit_catch_faults(&handlers);
 }

@@ -1,14 +1,13 @@
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for dladdr1() */
+#define _GNU_SOURCE /* for dl_iterate_phdr() */
 #endif
 
 #include "locations.h"
 
+#include "audit/collect/frameworks/native_frames.h"
 #include "containers.h"
 #include "recorder.h"
 
-#include <dlfcn.h>
-#include <execinfo.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <link.h>
@@ -23,17 +22,18 @@ static size_t no_frames(struct python_frame *frames, size_t most)
     return 0;
 }
 
-static void no_lock(void)
+static uint32_t no_location(void)
 {
+    return 0;
 }
 
-struct location_hooks audit_location_hooks = {no_frames, no_lock, no_lock};
+struct location_hooks audit_location_hooks = {no_frames, no_location};
 
 void audit_read_stack(struct call_stack *stack)
 {
     stack->python_count = audit_location_hooks.python_frames(stack->python, MAX_PYTHON_FRAMES);
     stack->native_count =
-        stack->python_count ? 0 : (size_t)backtrace(stack->native, MAX_NATIVE_FRAMES);
+        stack->python_count ? 0 : audit_native_frames(stack->native, MAX_NATIVE_FRAMES);
 }
 
 static void escape(char escaped[static MAX_STACK_TEXT], const char *path)
@@ -49,56 +49,83 @@ static void escape(char escaped[static MAX_STACK_TEXT], const char *path)
     escaped[length] = '\0';
 }
 
-/* Appends "OFFSET@OBJECT|" for the call that returns to `address`. */
-static void add_frame(char text[static MAX_STACK_TEXT], const char *address)
+struct object_search {
+    uintptr_t address;
+    uintptr_t base;   /* of the program or library that holds it */
+    const char *name; /* NULL if none does */
+};
+
+static int find_object(struct dl_phdr_info *info, size_t size, void *data)
 {
-    Dl_info symbol;
-    struct link_map *object;
-    char path[PATH_MAX], escaped[MAX_STACK_TEXT];
-    if (!dladdr1(address, &symbol, (void **)&object, RTLD_DL_LINKMAP) ||
-        !realpath(*object->l_name ? object->l_name : "/proc/self/exe", path))
-        return;
-    escape(escaped, path);
-    const size_t length = strlen(text);
-    const int added = snprintf(text + length, MAX_STACK_TEXT - length, "%" PRIxPTR "@%s|",
-                               (uintptr_t)address - 1 - object->l_addr, escaped);
-    if (length + (size_t)added >= MAX_STACK_TEXT)
-        text[length] = '\0';
+    (void)size;
+    struct object_search *search = data;
+    for (const ElfW(Phdr) *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++)
+        if (part->p_type == PT_LOAD &&
+            search->address - info->dlpi_addr - part->p_vaddr < part->p_memsz) {
+            search->base = info->dlpi_addr;
+            search->name = *info->dlpi_name ? info->dlpi_name : "/proc/self/exe";
+        }
+    return search->name != NULL;
+}
+
+/* dladdr() would wait for a thread in dlopen(), whose constructors may be waiting for our lock. */
+static void describe_stack(char text[static MAX_STACK_TEXT], void *const *frames, size_t count)
+{
+    const char *last_name = NULL;
+    size_t length = strlen(strcpy(text, STACK_PREFIX));
+    for (size_t i = 0; i < count; i++) {
+        struct object_search call = {.address = (uintptr_t)frames[i] - 1};
+        char path[PATH_MAX], escaped[MAX_STACK_TEXT] = "";
+        if (!dl_iterate_phdr(find_object, &call) ||
+            (call.name != last_name && !realpath(call.name, path)))
+            continue;
+        if (call.name != last_name)
+            escape(escaped, path);
+        last_name = call.name;
+        const int added = snprintf(text + length, MAX_STACK_TEXT - length, "%" PRIxPTR "%s%s|",
+                                   call.address - call.base, *escaped ? "@" : "", escaped);
+        if (length + (size_t)added >= MAX_STACK_TEXT)
+            break;
+        length += (size_t)added;
+    }
+    text[length] = '\0';
 }
 
 static uint32_t native_location(void *const *frames, size_t count)
 {
     static struct hash_table known;
     const uint64_t key = audit_hash_bytes(frames, count * sizeof *frames, 0);
-    if (!audit_table_get(&known, key)) {
-        char text[MAX_STACK_TEXT] = STACK_PREFIX;
-        audit_location_hooks.unlock();
-        for (size_t i = 0; i < count; i++)
-            add_frame(text, frames[i]);
-        audit_location_hooks.lock();
-        audit_put(&known, key, audit_text(text));
-    }
-    return (uint32_t)audit_table_get(&known, key);
-}
-
-uint32_t audit_location(const struct call_stack *stack)
-{
-    if (stack->native_count)
-        return native_location(stack->native, stack->native_count);
-    uint32_t location = 0;
-    for (size_t i = stack->python_count; i-- > 0;) {
-        char text[sizeof stack->python->file + 16];
-        snprintf(text, sizeof text, "%s:%d", stack->python[i].file, stack->python[i].line);
-        location = audit_called_text(text, location);
+    uint32_t location = (uint32_t)audit_table_get(&known, key);
+    if (!location) {
+        char text[MAX_STACK_TEXT];
+        describe_stack(text, frames, count);
+        location = audit_text(text);
+        audit_put(&known, key, location);
     }
     return location;
 }
 
+uint32_t audit_python_location(const struct python_frame *frames, size_t count, uint32_t caller)
+{
+    while (count-- > 0) {
+        char text[sizeof frames->file + 16];
+        snprintf(text, sizeof text, "%s:%d", frames[count].file, frames[count].line);
+        caller = audit_called_text(text, caller);
+    }
+    return caller;
+}
+
+uint32_t audit_location(const struct call_stack *stack)
+{
+    return stack->native_count ? native_location(stack->native, stack->native_count)
+                               : audit_python_location(stack->python, stack->python_count, 0);
+}
+
 uint32_t audit_caller(void)
 {
-    struct call_stack stack;
-    audit_location_hooks.unlock();
-    audit_read_stack(&stack);
-    audit_location_hooks.lock();
-    return audit_location(&stack);
+    void *frames[MAX_NATIVE_FRAMES];
+    const uint32_t in_python = audit_location_hooks.python_location();
+    return in_python ? in_python
+                     : native_location(frames, audit_native_frames(frames, MAX_NATIVE_FRAMES));
 }

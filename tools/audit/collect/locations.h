@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum { MAX_PYTHON_FRAMES = 6, MAX_NATIVE_FRAMES = 24 };
+enum { MAX_PYTHON_FRAMES = 6, MAX_NATIVE_FRAMES = 48 };
 
 /* Innermost first. It has frames of one sort only. */
 struct call_stack {
@@ -18,20 +18,17 @@ struct call_stack {
 /* What a collector may set, before the first call. */
 extern struct location_hooks {
     size_t (*python_frames)(struct python_frame *frames, size_t most);
-    /*
-     * A collector's lock is let go while the dynamic loader is asked, since a thread in dlopen()
-     * holds the loader's lock, and its constructors may call CUDA.
-     */
-    void (*unlock)(void), (*lock)(void);
+    uint32_t (*python_location)(void); /* this thread's, or 0 */
 } audit_location_hooks;
 
-/* Reads this thread's stack. The collector's lock must not be held. */
-void audit_read_stack(struct call_stack *stack);
+/* The source location of this thread's call. The command finds a native stack's line later. */
+uint32_t audit_caller(void);
 
-/* The location's number, or 0 for an empty stack. The command finds a native stack's line later. */
+/* The same in two steps, of which a signal handler may take the first. An empty stack gives 0. */
+void audit_read_stack(struct call_stack *stack);
 uint32_t audit_location(const struct call_stack *stack);
 
-/* Both of those. */
-uint32_t audit_caller(void);
+/* The location of those frames, if the outermost was called from the location `caller`, or 0. */
+uint32_t audit_python_location(const struct python_frame *frames, size_t count, uint32_t caller);
 
 #endif

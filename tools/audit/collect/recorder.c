@@ -232,18 +232,30 @@ bool audit_start(const char *backend)
     return true;
 }
 
-uint32_t audit_called_text(const char *text, uint32_t caller)
+/* A new text that has a `location` gets a line that links the two. */
+static uint32_t linked_text(const char *text, const char *link, uint32_t location)
 {
-    const uint64_t key = audit_key_with_text(caller, text);
-    if (audit_table_get(&texts, key))
-        return (uint32_t)audit_table_get(&texts, key);
+    const uint64_t key = audit_key_with_text(location, text);
+    const uint32_t known = (uint32_t)audit_table_get(&texts, key);
+    if (known)
+        return known;
     const uint32_t number = (uint32_t)texts.count + 1;
     if (!audit_table_put(&texts, key, number))
         audit_stop(OUT_OF_MEMORY);
     audit_line("text %" PRIu32 " %s", number, *text ? text : "?");
-    if (caller)
-        audit_line("called %" PRIu32 " %" PRIu32, number, caller);
+    if (location)
+        audit_line("%s %" PRIu32 " %" PRIu32, link, number, location);
     return number;
+}
+
+uint32_t audit_called_text(const char *text, uint32_t caller)
+{
+    return linked_text(text, "called", caller);
+}
+
+uint32_t audit_defined_text(const char *symbol, uint32_t definition)
+{
+    return linked_text(symbol, "defined", definition);
 }
 
 uint32_t audit_text(const char *text)

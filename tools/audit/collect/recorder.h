@@ -46,4 +46,7 @@ uint32_t audit_text(const char *text);
 /* The same for a source location, which has a number for each location that it is called from. */
 uint32_t audit_called_text(const char *text, uint32_t caller);
 
+/* The same for a kernel's symbol, which has a number for each location that defines it. */
+uint32_t audit_defined_text(const char *symbol, uint32_t definition);
+
 #endif

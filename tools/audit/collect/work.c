@@ -2,6 +2,7 @@
 
 #include "containers.h"
 #include "guards.h"
+#include "labels.h"
 #include "pending.h"
 #include "recorder.h"
 #include "tracing.h"
@@ -62,6 +63,7 @@ static void write_task(const char *start, const struct task *task)
 uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, bool traced)
 {
     char start[MAX_FIELDS];
+    audit_label_work(task->location);
     snprintf(start, sizeof start, "op %u %u %u", ++op_count, stream, thread);
     write_task(start, task);
     audit_tracing_work(stream, op_count, 0, task->location, traced);
@@ -71,6 +73,7 @@ uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, boo
 uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
                       bool traced)
 {
+    audit_label_work(location);
     audit_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, location, graph,
                traced ? "looked" : "passed");
     audit_tracing_work(stream, op_count, graph, location, traced);
@@ -131,6 +134,7 @@ void audit_edges(uint32_t graph, const struct graph_edge *edges, size_t count)
 void audit_node(uint32_t graph, uint32_t node, const struct task *task)
 {
     char start[MAX_FIELDS];
+    audit_label_node(task->range);
     snprintf(start, sizeof start, "node %u %u", graph, node);
     write_task(start, task);
     audit_tracing_node(graph, node, task);

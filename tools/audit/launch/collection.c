@@ -30,8 +30,12 @@ static struct collector collector_for(enum backend backend, struct trace_options
     APPEND(collector.environment, variable(AUDIT_ORDER, reordering.hold ? 1 : reordering.order, 0));
     APPEND(collector.environment, variable(AUDIT_HOLD, reordering.hold, 0));
     APPEND(collector.environment, variable(AUDIT_DELAY, reordering.delay_ms, 0));
-    if (backend != BACKEND_MODEL && !why_no_gpu_collector())
-        APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector_path()));
+    if (backend == BACKEND_MODEL || why_no_gpu_collector())
+        return collector;
+    APPEND(collector.environment, text_of(INJECTION "=%s", gpu_collector_path()));
+    const char *profiler = getenv(NVTX_INJECTION);
+    if (!reordering.order && !reordering.hold && (!profiler || !*profiler))
+        APPEND(collector.environment, text_of(NVTX_INJECTION "=%s", gpu_collector_path()));
     return collector;
 }
 

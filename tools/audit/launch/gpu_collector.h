@@ -9,6 +9,7 @@
 
 /* The driver loads the library that this names into every process that starts CUDA. */
 #define INJECTION "CUDA_INJECTION64_PATH"
+#define NVTX_INJECTION "NVTX_INJECTION64_PATH" /* NVTX, too, loads only one tool */
 
 struct gpu_collector {
     const char *path;    /* NULL if the kit has none */

@@ -27,8 +27,9 @@ enum { MAX_HOLDS = 16, DEFAULT_DELAY_MS = 20, MAX_DELAY_MS = 10000 };
 
 /*
  * In a part, a C caller's source location is this and then "OFFSET@OBJECT|" for each frame,
- * innermost first. The command puts a file and line there while the objects still exist. In
- * OBJECT, a "|", a "%" or a control character is written as "%" and two hexadecimal digits.
+ * innermost first, or "OFFSET|" if the object is the last frame's. The command puts a file and line
+ * there while the objects still exist. In OBJECT, a "|", a "%" or a control character is written as
+ * "%" and two hexadecimal digits.
  */
 #define STACK_PREFIX "stack:"
 
@@ -119,8 +120,9 @@ struct task {
     bool only_addresses;    /* `arguments` has just the 8-byte words that may be addresses */
     struct extent to, from; /* a copy has both; a memset, an allocation and a free have `to` */
     enum space to_space, from_space;
-    uint32_t value; /* of a memset */
-    uint32_t event; /* that a node records or waits for */
+    uint32_t value;    /* of a memset */
+    uint32_t event;    /* that a node records or waits for */
+    const char *range; /* in a collector: the NVTX ranges in which a node was made, or NULL */
 };
 
 /* Whether a word of a kernel's arguments may be an address: CUDA's all lie in this range. */

@@ -6,14 +6,17 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_FRAMES_A_CALL = 500 };
+enum { MAX_FRAMES_A_CALL = 500, MAX_CALLERS = 5 };
 
 /* A function, and the line in it. Inlining gives one frame several, the innermost first. */
 struct call {
     const char *function, *line;
+    enum { OF_USER, OF_CUDA, OF_LIBRARY, OF_SYSTEM } origin;
+    const char *text; /* as a source location */
 };
 
 struct frame {
@@ -32,6 +35,16 @@ struct object {
     } frames;
 };
 
+struct address {
+    const char *path, *offset;
+};
+
+/* Innermost first. */
+struct native_stack {
+    struct address *items;
+    size_t count;
+};
+
 struct objects {
     struct object *items;
     size_t count;
@@ -47,17 +60,55 @@ static const char *base_name(const char *path)
     return strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 }
 
-/* NVIDIA's libraries and the collector, whose frames are passed over without asking. */
-static bool is_cuda_library(const char *path)
+static bool begins_with_any(const char *text, struct strings prefixes)
 {
-    static const char *const prefixes[] = {
-        "libcuda.",    "libcudart", "libcublas", "libcudnn",     "libcufft",
-        "libcufile",   "libcupti",  "libcurand", "libcusolver",  "libcusparse",
-        "libcutensor", "libnv",     "libnccl",   "libsanitizer", "libwrongrows"};
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (begins(base_name(path), prefixes[i]))
+    for (size_t i = 0; i < prefixes.count; i++)
+        if (begins(text, prefixes.items[i]))
             return true;
     return false;
+}
+
+/* NVIDIA's libraries and the collector. */
+static bool is_cuda_library(const char *path)
+{
+    return begins_with_any(base_name(path),
+                           STRINGS("libcuda.", "libcudart", "libcublas", "libcudnn", "libcufft",
+                                   "libcufile", "libcupti", "libcurand", "libcusolver",
+                                   "libcusparse", "libcutensor", "libnv", "libnccl", "libsanitizer",
+                                   "libwrongrows"));
+}
+
+static bool is_system_library(const char *path)
+{
+    return begins_with_any(base_name(path), STRINGS("libc.", "libc-", "libpthread", "libstdc++",
+                                                    "libgomp", "libasan", "ld-linux"));
+}
+
+static bool is_framework_library(const char *path)
+{
+    return begins_with_any(base_name(path), STRINGS("libtorch", "libc10"));
+}
+
+/* Without its return type, its template's arguments and its parameters. */
+static const char *qualified_name(const char *function)
+{
+    static const char unnamed[] = "(anonymous namespace)::";
+    const size_t length = strcspn(function, "<(");
+    if (begins(function + length, unnamed))
+        return qualified_name(function + length + strlen(unnamed));
+    const char *name = text_copy(function, length);
+    return strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
+}
+
+static const char *plain_name(const char *function)
+{
+    const char *name = qualified_name(function);
+    return strrchr(name, ':') ? strrchr(name, ':') + 1 : name;
+}
+
+static bool is_stub(struct call call)
+{
+    return strstr(call.function, "__device_stub") || strstr(call.line, ".cudafe1.stub.c:");
 }
 
 /*
@@ -66,54 +117,66 @@ static bool is_cuda_library(const char *path)
  */
 static bool is_runtime(struct call call)
 {
-    static const char *const prefixes[] = {
-        "__cuda", "libcudart", "model_chevrons::", "model_launch_self", "model_launch_named"};
-    const char *name = text_copy(call.function, strcspn(call.function, "<("));
-    name = strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name;
+    const char *name = qualified_name(call.function);
     name += begins(name, "__wrap_") ? strlen("__wrap_") : 0; /* of the linker's --wrap */
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (begins(name, prefixes[i]))
+    return begins_with_any(name, STRINGS("__cuda", "libcudart", "model_chevrons::",
+                                         "model_launch_self", "model_launch_named")) ||
+           (begins(name, "cuda") && isupper((unsigned char)name[4])) || is_stub(call) ||
+           same(name, "model_chevrons");
+}
+
+/* Code from the headers of the system, CUDA or PyTorch, which is compiled into the user's own. */
+static bool is_from_header(struct call call)
+{
+    static const char *const folders[] = {"/usr/include/*",
+                                          "*/include/c++/*",
+                                          "*/targets/*-linux/include/*",
+                                          "*/bin/../include/*",
+                                          "/usr/local/cuda*/include/*",
+                                          "*/include/cuda_runtime.h:*",
+                                          "*/include/thrust/*",
+                                          "*/include/cub/*",
+                                          "*-packages/nvidia/*",
+                                          "*/torch/include/*"};
+    for (size_t i = 0; i < LENGTH(folders); i++)
+        if (fnmatch(folders[i], call.line, 0) == 0)
             return true;
-    return (begins(name, "cuda") && isupper((unsigned char)name[4])) ||
-           strstr(name, "__device_stub") || same(name, "model_chevrons");
+    return begins_with_any(qualified_name(call.function), /* the last is the CPU model's */
+                           STRINGS("std::", "thrust::", "cub::", "__tsan_"));
 }
 
-/* What a stack starts with if the program touched memory through memcpy() or the like. */
-static bool is_standard_library(const char *path, struct call call)
+/* What runs a step of the kit's own bugs and exercises. As a caller, it tells a learner nothing. */
+static bool is_harness(struct call call)
 {
-    static const char *const prefixes[] = {"libc.", "libc-", "libstdc++", "libasan"};
-    for (size_t i = 0; i < LENGTH(prefixes); i++)
-        if (begins(base_name(path), prefixes[i]))
-            return true;
-    return begins(call.line, "/usr/include/") || begins(call.function, "__tsan_"); /* the model's */
+    return strstr(call.line, "common/harness/") || strstr(call.line, "common/graphs.c:") ||
+           strstr(call.line, "tools/attempt/");
 }
 
-/* nvcc gives each kernel a host function of its name, which only calls the stub. */
-static bool is_kernel_of(struct call call, struct call stub)
+/*
+ * nvcc gives each kernel a host function of its name, which only calls the stub. Once it is
+ * inlined, a static one has no name of its own: addr2line repeats that of the function round it.
+ */
+static bool is_kernel(const struct frame *frame, size_t index, const char *stub)
 {
-    const char *name = text_copy(call.function, strcspn(call.function, "<("));
-    for (const char *at = name; *at; at++)
-        if (*at == ' ' || *at == ':')
-            name = at + 1;
-    return *name && strstr(stub.function, "__device_stub") && strstr(stub.function, name);
+    const char *name = plain_name(frame->calls.items[index].function);
+    const struct call *outermost = &frame->calls.items[frame->calls.count - 1];
+    return strstr(stub, text_of("%zu%s", strlen(name), name)) ||
+           (index == 0 && frame->calls.count > 1 && same(name, plain_name(outermost->function)));
 }
 
-/* The frame "OFFSET@OBJECT", which is added if it is new. */
-static struct frame *find_frame(struct objects *objects, const char *frame, const char **path)
+/* The frame at that offset in that object, which is added if it is new. */
+static struct frame *find_frame(struct objects *objects, struct address address)
 {
-    const size_t length = strspn(frame, "0123456789abcdef");
-    *path = frame + length + (frame[length] != '\0');
     size_t o = 0, f = 0;
-    while (o < objects->count && !same(objects->items[o].path, *path))
+    while (o < objects->count && !same(objects->items[o].path, address.path))
         o++;
     if (o == objects->count)
-        APPEND(*objects, (struct object){.path = *path});
+        APPEND(*objects, (struct object){.path = address.path});
     struct object *object = &objects->items[o];
-    const char *offset = text_of("0x%.*s", (int)length, frame);
-    while (f < object->frames.count && !same(object->frames.items[f].offset, offset))
+    while (f < object->frames.count && !same(object->frames.items[f].offset, address.offset))
         f++;
     if (f == object->frames.count)
-        APPEND(object->frames, (struct frame){.offset = offset});
+        APPEND(object->frames, (struct frame){.offset = address.offset});
     return &object->frames.items[f];
 }
 
@@ -132,20 +195,11 @@ static void look_up(const char *path, struct frame *frames, size_t count)
             answered++;
         } else if (answered >= 1 && answered <= count) {
             const char *line = lines.items[++i], *remark = strstr(line, " (discriminator");
-            APPEND(frames[answered - 1].calls,
-                   ((struct call){lines.items[i - 1],
-                                  remark ? text_copy(line, (size_t)(remark - line)) : line}));
+            APPEND(
+                frames[answered - 1].calls,
+                ((struct call){lines.items[i - 1],
+                               .line = remark ? text_copy(line, (size_t)(remark - line)) : line}));
         }
-    }
-}
-
-static void look_up_all(struct objects objects)
-{
-    for (struct object *object = objects.items; object < objects.items + objects.count; object++) {
-        const size_t count = is_cuda_library(object->path) ? 0 : object->frames.count;
-        for (size_t first = 0; first < count; first += MAX_FRAMES_A_CALL)
-            look_up(object->path, object->frames.items + first,
-                    count - first < MAX_FRAMES_A_CALL ? count - first : MAX_FRAMES_A_CALL);
     }
 }
 
@@ -164,27 +218,65 @@ static const char *described(struct call call, const char *path, const char *off
                : address;
 }
 
-/* The caller of the outermost frame that is CUDA's. */
-static const char *location_of(struct objects *objects, struct strings stack)
+static void classify(const char *path, struct frame *frame)
 {
-    const char *location = NULL;
-    struct call inner = {"", ""};
-    bool at_start = true;
+    if (!frame->calls.count)
+        APPEND(frame->calls, ((struct call){.function = "??", .line = "??"}));
+    for (size_t i = 0; i < frame->calls.count; i++) {
+        struct call *call = &frame->calls.items[i];
+        call->text = described(*call, path, frame->offset);
+        if (is_cuda_library(path) || is_runtime(*call))
+            call->origin = OF_CUDA;
+        else if (is_system_library(path) || same(call->function, "_start"))
+            call->origin = OF_SYSTEM;
+        else if (is_framework_library(path) || is_from_header(*call))
+            call->origin = OF_LIBRARY;
+    }
+}
+
+static void look_up_all(struct objects objects)
+{
+    for (struct object *object = objects.items; object < objects.items + objects.count; object++) {
+        const bool is_users = !is_cuda_library(object->path) && !is_system_library(object->path) &&
+                              !is_framework_library(object->path);
+        const size_t count = object->frames.count;
+        for (size_t first = 0; is_users && first < count; first += MAX_FRAMES_A_CALL)
+            look_up(object->path, object->frames.items + first,
+                    count - first < MAX_FRAMES_A_CALL ? count - first : MAX_FRAMES_A_CALL);
+        for (size_t i = 0; i < count; i++)
+            classify(object->path, &object->frames.items[i]);
+    }
+}
+
+/*
+ * The user's calls outside the outermost frame that is CUDA's, innermost first. If there are none,
+ * a library's call stands for them.
+ */
+static struct strings calls_in(struct objects *objects, struct native_stack stack)
+{
+    struct strings calls = {0};
+    const char *in_library = NULL, *stub = "";
+    bool after_stub = false;
     for (size_t i = 0; i < stack.count; i++) {
-        const char *path;
-        const struct frame *frame = find_frame(objects, stack.items[i], &path);
-        for (size_t c = 0; c < (frame->calls.count ? frame->calls.count : 1); c++) {
-            const struct call call =
-                frame->calls.count ? frame->calls.items[c] : (struct call){"??", "??"};
-            at_start = at_start && is_standard_library(path, call);
-            if (at_start || is_cuda_library(path) || is_runtime(call) || is_kernel_of(call, inner))
-                location = NULL;
-            else if (!location)
-                location = described(call, path, frame->offset);
-            inner = call;
+        const struct frame *frame = find_frame(objects, stack.items[i]);
+        for (size_t c = 0; c < frame->calls.count; c++) {
+            const struct call call = frame->calls.items[c];
+            if (call.origin == OF_CUDA || (after_stub && is_kernel(frame, c, stub))) {
+                calls = (struct strings){0};
+                in_library = NULL;
+            } else if (call.origin == OF_USER && calls.count <= MAX_CALLERS &&
+                       !(calls.count && is_harness(call))) {
+                APPEND(calls, call.text);
+            } else if (call.origin == OF_LIBRARY && !in_library) {
+                in_library = call.text;
+            }
+            after_stub = is_stub(call);
+            stub = strstr(call.function, "__device_stub__Z") ? call.function : stub;
         }
     }
-    return location ? location : "an unknown location";
+    if (!calls.count)
+        APPEND(calls, in_library ? in_library : "an unknown location");
+    return calls;
 }
 
 /* Where the frames start in a whole line that defines a stack, or NULL. */
@@ -208,18 +300,33 @@ static const char *unescaped(const char *frame)
     return plain;
 }
 
-static struct strings frames_of(const char *stack)
+static struct native_stack frames_of(const char *text)
 {
-    const struct strings frames = split(text_copy(stack, strcspn(stack, "\n")), '|');
-    for (size_t i = 0; i < frames.count; i++)
-        if (strchr(frames.items[i], '%'))
-            frames.items[i] = unescaped(frames.items[i]);
-    return frames;
+    const struct strings frames = split(text_copy(text, strcspn(text, "\n")), '|');
+    struct native_stack stack = {0};
+    const char *path = "";
+    for (size_t i = 0; i < frames.count; i++) {
+        const char *frame = frames.items[i];
+        const size_t digits = strspn(frame, "0123456789abcdef");
+        path = frame[digits] == '@' ? unescaped(frame + digits + 1) : path;
+        if (digits && *path)
+            APPEND(stack, ((struct address){path, text_of("0x%.*s", (int)digits, frame)}));
+    }
+    return stack;
+}
+
+/* `line` is the one that defines the stack. */
+static void write_calls(FILE *out, const char *line, struct strings calls)
+{
+    const char *number = line + strlen("text ");
+    for (size_t i = 0; i < calls.count; i++)
+        fprintf(out, "%s %.*s %s\n", i ? "from" : "text", (int)strcspn(number, " "), number,
+                printable(calls.items[i]));
 }
 
 void resolve_locations(const char *part_path)
 {
-    const char *named_path = text_of("%s.named", part_path), *path;
+    const char *named_path = text_of("%s.named", part_path);
     FILE *in = fopen(part_path, "r"), *out = fopen(named_path, "w");
     if (!in || !out)
         die("cannot rewrite %s: %s", part_path, strerror(errno));
@@ -227,10 +334,10 @@ void resolve_locations(const char *part_path)
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, in) > 0) {
-        const struct strings stack =
-            stack_in(line) ? frames_of(stack_in(line)) : (struct strings){0};
+        const struct native_stack stack =
+            stack_in(line) ? frames_of(stack_in(line)) : (struct native_stack){0};
         for (size_t i = 0; i < stack.count; i++)
-            find_frame(&objects, stack.items[i], &path);
+            find_frame(&objects, stack.items[i]);
     }
     look_up_all(objects);
     if (fseek(in, 0, SEEK_SET) != 0)
@@ -238,8 +345,7 @@ void resolve_locations(const char *part_path)
     for (ssize_t length; (length = getline(&line, &capacity, in)) > 0;) {
         const char *stack = stack_in(line);
         if (stack)
-            fprintf(out, "%.*s%s\n", (int)(stack - line - strlen(STACK_PREFIX)), line,
-                    printable(location_of(&objects, frames_of(stack))));
+            write_calls(out, line, calls_in(&objects, frames_of(stack)));
         else
             fwrite(line, 1, (size_t)length, out);
     }

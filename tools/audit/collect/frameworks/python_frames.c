@@ -2,9 +2,10 @@
  * CPython's own functions for frames need the GIL. We cannot wait for it: PyTorch calls us under
  * its allocator's lock, which the GIL's owner may want. So we read the frames by their layout.
  * That is safe because only this thread changes them, and each frame keeps its code alive.
+ * It is also safe for a thread that is waiting for this one.
  */
 #ifndef _GNU_SOURCE
-#define _GNU_SOURCE /* for RTLD_DEFAULT */
+#define _GNU_SOURCE /* for RTLD_DEFAULT and process_vm_readv() */
 #endif
 
 #include "python_frames.h"
@@ -17,6 +18,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 /* Offsets in bytes, from offsetof() on each version's headers. 0 marks what a version lacks. */
 struct python_layout {
@@ -26,7 +29,9 @@ struct python_layout {
     size_t frame_caller, frame_code, frame_owner;
     size_t frame_instruction; /* an index up to 3.10, and then a pointer */
     size_t index_unit;        /* the bytes in one step of that index */
-    size_t code_file, code_first_traceable, code_instructions;
+    size_t code_file, code_first_traceable, code_instructions, code_name;
+    size_t code_version;                       /* a number that no other code object has had */
+    size_t code_first_line, code_lines;        /* only where there is no such number */
     size_t ascii_characters, other_characters; /* in a string */
 };
 
@@ -34,13 +39,13 @@ enum { OLDEST_MINOR = 9, NEWEST_MINOR = 14 };
 
 /* clang-format off */
 static const struct python_layout layouts[NEWEST_MINOR + 1] = {
-    /*      thread           frame                code           string */
-    [9]  = {24, false, 0,    24, 32,  0, 104, 1,  104,   0,   0,  48, 72},
-    [10] = {24, false, 0,    24, 32,  0,  96, 2,  104,   0,   0,  48, 72},
-    [11] = {56, true,  8,    48, 32, 69,  56, 0,  112, 168, 184,  48, 72},
-    [12] = {56, true,  0,     8,  0, 70,  56, 0,  112, 176, 192,  40, 56},
-    [13] = {72, false, 0,     8,  0, 70,  56, 0,  112, 184, 200,  40, 56},
-    [14] = {72, false, 0,     8,  0, 74,  56, 0,  112, 192, 208,  40, 56},
+    /*      thread           frame                code                              string */
+    [9]  = {24, false, 0,    24, 32,  0, 104, 1,  104,   0,   0, 112,  0, 40, 120,  48, 72},
+    [10] = {24, false, 0,    24, 32,  0,  96, 2,  104,   0,   0, 112,  0, 40, 120,  48, 72},
+    [11] = {56, true,  8,    48, 32, 69,  56, 0,  112, 168, 184, 120,  0, 72, 136,  48, 72},
+    [12] = {56, true,  0,     8,  0, 70,  56, 0,  112, 176, 192, 120, 92,  0,   0,  40, 56},
+    [13] = {72, false, 0,     8,  0, 70,  56, 0,  112, 184, 200, 120, 92,  0,   0,  40, 56},
+    [14] = {72, false, 0,     8,  0, 74,  56, 0,  112, 192, 208, 120, 92,  0,   0,  40, 56},
 };
 /* clang-format on */
 
@@ -48,12 +53,15 @@ static const struct python_layout layouts[NEWEST_MINOR + 1] = {
 enum { OBJECT_TYPE = 8, TYPE_BASIC_SIZE = 32, STRING_LENGTH = 16, STRING_STATE = 32 };
 enum { STRING_WIDTH_SHIFT = 2, STRING_WIDTH_MASK = 7, STRING_IS_ASCII = 0x40 };
 enum { OWNED_BY_GENERATOR = 1, FIRST_OWNER_WITHOUT_CODE = 3 };
-enum { INSTRUCTION_SIZE = 2, REFERENCE_TAG = 3 };
+enum { INSTRUCTION_SIZE = 2, REFERENCE_TAG = 3, BYTES_CONTENTS = 32, THREAD_NEXT = 8 };
+enum { FRAME_START = 56 }; /* these bytes have a frame's caller and its code */
 
 /* None of these functions takes a lock or allocates. */
 static struct {
     int (*is_initialized)(void);
     const char *(*this_thread)(void);
+    const void *(*main_interpreter)(void);
+    const char *(*first_thread)(const void *interpreter);
     int (*line_of)(const void *code, int offset);
     const char *code_type, *string_type;
 } python;
@@ -95,6 +103,8 @@ static bool find_all(void)
 {
     return find("Py_IsInitialized", &python.is_initialized) &&
            find("PyGILState_GetThisThreadState", &python.this_thread) &&
+           find("PyInterpreterState_Main", &python.main_interpreter) &&
+           find("PyInterpreterState_ThreadHead", &python.first_thread) &&
            find("PyCode_Addr2Line", &python.line_of) && find("PyCode_Type", &python.code_type) &&
            find("PyUnicode_Type", &python.string_type);
 }
@@ -198,8 +208,7 @@ static bool begins_with(const char *text, const char *start)
     return strncmp(text, start, strlen(start)) == 0;
 }
 
-/* Frameworks, their generated code and the standard library: all between the user and a launch. */
-static bool is_plumbing(const char *file)
+bool is_python_plumbing(const char *file)
 {
     static const char packages[] = "-packages/";
     static const char *const frameworks[] = {"torch/",  "triton/",    "jax/",  "jaxlib/",
@@ -265,24 +274,30 @@ static void describe(struct python_frame *frame, const char *file, struct python
     frame->line = line > 0 ? line : 0;
 }
 
-size_t python_frames(struct python_frame *frames, size_t most)
+struct python_stack own_python_stack(void)
 {
     const struct python_layout *layout = known_layout;
-    if (!layout || !most || !python.is_initialized())
-        return 0;
+    return (struct python_stack){layout && python.is_initialized() ? innermost_frame(layout)
+                                                                   : NULL};
+}
 
+size_t read_python_stack(struct python_stack stack, struct python_frame *frames, size_t most)
+{
+    const struct python_layout *layout = known_layout;
     char buffer[sizeof frames->file];
     const char *file = NULL;
     struct python_position last = {0};
     bool plumbing = false;
     size_t count = 0;
-    for (const char *frame = innermost_frame(layout); frame && count < most;
+    for (const char *frame = stack.frame; frame && count < most;
          frame = pointer_at(frame, layout->frame_caller)) {
         struct python_position position;
         if (read_position(layout, frame, &position)) {
             if (!file || position.file != last.file) {
                 file = text_of_string(layout, position.file, buffer, sizeof buffer);
-                plumbing = is_plumbing(file);
+                plumbing = is_python_plumbing(file);
+                if (count && strstr(file, "/_pytest/")) /* the test's callers say nothing */
+                    break;
             }
             if (!plumbing)
                 describe(&frames[count++], file, position);
@@ -295,4 +310,127 @@ size_t python_frames(struct python_frame *frames, size_t most)
     if (!count && file)
         describe(&frames[count++], file, last);
     return count;
+}
+
+size_t python_frames(struct python_frame *frames, size_t most)
+{
+    return read_python_stack(own_python_stack(), frames, most);
+}
+
+/* ---- Knowing a stack again */
+
+static uint64_t mix(uint64_t key, uint64_t word)
+{
+    key = (key ^ word) * 0x9e3779b97f4a7c15;
+    return key ^ key >> 29;
+}
+
+/* Each word is weighed by its place. The last may overlap the one before, or the object's header.
+ */
+static uint64_t sum_of(const char *bytes, size_t size)
+{
+    uint64_t sum = size, weighed = 0;
+    for (size_t at = 0; at + sizeof sum < size; at += sizeof sum) {
+        sum += size_at(bytes, at);
+        weighed += sum;
+    }
+    return mix(mix(mix(0, weighed), sum), size_at(bytes + size - sizeof sum, 0));
+}
+
+/* Tells a code object from an earlier one at its address. */
+static uint64_t identity_of(const struct python_layout *layout, struct python_position position)
+{
+    if (layout->code_version)
+        return (uint32_t)int_at(position.code, layout->code_version);
+    const int state = int_at(position.file, STRING_STATE);
+    const uint64_t file = sum_of(
+        position.file +
+            (state & STRING_IS_ASCII ? layout->ascii_characters : layout->other_characters),
+        size_at(position.file, STRING_LENGTH) * (state >> STRING_WIDTH_SHIFT & STRING_WIDTH_MASK));
+    const char *lines = pointer_at(position.code, layout->code_lines);
+    return mix(mix(file, (uint32_t)int_at(position.code, layout->code_first_line)),
+               sum_of(lines + BYTES_CONTENTS, size_at(lines, STRING_LENGTH)));
+}
+
+uint64_t python_stack_key(struct python_stack stack)
+{
+    const struct python_layout *layout = known_layout;
+    uint64_t key = 0;
+    for (const char *frame = stack.frame; frame; frame = pointer_at(frame, layout->frame_caller)) {
+        struct python_position position;
+        if (read_position(layout, frame, &position))
+            key = mix(key, mix((uintptr_t)position.code, identity_of(layout, position)) +
+                               (uint32_t)position.offset);
+        if (!python.is_initialized())
+            return 0;
+    }
+    return key;
+}
+
+/* ---- Other threads */
+
+/* A running thread may free what we are about to read, so the kernel reads it for us. */
+struct thread_search {
+    const struct python_layout *layout;
+    pid_t process;
+    long reads_left; /* a list that changes under us could have a loop */
+};
+
+static bool copy_safely(struct thread_search *search, void *to, const char *object, size_t offset,
+                        size_t size)
+{
+    if (!object || --search->reads_left < 0)
+        return false;
+    const struct iovec target = {to, size}, source = {(char *)object + offset, size};
+    return process_vm_readv(search->process, &target, 1, &source, 1, 0) == (ssize_t)size;
+}
+
+static const char *safe_pointer_at(struct thread_search *search, const char *object, size_t offset)
+{
+    const char *pointer;
+    return copy_safely(search, &pointer, object, offset, sizeof pointer) ? pointer : NULL;
+}
+
+static bool is_named(struct thread_search *search, const char *code, const char *function)
+{
+    char text[64];
+    const size_t size = strnlen(function, sizeof text - 1) + 1;
+    const char *name = safe_pointer_at(search, code - ((uintptr_t)code & REFERENCE_TAG),
+                                       search->layout->code_name);
+    return copy_safely(search, text, name, search->layout->ascii_characters, size) &&
+           memcmp(text, function, size) == 0;
+}
+
+static const char *frame_of_call(struct thread_search *search, const char *thread,
+                                 const char *function)
+{
+    const struct python_layout *layout = search->layout;
+    const char *frame = safe_pointer_at(search, thread, layout->thread_frame);
+    if (layout->has_cframe)
+        frame = safe_pointer_at(search, frame, layout->cframe_frame);
+    char start[FRAME_START];
+    for (; copy_safely(search, start, frame, 0, sizeof start);
+         frame = pointer_at(start, layout->frame_caller)) {
+        const char *code = pointer_at(start, layout->frame_code);
+        if (code && is_named(search, code, function))
+            return frame;
+    }
+    return NULL;
+}
+
+struct python_stack only_python_stack_in(const char *function)
+{
+    struct thread_search search = {known_layout, getpid(), .reads_left = 100000};
+    if (!search.layout || !python.is_initialized())
+        return (struct python_stack){NULL};
+    const char *found = NULL;
+    size_t count = 0;
+    for (const char *thread = python.first_thread(python.main_interpreter()); thread;
+         thread = safe_pointer_at(&search, thread, THREAD_NEXT)) {
+        const char *frame =
+            thread == python.this_thread() ? NULL : frame_of_call(&search, thread, function);
+        found = frame ? frame : found;
+        count += frame != NULL;
+    }
+    return (struct python_stack){count == 1 && search.reads_left >= 0 ? found : NULL};
 }

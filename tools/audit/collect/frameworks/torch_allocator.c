@@ -5,10 +5,10 @@
 #include "torch_allocator.h"
 
 #include "loaded_library.h"
+#include "native_frames.h"
 #include "std_function.h"
 #include "torch_pools.h"
 
-#include <execinfo.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -83,8 +83,8 @@ static bool fits_layout(const struct trace_entry *entry)
 static bool is_rewinding(void)
 {
     void *stack[16];
-    const int depth = backtrace(stack, sizeof stack / sizeof *stack);
-    for (int i = 0; i < depth; i++)
+    const size_t depth = audit_native_frames(stack, sizeof stack / sizeof *stack);
+    for (size_t i = 0; i < depth; i++)
         if ((uintptr_t)stack[i] - rewind_start < rewind_size)
             return true;
     return false;
@@ -174,9 +174,9 @@ static void *current_allocator(const struct loaded_library *library)
 static bool allocator_is_calling(const struct loaded_library *library)
 {
     void *stack[64];
-    const int depth = backtrace(stack, sizeof stack / sizeof *stack);
+    const size_t depth = audit_native_frames(stack, sizeof stack / sizeof *stack);
     const bool has_names = library->readable && !library->symbols.stripped;
-    for (int i = 0; i < depth; i++)
+    for (size_t i = 0; i < depth; i++)
         if (library_holds(library, stack[i]) &&
             (!has_names || strstr(library_caller(library, stack[i]), "CachingAllocator")))
             return true;

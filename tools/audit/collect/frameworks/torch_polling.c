@@ -2,8 +2,8 @@
 #include "torch_allocator.h"
 
 #include "loaded_library.h"
+#include "native_frames.h"
 
-#include <execinfo.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -56,9 +56,9 @@ bool torch_is_polling(void)
     if (!loaded_library("libc10_cuda.so", &c10_cuda))
         return false;
     void *stack[48];
-    const int depth = backtrace(stack, sizeof stack / sizeof *stack);
+    const size_t depth = audit_native_frames(stack, sizeof stack / sizeof *stack);
     enum caller caller = UNDECIDED;
-    for (int i = 0; i < depth && caller == UNDECIDED; i++)
+    for (size_t i = 0; i < depth && caller == UNDECIDED; i++)
         caller = classify_once(stack[i]);
     return caller == POLLER;
 }

@@ -1,12 +1,14 @@
 #include "captures.h"
 
+#include "audit/collect/labels.h"
 #include "handlers.h"
 #include "streams.h"
 
 #include <stdlib.h>
 
-static struct hash_table captures, locations;
-static struct hash_table origins; /* for a stream, the capture that began on it */
+static struct hash_table captures;
+static struct hash_table locations, ranges; /* by node */
+static struct hash_table origins;           /* for a stream, the capture that began on it */
 static uint32_t open_count, capture_count;
 /* The captures during which other work was issued, which may have escaped them. */
 static struct hash_table leaky;
@@ -88,13 +90,19 @@ uint32_t capture_of(CUgraph graph)
     return (uint32_t)audit_table_get(&captures, KEY(graph));
 }
 
+static void set_source(CUgraphNode node, uint32_t location, const char *range)
+{
+    audit_put(&locations, KEY(node), location);
+    audit_put(&ranges, KEY(node), KEY(range));
+}
+
 /* The stream's next node would depend on the one that this call added, and on nothing else. */
 void after_captured_work(void)
 {
     const struct capture_state state = capture_state(call.stream);
     if (state.status == CU_STREAM_CAPTURE_STATUS_ACTIVE && state.count == 1 &&
         !location_of_node(state.latest[0]))
-        audit_put(&locations, KEY(state.latest[0]), call.location);
+        set_source(state.latest[0], call.location, audit_kept_range());
 }
 
 /* The newest releases of the Sanitizer API still report this call, but do not declare its struct.
@@ -114,7 +122,7 @@ void after_add_node(void)
     const cuGraphAddChildGraphNode_params *added = call.parameters;
     const cuGraphAddNode_params *any = call.parameters;
     const struct add_node_v2_parameters *any_v2 = call.parameters;
-    audit_put(&locations, KEY(*added->phGraphNode), call.location);
+    set_source(*added->phGraphNode, call.location, audit_kept_range());
     const CUgraphNodeParams *node = strcmp(call.name, "cuGraphAddNode") == 0 ? any->nodeParams
                                     : strcmp(call.name, "cuGraphAddNode_v2") == 0
                                         ? any_v2->nodeParams
@@ -128,6 +136,11 @@ void after_add_node(void)
 uint32_t location_of_node(CUgraphNode node)
 {
     return (uint32_t)audit_table_get(&locations, KEY(node));
+}
+
+const char *range_of_node(CUgraphNode node)
+{
+    return table_get(&ranges, KEY(node));
 }
 
 /* The caller frees them. */
@@ -149,7 +162,7 @@ void after_clone(void)
     CUgraphNode copy, *nodes = nodes_of(cloned->originalGraph, &count);
     for (size_t i = 0; i < count; i++)
         if (TRY(cuGraphNodeFindInClone(&copy, nodes[i], *cloned->phGraphClone)) == 0)
-            audit_put(&locations, KEY(copy), location_of_node(nodes[i]));
+            set_source(copy, location_of_node(nodes[i]), range_of_node(nodes[i]));
     free(nodes);
 }
 
@@ -161,6 +174,6 @@ void before_graph_destroy(void)
     size_t count;
     CUgraphNode *nodes = nodes_of(graph, &count);
     for (size_t i = 0; i < count; i++)
-        audit_put(&locations, KEY(nodes[i]), 0);
+        set_source(nodes[i], 0, NULL);
     free(nodes);
 }

@@ -11,4 +11,7 @@ bool is_capturing(CUstream stream);
 uint32_t capture_of(CUgraph graph);
 uint32_t location_of_node(CUgraphNode node);
 
+/* The NVTX ranges in which it was captured or added, or NULL. */
+const char *range_of_node(CUgraphNode node);
+
 #endif

@@ -148,5 +148,6 @@ struct graph_node read_node(CUgraphNode handle, CUgraph *child)
         note_stream_ordered(node.task.to.address);
     node.handle = handle;
     node.task.location = location_of_node(handle);
+    node.task.range = range_of_node(handle);
     return node;
 }

@@ -4,7 +4,7 @@
 #include "audit/collect/frameworks/loaded_library.h"
 #include "audit/collect/frameworks/torch_allocator.h"
 #include "audit/collect/frameworks/torch_version.h"
-#include "audit/collect/locations.h"
+#include "python_location.h"
 
 #include <inttypes.h>
 
@@ -33,15 +33,12 @@ static void on_tensor(const struct tensor_event *event)
     const bool pretended = event->rewinding && event->change != TENSOR_RELEASED;
     if (reusable_at_once || pretended || !audit_recording()) /* a forked child takes no lock */
         return;
-    struct call_stack stack;
-    stack.native_count = 0;
-    stack.python_count = python_frames(stack.python, MAX_PYTHON_FRAMES);
     lock();
     if (event->change == TENSOR_MADE)
         audit_line("tensor %" PRIx64 " %" PRIu64 " %u %u", event->address, event->size,
-                   pool_number(event->pool), audit_location(&stack));
+                   pool_number(event->pool), python_location());
     else if (event->change == TENSOR_RELEASED)
-        audit_line("released %" PRIx64 " %u", event->address, audit_location(&stack));
+        audit_line("released %" PRIx64 " %u", event->address, python_location());
     else
         audit_line("reusable %" PRIx64, event->address);
     unlock();

@@ -2,6 +2,8 @@
 #include "audit/collect/gpu/callback_count.h"
 #include "audit/collect/gpu/captures.h"
 #include "audit/collect/gpu/handlers.h"
+#include "audit/collect/gpu/kernel_names.h"
+#include "audit/collect/gpu/python_location.h"
 #include "audit/collect/gpu/sanitizer_release.h"
 #include "audit/collect/gpu/streams.h"
 #include "audit/collect/gpu/tracer.h"
@@ -275,6 +277,7 @@ static void on_context_destroy(const Sanitizer_ResourceContextData *destroyed)
 static void on_module_loaded(const Sanitizer_ResourceModuleData *module)
 {
     keep_cubin(module);
+    note_definitions(module);
     on_module(module);
 }
 
@@ -374,7 +377,7 @@ static void subscribe(void)
     const char *python_refusal = find_python();
     if (python_refusal && !audit_settings.order)
         audit_once("unseen the lines of Python, because %s", python_refusal);
-    audit_location_hooks = (struct location_hooks){python_frames, unlock, lock};
+    audit_location_hooks = (struct location_hooks){python_frames, python_location};
     pthread_atfork(NULL, NULL, after_fork);
     atexit(at_exit);
     if (!MUST(sanitizerSubscribe(&subscriber, callback, NULL))) {
