@@ -55,7 +55,7 @@ const char *findings_as_text(const struct analysis *analysis)
     return capture_end(&capture);
 }
 
-struct analysis analysis_of(const char *lines)
+static const char *expanded(const char *lines)
 {
     struct capture capture;
     FILE *out = capture_begin(&capture);
@@ -69,7 +69,56 @@ struct analysis analysis_of(const char *lines)
             fputc(*at == ';' ? '\n' : *at, out);
         }
     }
-    return analyse(recording_of_lines(capture_end(&capture)));
+    return capture_end(&capture);
+}
+
+struct analysis analysis_of(const char *lines)
+{
+    return analyse(recording_of_lines(expanded(lines)));
+}
+
+static struct analysis analysis_of_text(const char *sealed, bool unfinished)
+{
+    struct recording *recording = allocate(1, sizeof *recording);
+    const char *refusal = refusal_of(sealed, strlen(sealed), recording);
+    if (refusal)
+        fail_msg("%s", refusal);
+    recording->unfinished = unfinished;
+    return analyse(recording);
+}
+
+static bool has_error(const struct analysis *analysis, uint64_t key)
+{
+    for (size_t i = 0; i < analysis->findings.count; i++)
+        if (analysis->findings.items[i].key == key)
+            return analysis->findings.items[i].level == LEVEL_ERROR;
+    return false;
+}
+
+size_t check_early_errors(const char *sealed, size_t cuts)
+{
+    const struct analysis whole = analysis_of_text(sealed, false);
+    const struct strings lines = split(sealed, '\n');
+    const size_t last = lines.count - 1, step = last / cuts + 1;
+    size_t errors = 0;
+    for (size_t count = (last - 1) % step + 1; count <= last; count += step) {
+        const void *mark = arena_mark();
+        const char *text = join((struct strings){lines.items, count}, "\n");
+        const struct analysis early = analysis_of_text(text_of("%s\nend %zu\n", text, count), true);
+        errors = 0;
+        for (size_t i = 0; i < early.findings.count; i++) {
+            const struct finding *finding = &early.findings.items[i];
+            if (finding->level != LEVEL_ERROR || finding->known_issue)
+                continue;
+            if (!has_error(&whole, finding->key))
+                fail_msg("after line %zu, \"%s\", there is\n%sbut in the end\n%s", count,
+                         lines.items[count - 1], findings_as_text(&early),
+                         findings_as_text(&whole));
+            errors++;
+        }
+        arena_free_between(mark, arena_mark());
+    }
+    return errors;
 }
 
 void check_findings(const char *lines, const char *expected, const char *file, int line)
@@ -79,6 +128,7 @@ void check_findings(const char *lines, const char *expected, const char *file, i
     if (fnmatch(expected, found, 0) || split(found, '\n').count != split(expected, '\n').count)
         _assert_string_equal(found, expected, file, line);
     _assert_true(!analysis.coverage.lost, "nothing is lost", file, line);
+    check_early_errors(sealed_lines(expanded(lines)), 100);
 }
 
 uint32_t random_below(uint64_t *state, uint32_t limit)

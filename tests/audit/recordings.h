@@ -40,6 +40,12 @@ struct analysis analysis_of(const char *lines);
 #define assert_findings(lines, expected) check_findings(lines, expected, __FILE__, __LINE__)
 void check_findings(const char *lines, const char *expected, const char *file, int line);
 
+/*
+ * Cuts the sealed recording short at about so many lines, as if its program were still running.
+ * Each error that it has then must be an error of the whole. Returns how many the longest cut has.
+ */
+size_t check_early_errors(const char *sealed, size_t cuts);
+
 /* A number below `limit`, from a generator that starts as any seed. */
 uint32_t random_below(uint64_t *state, uint32_t limit);
 

@@ -5,6 +5,7 @@
 
 #include "audit/against/against.h"
 #include "audit/recording/names.h"
+#include "audit/recording/parts.h"
 #include "audit/recording/reader.h"
 #include "random_loop.h"
 #include "recordings.h"

@@ -31,6 +31,35 @@ static void a_node_whose_footprint_varies_is_not_judged(void **state)
                     "");
 }
 
+/* The node writes at 1000 in each traced launch. It also reads an input at 2000. */
+#define USING(op, input, output)                                                                   \
+    "launch " op " 1 1 0 1 looked;touch " op " 1 read 2000 " input " 1 0;touch " op                \
+    " 1 write 1000 " output " 1 0;seen " op " 1 whole plain;"
+#define AROUND_ONE_SKIPPED(input, output, between)                                                 \
+    GRAPH USING("1", input, output) "op 2 1 1 0 " between ";" SKIPPED("3") SIDE_WRITE("4")         \
+        USING("5", input, output)
+#define NEW_INPUT "memset 2000 0 4 1 1"
+#define OTHER_WORK "memset 2800 0 4 1 1"
+#define RACE "unordered: a writes, memset writes; 8 bytes at 1010\n"
+
+static void data_that_changes_may_steer_a_skipped_launch(void **state)
+{
+    (void)state;
+    assert_findings(AROUND_ONE_SKIPPED("64", "64", NEW_INPUT), "possible " RACE);
+    assert_findings(AROUND_ONE_SKIPPED("64", "64", OTHER_WORK), "error " RACE);
+    assert_findings("memory managed 2000 4096 0;" AROUND_ONE_SKIPPED("64", "64", OTHER_WORK),
+                    "possible " RACE);
+}
+
+static void only_a_word_can_steer_a_kernel_off_a_whole_tensor(void **state)
+{
+    (void)state;
+    assert_findings(AROUND_ONE_SKIPPED("64", "4096", NEW_INPUT), "error " RACE);
+    assert_findings("tensor 1000 64 0 0;" AROUND_ONE_SKIPPED("64", "64", NEW_INPUT), "error " RACE);
+    assert_findings(AROUND_ONE_SKIPPED("4", "4096", NEW_INPUT), "possible " RACE);
+    assert_findings(AROUND_ONE_SKIPPED("4", "4096", OTHER_WORK), "error " RACE);
+}
+
 /* Stream 1 reads two tensors. Only the first is held back until an event behind that read. */
 #define TWO_TENSORS                                                                                \
     "tensor 1000 64 0 0;tensor 1200 64 0 0;op 1 1 1 5 K1;touch 1 0 read 1000 64 2 512;"            \
@@ -108,6 +137,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_skipped_launch_is_judged_by_those_around_it),
         cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),
+        cmocka_unit_test(data_that_changes_may_steer_a_skipped_launch),
+        cmocka_unit_test(only_a_word_can_steer_a_kernel_off_a_whole_tensor),
         cmocka_unit_test(a_poll_orders_the_reuse_of_its_own_tensor_alone),
         cmocka_unit_test(a_poll_of_another_stream_orders_nothing),
         cmocka_unit_test(a_poll_orders_the_reuse_of_pinned_memory),

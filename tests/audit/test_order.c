@@ -439,8 +439,11 @@ static const struct recording *make_program(struct program *program)
     new_graph(program);
     for (uint32_t calls = pick(program, 150); calls > 0; calls--)
         next_call(program);
-    const struct recording *recording = recording_of_lines(capture_end(&capture));
-    recording->processes.items[0]->format = program->format;
+    char *sealed = (char *)sealed_lines(capture_end(&capture));
+    sealed[strlen(RECORDING_MAGIC " ")] = (char)('0' + program->format);
+    check_early_errors(sealed, 4);
+    struct recording *recording = allocate(1, sizeof *recording);
+    assert_null(refusal_of(sealed, strlen(sealed), recording));
     return recording;
 }
 

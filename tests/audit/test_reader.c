@@ -1,4 +1,5 @@
 /* Reading a recording, refusing a bad one, and joining the collectors' parts. */
+#include "audit/recording/parts.h"
 #include "audit/recording/reader.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"

@@ -124,6 +124,7 @@ static const struct recording *end(void)
     char *text = (char *)sealed_lines(capture_end(&capture));
     text[strlen(RECORDING_MAGIC " ")] = '2';
     assert_null(refusal_of(text, strlen(text), recording));
+    check_early_errors(text, strlen(text) < 20000 ? 200 : 2);
     return recording;
 }
 
@@ -377,7 +378,7 @@ static const char *findings_of_loop(struct loop loop)
 static void new_data_is_lost_while_a_replay_reads_a_like_tensor(void **state)
 {
     (void)state;
-    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, .refreshes_y = true}),
+    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, .refreshes_y = false}),
                         "error " STALE);
     assert_string_equal(findings_of_loop((struct loop){LINE_1, 0, .refreshes_y = true}),
                         "error " STALE);
@@ -385,6 +386,22 @@ static void new_data_is_lost_while_a_replay_reads_a_like_tensor(void **state)
                         "error " STALE);
     assert_string_equal(findings_of_loop((struct loop){LINE_4, 0, .refreshes_y = true}),
                         "possible " STALE);
+}
+
+static void drop_x(uint32_t fresh)
+{
+    (void)fresh;
+    release(X);
+}
+
+/* The line that filled X goes on to fill tensors that nothing reads, and the graph is fed by Y. */
+static void a_tensor_that_is_filled_once_and_kept_may_be_a_weight(void **state)
+{
+    (void)state;
+    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, .refreshes_y = true}),
+                        "possible " STALE);
+    assert_string_equal(findings_of_loop((struct loop){LINE_3, LINE_3, true, .then = drop_x}),
+                        "error " STALE);
 }
 
 static void read_it(uint32_t fresh)
@@ -632,6 +649,7 @@ int main(void)
         cmocka_unit_test(a_replay_overwrites_an_output_before_it_is_read),
         cmocka_unit_test(graphs_may_share_a_pool_if_each_output_is_used_in_time),
         cmocka_unit_test(new_data_is_lost_while_a_replay_reads_a_like_tensor),
+        cmocka_unit_test(a_tensor_that_is_filled_once_and_kept_may_be_a_weight),
         cmocka_unit_test(weights_and_needless_uploads_are_not_stale),
         cmocka_unit_test(a_rebound_input_is_stale_and_not_also_dead),
         cmocka_unit_test(a_result_is_new_data_only_if_its_inputs_are),

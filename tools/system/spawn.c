@@ -115,7 +115,38 @@ bool is_asked_to_end(void)
     return interruption != 0;
 }
 
+/* Any other child is an orphan that we adopted, and must not stay a zombie. */
+static bool reap_until(pid_t pid, int options, int *status)
+{
+    pid_t ended;
+    do
+        ended = waitpid(-1, status, options);
+    while (ended != pid && (ended > 0 || (ended < 0 && errno == EINTR)));
+    return ended != 0;
+}
+
+/* Returns as soon as it has. */
+static bool ends_within(pid_t pid, long milliseconds, int *status)
+{
+    sigset_t child, before;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &child, &before);
+    bool ended = reap_until(pid, WNOHANG, status);
+    const struct timespec pause = {milliseconds / 1000, milliseconds % 1000 * 1000000};
+    if (!ended && sigtimedwait(&child, NULL, &pause) == SIGCHLD)
+        ended = reap_until(pid, WNOHANG, status);
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return ended;
+}
+
 struct ending run_in_foreground(struct strings command, struct strings changes)
+{
+    return run_in_foreground_while(command, changes, NULL);
+}
+
+struct ending run_in_foreground_while(struct strings command, struct strings changes,
+                                      const struct meanwhile *work)
 {
     fflush(stdout);
     const struct signal_handlers before = catch_ending_signals(pass_on);
@@ -128,10 +159,13 @@ struct ending run_in_foreground(struct strings command, struct strings changes)
     if (early)
         kill(pid, early);
     int status = 0;
-    /* Any other child is an orphan that we adopted, and must not stay a zombie. */
-    for (pid_t ended = 0; ended != pid && (ended >= 0 || errno == EINTR);)
-        ended = waitpid(-1, &status, 0);
+    if (!work)
+        reap_until(pid, 0, &status);
+    while (work && !ends_within(pid, work->step(work->context), &status))
+        continue;
     foreground = 0;
+    if (work)
+        work->end(work->context);
     restore_signal_handlers(&before);
     const int got = interruption;
     interruption = 0; /* it is not for the next command */

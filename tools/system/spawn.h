@@ -40,7 +40,18 @@ struct ending {
     int interruption; /* an ending signal that we got meanwhile, and that it got too; or 0 */
 };
 
+/* Work to do while a command runs. `step` returns how many milliseconds may pass until the next. */
+struct meanwhile {
+    long (*step)(void *context);
+    void (*end)(void *context); /* once the command has ended */
+    void *context;
+};
+
 /* Runs the command with our own input, output and terminal. Dies if it cannot be started. */
 struct ending run_in_foreground(struct strings command, struct strings changes);
+
+/* The same, with that work unless it is NULL. Any child that it starts is reaped here. */
+struct ending run_in_foreground_while(struct strings command, struct strings changes,
+                                      const struct meanwhile *work);
 
 #endif

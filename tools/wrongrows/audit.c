@@ -1,4 +1,6 @@
+#include "audit/launch/progress_line.h"
 #include "audit/launch/subject.h"
+#include "audit/launch/watching.h"
 #include "audit/recording/reader.h"
 #include "audit/recording/user_key.h"
 #include "audit/report/graphviz.h"
@@ -94,7 +96,12 @@ static void check_usage(void)
 static const struct recording *load(const char *path)
 {
     struct recording *recording = allocate(1, sizeof *recording);
+    enum { BYTES_A_SECOND = 100 << 20 }; /* roughly */
+    struct stat file;
+    if (stat(path, &file) == 0 && file.st_size > BYTES_A_SECOND)
+        progress_at_cursor("wrongrows: reading the recording");
     const char *fault = recording_read(path, recording);
+    progress_clear();
     if (fault)
         die("%s", fault);
     if (recording->hidden && options.against.count)
@@ -183,11 +190,15 @@ static bool has_work(const struct recording *recording)
 
 /* A command that fails, or is interrupted as a server has to be, is still audited. */
 static const struct recording *record(struct subject subject, const struct key *key,
-                                      struct strings absent, struct strings *faults)
+                                      struct watch *watch, struct strings absent,
+                                      struct strings *faults)
 {
     const struct collector collector =
         collector_to_audit(options.subject.backend, options.trace,
                            options.record || options.against.count || options.eager);
+    if (options.record)
+        parts_keep_text(collector.parts);
+    subject.meanwhile = watch_parts(watch, collector.parts);
     finish_despite_signals();
     const struct ending ending = subject_run(&subject, &collector);
     spare_if_made(&options.json, absent, faults);
@@ -217,6 +228,16 @@ static time_t time_of_run(void)
                                                                            : time(NULL);
 }
 
+static void show_analysis(const struct recording *recording)
+{
+    enum { LINES_A_SECOND = 500000 }; /* roughly */
+    long lines = 0;
+    for (size_t i = 0; i < recording->processes.count; i++)
+        lines += recording->processes.items[i]->lines;
+    if (lines > LINES_A_SECOND)
+        progress_at_cursor(text_of("wrongrows: analysing %ld lines of the recording", lines));
+}
+
 static int audit(struct arguments arguments)
 {
     options.subject.command = take_more_recordings(arguments.passed);
@@ -236,11 +257,18 @@ static int audit(struct arguments arguments)
     const time_t began = time_of_run();
     if (options.eager)
         eager = record_eager(subject);
-    const struct recording *recording = options.from.count
-                                            ? load_all(options.from, &faults)
-                                            : record(subject, hides ? &key : NULL, absent, &faults);
+    struct watch *watch = watch_new(ignores, began);
+    const struct recording *recording =
+        options.from.count ? load_all(options.from, &faults)
+                           : record(subject, hides ? &key : NULL, watch, absent, &faults);
+    show_analysis(recording);
     struct report report = report_of(recording, eager, ignores);
     report.recorded = began;
+    progress_clear();
+    const size_t withdrawn = watch_mark_shown(watch, &report);
+    if (withdrawn)
+        APPEND(faults, text_of("the analysis of the whole run does not confirm %s shown above",
+                               counted((long)withdrawn, "error")));
 
     /* Saved first, so that a closed pipe cannot cost them. */
     const char *json = options.json ? report_json(&report) : NULL;

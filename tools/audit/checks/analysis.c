@@ -154,6 +154,8 @@ struct analysis analyse(const struct recording *recording)
         struct audit audit = {.process = recording->processes.items[i], .findings = &findings};
         const uint64_t share =
             BASE_COST / recording->processes.count + (uint64_t)COST_PER_LINE * audit.process->lines;
+        if (recording->unfinished)
+            note_unfinished(&audit);
         check_process(&audit, share, &analysis);
         analysis.cost += audit.cost + order_cost(audit.process);
     }

@@ -102,6 +102,7 @@ struct analysis {
     uint64_t cost; /* in units of the budget; unlike a time, it is the same in every run */
 };
 
+/* If the recording is `unfinished`, an error is one that the whole recording will have too. */
 struct analysis analyse(const struct recording *recording);
 
 /* The operation, as a finding names it. */

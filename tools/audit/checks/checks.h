@@ -27,10 +27,13 @@ struct signal {
     struct operation earlier, later;
 };
 
-/* A kernel or a launch that was skipped, and that signals at other times. */
-struct skipped_sender {
-    uint32_t op;
-    bool to_kernel; /* or else to the host */
+/* Kernels or launches that were skipped, and that signal at other times. */
+struct skipped_senders {
+    struct skipped_sender {
+        uint32_t op;
+        bool to_kernel; /* or else to the host */
+    } * items;
+    size_t count;
 };
 
 struct audit {
@@ -55,7 +58,17 @@ struct audit {
 
     /* What find_signals() leaves for the doubts. */
     LIST_OF(struct signal) signals; /* in the order of their later operations */
-    LIST_OF(struct skipped_sender) skipped_senders;
+    struct skipped_senders skipped_senders, open_senders; /* the second may yet prove to be */
+
+    /* steering.c's */
+    struct address_map changes;
+    bool changes_listed;
+    struct hash_table steering;
+
+    /* What note_unfinished() leaves, if the program is still running. */
+    bool unfinished;
+    uint32_t unsettled_line;           /* of the first such operation, or NEVER */
+    LIST_OF(struct operation) waiters; /* kernels that may still be waiting for a signal */
 };
 
 /*
@@ -198,8 +211,22 @@ void judge_skipped_launches(struct audit *audit);
 const struct observed *judged_as(const struct audit *audit, struct operation operation);
 struct nodes judged_nodes(const struct audit *audit, uint32_t op);
 
-/* Whether the operation is judged by earlier launches, and no later one was traced. */
+/* Whether it is a kernel that is judged by other launches; and whether all of those are earlier. */
+bool is_judged(const struct audit *audit, struct operation operation);
 bool is_unconfirmed(const struct audit *audit, struct operation operation);
+
+/* ---- steering.c */
+
+/* Whether the access is judged by other launches, and its kernel's data may have moved it. */
+bool may_be_steered(struct audit *audit, const struct memory_access *access);
+
+/* ---- unfinished.c */
+
+/* Call this before the checks, if the program is still running. */
+void note_unfinished(struct audit *audit);
+
+/* Whether lines that are yet to come could cast a doubt on it. */
+bool may_yet_change(struct audit *audit, const struct suspicion *suspicion);
 
 /* ---- reuse.c */
 
@@ -278,5 +305,8 @@ bool signalled_between(struct audit *audit, struct operation a, struct operation
  */
 bool skipped_sender_between(struct audit *audit, struct operation a, struct operation b,
                             uint32_t line);
+
+/* Whether lines that are yet to come could show that. */
+bool may_prove_a_sender(struct audit *audit, struct operation a, struct operation b, uint32_t line);
 
 #endif

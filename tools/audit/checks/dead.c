@@ -13,7 +13,8 @@ struct dead_use {
     enum role role;
     const struct tensor *tensor, *successor; /* the second has its bytes now, or is NULL */
     struct shared shared;
-    const char *doubt;
+    uint64_t noted; /* its doubts */
+    bool of_graph;  /* a graph had used the tensor by then */
 };
 
 static bool is_in_rounding(const struct tensor_scan *scan, const struct tensor_use *use)
@@ -97,18 +98,14 @@ static bool was_made_again(const struct dead_use *dead)
     return has_same_bytes(dead) && location && dead->successor->made.location == location;
 }
 
-static const char *doubt_about_use(struct audit *audit, const struct tensor_use *use,
-                                   const struct dead_use *dead)
+static uint64_t doubts_about_use(const struct tensor_use *use, const struct dead_use *dead)
 {
     const struct tensor *old = dead->tensor;
     /* Only Python's source locations have callers. In C, one helper may allocate everything. */
-    const struct suspicion suspicion = {
-        .kind = FINDING_DEAD,
-        .noted = NOTED(RESTS_ON_GUESS, use->guessed) |
-                 NOTED(RESTS_ON_PAGES, !use->access->exact && !lies_within(use->access, old)) |
-                 NOTED(REGISTERED_AGAIN, has_same_bytes(dead) && old->space == SPACE_PINNED) |
-                 NOTED(ALLOCATED_AGAIN, was_made_again(dead))};
-    return doubt_about(audit, &suspicion);
+    return NOTED(RESTS_ON_GUESS, use->guessed) |
+           NOTED(RESTS_ON_PAGES, !use->access->exact && !lies_within(use->access, old)) |
+           NOTED(REGISTERED_AGAIN, has_same_bytes(dead) && old->space == SPACE_PINNED) |
+           NOTED(ALLOCATED_AGAIN, was_made_again(dead));
 }
 
 static void note_dead_use(struct tensor_scan *scan, struct dead_use dead)
@@ -117,7 +114,7 @@ static void note_dead_use(struct tensor_scan *scan, struct dead_use dead)
         scan->dead_uses.count ? &scan->dead_uses.items[scan->dead_uses.count - 1] : NULL;
     scan->audit->cost += 32;
     if (!last || !same_operation(last->operation, dead.operation) || last->tensor != dead.tensor ||
-        last->role != dead.role || last->doubt != dead.doubt) {
+        last->role != dead.role || last->noted != dead.noted) {
         APPEND(scan->dead_uses, dead);
         return;
     }
@@ -146,10 +143,16 @@ void visit_for_dead(struct tensor_scan *scan)
         struct dead_use dead = {operation, use->access->role, tensor,
                                 .successor = reused ? use->tensor : NULL};
         dead.shared = bytes_used_in(scan, use, tensor->span);
-        dead.doubt = doubt_about_use(scan->audit, use, &dead);
+        dead.noted = doubts_about_use(use, &dead);
         if (!dead.shared.bytes || (tensor->source == TENSOR_OF_FRAMEWORK && was_made_again(&dead)))
             continue;
         dead.shared.bytes = use->access->exact ? dead.shared.bytes : 0;
+        struct tensor_state *state = state_of(scan, tensor);
+        dead.of_graph = operation.node || state->used_by_graph;
+        if (operation.node) {
+            state->dead_launches += state->last_dead_launch != operation.op;
+            state->last_dead_launch = operation.op;
+        }
         note_dead_use(scan, dead);
     }
 }
@@ -175,16 +178,22 @@ void finish_dead(struct tensor_scan *scan)
     struct audit *audit = scan->audit;
     for (size_t i = 0; i < scan->dead_uses.count; i++) {
         const struct dead_use *dead = &scan->dead_uses.items[i];
-        if (state_of(scan, dead->tensor)->replaced)
+        const struct tensor_state *state = state_of(scan, dead->tensor);
+        if (dead->of_graph && state->replaced)
             continue;
+        const bool may_be_replaced =
+            audit->unfinished && dead->of_graph && (state->suspected || may_become_stale(state));
+        const struct suspicion suspicion = {
+            .kind = FINDING_DEAD, .noted = dead->noted | NOTED(LOOKS_AHEAD, may_be_replaced)};
+        const char *doubt = doubt_about(audit, &suspicion);
         const struct occurrence occurrence = {
             .kind = FINDING_DEAD,
             .operation = dead->operation,
             .other = audit->text_keys[dead->tensor->released.location]};
-        struct finding *finding = record_finding(audit, occurrence, dead->doubt);
+        struct finding *finding = record_finding(audit, occurrence, doubt);
         if (!finding)
             continue;
-        finding->bytes = dead->doubt ? 0 : dead->shared.bytes;
+        finding->bytes = doubt ? 0 : dead->shared.bytes;
         finding->address = dead->shared.address;
         finding_add_participant(finding, dead->operation, dead->role);
         add_release(finding, dead->tensor);

@@ -14,6 +14,11 @@ static bool rests_on_earlier_launch(struct audit *audit, const struct suspicion 
            is_unconfirmed(audit, suspicion->later.operation);
 }
 
+static bool data_may_steer(struct audit *audit, const struct suspicion *suspicion)
+{
+    return may_be_steered(audit, &suspicion->earlier) || may_be_steered(audit, &suspicion->later);
+}
+
 static bool write_the_same(const struct process *process, struct operation operation_a,
                            struct operation operation_b)
 {
@@ -199,6 +204,9 @@ static const struct {
     [RESTS_ON_EARLIER_LAUNCH] =
         {UNORDERED, rests_on_earlier_launch,
          "this launch was skipped, and only earlier ones show what it touches"},
+    [DATA_MAY_STEER] = {UNORDERED, data_may_steer,
+                        "this launch was skipped, and the kernel reads data that may have taken it "
+                        "to other bytes"},
     [WRITES_THE_SAME] = {UNORDERED, writes_the_same, "both write the same value"},
     [MAY_BE_POLLING] = {HOST, NULL,
                         "the host may be polling these bytes until the copy changes them"},
@@ -251,6 +259,9 @@ static const struct {
                            "the kernel that reads these bytes may write them first"},
     [ONLY_SIZES_MATCH] = {STALE, NULL,
                           "only their size suggests that the new data was meant for that tensor"},
+    [MAY_BE_A_WEIGHT] = {STALE, NULL,
+                         "the program filled the old tensor once and keeps it, as it would a "
+                         "weight, and the graph has other data that changes"},
     [DATA_MAY_BE_THE_SAME] = {STALE, NULL, "the new data may be the same as the old"},
     [MAY_BE_PADDING] = {UNINITIALISED, NULL,
                         "other bytes of the tensor were written, so these may be padding"},
@@ -261,6 +272,8 @@ static const struct {
          "the program made a call that the audit cannot trace, which may share this memory"},
     [STOPPED_SHORT] = {EVERY_KIND, stopped_short,
                        "the analysis stopped before it could rule out a harmless cause"},
+    [LOOKS_AHEAD] = {ESCAPED | HOST | DEAD, NULL, "the program's next steps may explain it"},
+    [MAY_YET_CHANGE] = {EVERY_KIND, may_yet_change, "the rest of the run may explain it"},
 };
 
 const char *doubt_about(struct audit *audit, const struct suspicion *suspicion)

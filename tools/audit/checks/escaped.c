@@ -161,6 +161,17 @@ static bool clears_a_sum(struct escape *escape, const struct overlap *overlap)
     return true;
 }
 
+static bool has_launches_to_come(const struct escape *escape)
+{
+    const struct audit *audit = escape->audit;
+    struct submission *const *submissions = audit->process->submissions.items;
+    const struct outcome *outcome = escape->outcome;
+    return audit->unfinished &&
+           (outcome->count < LAUNCHES_WATCHED || !submissions[outcome->shown]->traced ||
+            submissions[outcome->shown]->line >= audit->unsettled_line ||
+            submissions[outcome->launches[LAUNCHES_WATCHED - 1]]->line >= audit->unsettled_line);
+}
+
 static void check_operation(struct escape *escape, struct operation operation)
 {
     struct audit *audit = escape->audit;
@@ -175,7 +186,8 @@ static void check_operation(struct escape *escape, struct operation operation)
     const struct suspicion suspicion = {
         .kind = FINDING_ESCAPED,
         .noted = NOTED(GRAPH_IS_INDEPENDENT, !overlap.shared.bytes) |
-                 NOTED(DONE_AGAIN, dependence.redone) | NOTED(MAY_BE_SET_UP, !is_needed_again)};
+                 NOTED(DONE_AGAIN, dependence.redone) | NOTED(MAY_BE_SET_UP, !is_needed_again) |
+                 NOTED(LOOKS_AHEAD, has_launches_to_come(escape))};
     const char *doubt = doubt_about(audit, &suspicion);
     struct finding *finding = record_finding(
         audit, (struct occurrence){FINDING_ESCAPED, operation, 0, false, NULL}, doubt);

@@ -184,7 +184,20 @@ bool signalled_between(struct audit *audit, struct operation a, struct operation
 
 /* ---- Work that was skipped, and that signalled when it was traced */
 
-enum { TO_HOST = 1, TO_KERNEL = 2 };
+/*
+ * Work that begins to signal meets new work, so its next runs are traced. A signal therefore casts
+ * doubt on the skipped runs after it, and on this many before it. If all earlier runs were skipped,
+ * it casts doubt on them all.
+ */
+enum { RUNS_AHEAD = 16 };
+
+enum { TO_HOST, TO_KERNEL, RECEIVERS };
+
+/* A kernel or a graph. Its runs count from 1, and 0 is none. */
+struct sender {
+    uint32_t first_op[RECEIVERS], first_run[RECEIVERS]; /* with a signal */
+    uint32_t runs, first_traced_run, run_at_hand;
+};
 
 /* The same for each launch of one kernel, or of one graph. 0 for any other work. */
 static uint64_t sender_key(const struct submission *submission)
@@ -194,11 +207,47 @@ static uint64_t sender_key(const struct submission *submission)
     return submission->task->kind == TASK_KERNEL ? submission->task->name : 0;
 }
 
-static void note_sender(struct audit *audit, struct hash_table *senders, uint32_t op, unsigned to)
+static struct sender *sender_of(struct audit *audit, struct hash_table *senders, uint32_t op)
 {
     const uint64_t key = sender_key(audit->process->submissions.items[op]);
-    if (key)
-        table_put_number(senders, key, audit_table_get(senders, key) | to);
+    if (key && !table_get(senders, key))
+        table_put(senders, key, slab_take(&audit->slab, sizeof(struct sender)));
+    return table_get(senders, key);
+}
+
+static void note_sender(struct audit *audit, struct hash_table *senders, uint32_t op, int to)
+{
+    struct sender *sender = sender_of(audit, senders, op);
+    if (sender && (!sender->first_op[to] || op < sender->first_op[to]))
+        sender->first_op[to] = op;
+}
+
+static bool is_skipped_work(const struct submission *submission)
+{
+    return submission->graph ? is_skipped(submission) : !submission->observed;
+}
+
+static void count_runs(struct audit *audit, struct hash_table *senders)
+{
+    for (uint32_t op = 1; op < audit->process->submissions.count; op++) {
+        struct sender *sender = sender_of(audit, senders, op);
+        if (!sender)
+            continue;
+        sender->runs++;
+        if (!sender->first_traced_run && !is_skipped_work(audit->process->submissions.items[op]))
+            sender->first_traced_run = sender->runs;
+        for (int to = 0; to < RECEIVERS; to++)
+            if (sender->first_op[to] == op)
+                sender->first_run[to] = sender->runs;
+    }
+}
+
+/* Whether a signal in that run casts doubt on the run at hand. */
+static bool casts_doubt(const struct sender *sender, uint32_t run)
+{
+    const bool is_among_first_traced =
+        !sender->first_traced_run || run <= sender->first_traced_run + RUNS_AHEAD;
+    return run && (run <= sender->run_at_hand + RUNS_AHEAD || is_among_first_traced);
 }
 
 static void find_skipped_senders(struct audit *audit)
@@ -216,11 +265,25 @@ static void find_skipped_senders(struct audit *audit)
         note_sender(audit, &senders, audit->signals.items[i].earlier.op, TO_KERNEL);
         note_sender(audit, &senders, audit->signals.items[i].later.op, TO_KERNEL);
     }
-    for (uint32_t op = 1; senders.count && op < process->submissions.count; op++) {
-        const struct submission *submission = process->submissions.items[op];
-        const uint64_t to = audit_table_get(&senders, sender_key(submission));
-        if (to && (submission->graph ? is_skipped(submission) : !submission->observed))
-            APPEND(audit->skipped_senders, ((struct skipped_sender){op, to & TO_KERNEL}));
+    if (!senders.count && !audit->unfinished)
+        return;
+    count_runs(audit, &senders);
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        struct sender *sender = sender_of(audit, &senders, op);
+        if (!sender)
+            continue;
+        sender->run_at_hand++;
+        if (!is_skipped_work(process->submissions.items[op]))
+            continue;
+        const bool to_kernel = casts_doubt(sender, sender->first_run[TO_KERNEL]);
+        if (to_kernel || casts_doubt(sender, sender->first_run[TO_HOST]))
+            APPEND(audit->skipped_senders, ((struct skipped_sender){op, to_kernel}));
+        /* The latest run may be unsettled, so the next signal can be as early as that. */
+        if (audit->unfinished && casts_doubt(sender, sender->runs)) {
+            APPEND(audit->open_senders, ((struct skipped_sender){op, true}));
+            if (!process->submissions.items[op]->graph)
+                APPEND(audit->open_senders, ((struct skipped_sender){op, false}));
+        }
     }
 }
 
@@ -238,15 +301,15 @@ void find_signals(struct audit *audit, const struct selection *selection)
     find_skipped_senders(audit);
 }
 
-bool skipped_sender_between(struct audit *audit, struct operation a, struct operation b,
-                            uint32_t line)
+static bool has_sender_between(struct audit *audit, struct skipped_senders senders,
+                               struct operation a, struct operation b, uint32_t line)
 {
-    const size_t count = audit->skipped_senders.count;
-    const size_t middle = LOWER_BOUND(audit->skipped_senders.items, count, op, a.op);
+    const size_t count = senders.count;
+    const size_t middle = LOWER_BOUND(senders.items, count, op, a.op);
     /* A kernel that waits may have been issued before either, and one that signals after both. */
     for (size_t i = middle > MOST_SIGNALS_TRIED ? middle - MOST_SIGNALS_TRIED : 0;
          i < count && i < middle + MOST_SIGNALS_TRIED && spend_budget(audit, 1); i++) {
-        const struct skipped_sender sender = audit->skipped_senders.items[i];
+        const struct skipped_sender sender = senders.items[i];
         const struct operation work = {sender.op, 0};
         const bool follows_a = sender.op == a.op || ordered_before(audit->process, a, work);
         if (!sender.to_kernel) {
@@ -261,4 +324,15 @@ bool skipped_sender_between(struct audit *audit, struct operation a, struct oper
         }
     }
     return false;
+}
+
+bool skipped_sender_between(struct audit *audit, struct operation a, struct operation b,
+                            uint32_t line)
+{
+    return has_sender_between(audit, audit->skipped_senders, a, b, line);
+}
+
+bool may_prove_a_sender(struct audit *audit, struct operation a, struct operation b, uint32_t line)
+{
+    return has_sender_between(audit, audit->open_senders, a, b, line);
 }

@@ -101,7 +101,25 @@ static void check_source(struct audit *audit, const struct pending *pending,
         add_host(finding, write);
 }
 
-static void check_target(struct audit *audit, const struct host_access *access, bool may_poll)
+/* The reads of one target by one line. They count from 1, and 0 is none. */
+struct reads {
+    uint32_t count, first_poll, at_hand;
+};
+
+/*
+ * A loop that polls reads only once if the earlier value satisfies it. So a read may be a poll if
+ * its line has polled before, or does within this many reads.
+ */
+enum { READS_AHEAD = 32 };
+
+static uint64_t doubts_about_read(const struct audit *audit, struct reads *reads)
+{
+    const uint32_t horizon = ++reads->at_hand + READS_AHEAD;
+    return NOTED(MAY_BE_POLLING, reads->first_poll && reads->first_poll <= horizon) |
+           NOTED(LOOKS_AHEAD, audit->unfinished && reads->count < horizon);
+}
+
+static void check_target(struct audit *audit, const struct host_access *access, uint64_t noted)
 {
     const struct extent target = extent_normal(task_of(audit->process, access->copy)->to);
     const uint64_t site =
@@ -116,7 +134,7 @@ static void check_target(struct audit *audit, const struct host_access *access, 
                                         .earlier.operation = access->copy,
                                         .line = access->line,
                                         .host_was_caught = true,
-                                        .noted = NOTED(MAY_BE_POLLING, may_poll)};
+                                        .noted = noted};
     struct finding *finding = record_finding(audit, occurrence, doubt_about(audit, &suspicion));
     if (!finding)
         return;
@@ -126,20 +144,25 @@ static void check_target(struct audit *audit, const struct host_access *access, 
     add_host(finding, access);
 }
 
-/* The same for reads of one target by one line. */
-static uint64_t read_key(const struct audit *audit, const struct host_access *access)
+static struct reads *reads_like(struct audit *audit, struct hash_table *table,
+                                const struct host_access *access)
 {
-    return audit_key_with(access->location, task_of(audit->process, access->copy)->to.address);
+    const uint64_t key =
+        audit_key_with(access->location, task_of(audit->process, access->copy)->to.address);
+    if (!table_get(table, key))
+        table_put(table, key, slab_take(&audit->slab, sizeof(struct reads)));
+    return table_get(table, key);
 }
 
 void check_host(struct audit *audit)
 {
-    /* A loop that polls reads only once if the earlier value satisfies it. */
-    struct hash_table polls = {0};
+    struct hash_table all_reads = {0};
     for (size_t i = 0; i < audit->process->host_accesses.count && spend_budget(audit, 1); i++) {
         const struct host_access *access = &audit->process->host_accesses.items[i];
-        if (access->kind == HOST_READS_OR_POLLS)
-            table_put(&polls, read_key(audit, access), access);
+        struct reads *reads = reads_like(audit, &all_reads, access);
+        reads->count += access->kind != HOST_WRITES;
+        if (access->kind == HOST_READS_OR_POLLS && !reads->first_poll)
+            reads->first_poll = reads->count;
     }
     struct hash_table source_writes = {0}; /* by copy */
     for (size_t i = 0; i < audit->process->host_accesses.count && spend_budget(audit, 1); i++) {
@@ -147,7 +170,9 @@ void check_host(struct audit *audit)
         const uint64_t key = operation_key(access->copy);
         if (task_of(audit->process, access->copy)->to_space == SPACE_PINNED)
             check_target(audit, access,
-                         access->kind != HOST_WRITES && table_get(&polls, read_key(audit, access)));
+                         access->kind == HOST_WRITES
+                             ? 0
+                             : doubts_about_read(audit, reads_like(audit, &all_reads, access)));
         else if (access->kind == HOST_WRITES && !table_get(&source_writes, key))
             table_put(&source_writes, key, access);
     }

@@ -128,6 +128,8 @@ static bool has_position(struct audit *audit, struct operation operation, enum p
     if (operation.node || position == IN_GRAPH)
         return operation.node && position == IN_GRAPH;
     const struct submission *last, *next = after_prologue(audit, operation.op, &last);
+    if (!next && audit->unfinished) /* the launch or the capture may be next */
+        return true;
     if (position == BEFORE_LAUNCH)
         return next && next->graph && next->location == last->location &&
                next->stream == last->stream;

@@ -103,9 +103,14 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op)
     return history ? history->judged : nodes_of(audit, op);
 }
 
+bool is_judged(const struct audit *audit, struct operation operation)
+{
+    return history_of(audit, operation.op) &&
+           task_of(audit->process, operation)->kind == TASK_KERNEL;
+}
+
 bool is_unconfirmed(const struct audit *audit, struct operation operation)
 {
-    const struct graph_history *history = history_of(audit, operation.op);
-    return history && history->last_traced <= operation.op &&
-           task_of(audit->process, operation)->kind == TASK_KERNEL;
+    return is_judged(audit, operation) &&
+           history_of(audit, operation.op)->last_traced <= operation.op;
 }

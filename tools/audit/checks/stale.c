@@ -23,6 +23,7 @@ enum {
 enum likeness {
     UNLIKE,
     PERHAPS_ALIKE,
+    LIKE_A_WEIGHT, /* as SAME_SITE, but the graph may be meant to go on reading that first tensor */
     ALIKE,
     SAME_SITE /* the old tensor holds what the same site wrote in an earlier step */
 };
@@ -109,12 +110,14 @@ static void report(struct tensor_scan *scan, const struct fresh_write *fresh)
         .kind = FINDING_STALE,
         .line = scan->line,
         .noted = NOTED(ONLY_SIZES_MATCH, fresh->likeness == PERHAPS_ALIKE) |
+                 NOTED(MAY_BE_A_WEIGHT, fresh->likeness == LIKE_A_WEIGHT) |
                  NOTED(DATA_MAY_BE_THE_SAME, fresh->source == FROM_ARGUMENTS)};
     const char *doubt = doubt_about(scan->audit, &suspicion);
     const struct occurrence occurrence = {.kind = FINDING_STALE,
                                           .operation = fresh->match.reader,
                                           .other = site_key(scan->audit, fresh->operation)};
-    state_of(scan, fresh->match.tensor)->replaced |= !doubt;
+    struct tensor_state *old = state_of(scan, fresh->match.tensor);
+    old->replaced |= !doubt && old->suspected;
     struct finding *finding = record_finding(scan->audit, occurrence, doubt);
     if (!finding)
         return;
@@ -179,8 +182,12 @@ static enum likeness likeness_of(const struct tensor_scan *scan, const struct fr
     const bool same_writer = state->last_writer == fresh->site &&
                              task_of(scan->audit->process, fresh->operation)->location;
     const bool is_earlier_one = in_framework ? same_writer : same_maker && same_writer;
+    /* One line may load a weight, and then others that this run has no use for. */
+    const bool was_set_up_once = is_live(old) && state->first_writer == state->last_writer &&
+                                 state->written_line < input->set_line && !state->refreshes;
+    const bool graph_has_other_data = search->gets_new_data || search->carries_state;
     if (site->moves && is_earlier_one)
-        return SAME_SITE;
+        return was_set_up_once && graph_has_other_data ? LIKE_A_WEIGHT : SAME_SITE;
     /* The site fed the old tensor step after step, until the new one was made. */
     if (same_writer && state->refreshes + 1 >= STEPS_NEEDED &&
         fresh->tensor->made.line > state->written_line)
@@ -238,6 +245,8 @@ static void compare_launch(struct tensor_scan *scan, uint64_t last_launch)
                 APPEND(search->matched, fresh);
             fresh->likeness = likeness;
             fresh->match = search->inputs.items[j];
+            struct tensor_state *old = state_of(scan, fresh->match.tensor);
+            old->suspected |= may_become_stale(old);
         }
         scan->audit->cost += search->inputs.count / 2;
     }
@@ -468,7 +477,7 @@ void finish_stale(struct tensor_scan *scan)
 {
     if (!scan->stale)
         return;
-    for (size_t i = 0; i < scan->stale->matched.count; i++) {
+    for (size_t i = 0; i < scan->stale->matched.count && !scan->audit->unfinished; i++) {
         const struct fresh_write *fresh = scan->stale->matched.items[i];
         const struct site *site = table_get(&scan->stale->sites, fresh->site);
         /* A program that prepares its data some steps ahead ends with some left over. */

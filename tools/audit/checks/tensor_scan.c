@@ -179,7 +179,8 @@ static bool leaves_launch_out(struct scanner *scanner)
     const uint64_t spent = scan->audit->cost - scanner->first_cost, eighth = scanner->share / 8;
     const bool may_be_new = !is_repeat(launch) || visits->releases != scanner->releases;
     /* The allowance grows with the line, so that late launches have their turn too. */
-    const uint64_t earned = eighth / (scan->audit->process->lines + 1) * launch->line;
+    const struct process *process = scan->audit->process;
+    const uint64_t earned = eighth / (process->lines + 1) * (launch->line - process->first_line);
     if (!may_be_new)
         scanner->saving_up =
             spent + (scanner->saving_up ? eighth / STRETCHES : 0) > eighth + earned;
@@ -209,6 +210,8 @@ void check_tensors(struct audit *audit)
     while (walk_next(walk) && spend_budget(audit, walk->cost)) {
         walk->cost = 0;
         scan->line = submission_at_hand(scan)->line;
+        if (audit->unfinished && scan->line >= audit->unsettled_line)
+            break;
         if (walk->starts_launch && leaves_launch_out(&scanner))
             continue;
         find_uses(scan);

@@ -29,6 +29,9 @@ struct tensor_state {
     uint64_t maybe_written; /* by a kernel that had a pointer to it, and was not fully traced */
     bool used_by_graph, written_by_graph;
 
+    /* dead.c's */
+    uint32_t dead_launches, last_dead_launch; /* that touched it after its release */
+
     /* overwritten.c's */
     uint64_t own_write, own_read, foreign_write;
 
@@ -37,7 +40,8 @@ struct tensor_state {
     uint32_t refreshes; /* how often in a row its last writer wrote again after a launch */
     uint64_t first_writer, last_writer; /* as writer_site() gives them */
     bool holds_data; /* its last writer was more than a fill: it read something */
-    bool replaced;   /* a `stale` finding explains why it was released */
+    bool suspected;  /* it matched a fresh write while may_become_stale() */
+    bool replaced;   /* and then a `stale` finding explained why it was released */
     struct fresh_write *unread;
 
     /* uninitialised.c's */
@@ -63,6 +67,13 @@ static inline struct tensor_state *state_of(const struct tensor_scan *scan,
                                             const struct tensor *tensor)
 {
     return scan->states.items[tensor->number];
+}
+
+/* `stale` replaces `dead` only if it has begun to show by then. */
+static inline bool may_become_stale(const struct tensor_state *state)
+{
+    enum { LAUNCHES_WATCHED = 4 };
+    return state->dead_launches < LAUNCHES_WATCHED;
 }
 
 static inline bool may_read(const struct tensor_use *use)

@@ -103,4 +103,5 @@ void check_unordered(struct audit *audit)
     find_signals(audit, &unordered.selection);
     find_conflicts(audit, &unordered.selection, &rules);
     audit->graph_histories = (struct hash_table){0};
+    map_clear(&audit->changes);
 }

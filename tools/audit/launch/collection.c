@@ -1,8 +1,6 @@
 #include "collection.h"
 
 #include "audit/recording/cipher.h"
-#include "audit/recording/reader.h"
-#include "audit/recording/source_lines.h"
 #include "system/files.h"
 #include "system/temporary.h"
 
@@ -22,7 +20,7 @@ static struct collector collector_for(enum backend backend, struct trace_options
                                       struct reordering reordering)
 {
     const char *folder = temporary_folder();
-    struct collector collector = {.folder = folder, .recording = text_of("%s.recording", folder)};
+    struct collector collector = {.folder = folder, .parts = parts_in(folder)};
     APPEND(collector.environment, text_of(AUDIT_FOLDER "=%s", folder));
     APPEND(collector.environment, variable(AUDIT_LAUNCHES, trace.launches, 0));
     APPEND(collector.environment, variable(AUDIT_SKIP, trace.skip, NO_NUMBER));
@@ -55,20 +53,8 @@ struct collector collector_to_reorder(enum backend backend, struct reordering re
 
 const char *collector_finish(const struct collector *collector, struct recording *recording)
 {
-    const struct strings parts = folder_names(collector->folder);
-    for (size_t i = 0; i < parts.count; i++)
-        if (parts.items[i][0] != '.')
-            resolve_locations(joined(collector->folder, "/", parts.items[i]));
-    FILE *file = fopen(collector->recording, "w+");
-    if (!file)
-        return text_of("cannot write %s: %s", collector->recording, strerror(errno));
-    const char *fault = recording_join(collector->folder, file);
-    if (!fault && fseek(file, 0, SEEK_SET))
-        fault = text_of("cannot read %s: %s", collector->recording, strerror(errno));
-    if (!fault)
-        fault = recording_parse(file, "the recording", recording);
-    fclose(file);
-    return fault;
+    parts_finish(collector->parts);
+    return parts_recording(collector->parts, recording);
 }
 
 static bool copy_hidden(const char *from, const char *to, struct key key)
@@ -83,11 +69,15 @@ static bool copy_hidden(const char *from, const char *to, struct key key)
 const char *collector_save(const struct collector *collector, const char *path,
                            const struct key *key)
 {
-    const char *source = key ? text_of("%s.hidden", collector->recording) : collector->recording;
-    if (key && !copy_hidden(collector->recording, source, *key))
-        return text_of("cannot write %s: %s, under TMPDIR", path, strerror(errno));
-    size_t size = 0;
-    const char *bytes = file_exists(source) ? file_map(source, &size) : NULL;
-    return size ? file_write(path, bytes, size)
-                : text_of("cannot write %s: there is no recording to save", path);
+    const char *plain = text_of("%s.recording", collector->folder);
+    const char *source = key ? text_of("%s.hidden", plain) : plain;
+    FILE *out = fopen(plain, "w");
+    const char *fault = out ? parts_write(collector->parts, out) : NULL;
+    if (!out || fclose(out) || (!fault && key && !copy_hidden(plain, source, *key)))
+        fault = strerror(errno);
+    if (fault)
+        return text_of("cannot write %s: %s, under TMPDIR", path, fault);
+    size_t size;
+    const char *bytes = file_map(source, &size);
+    return file_write(path, bytes, size);
 }

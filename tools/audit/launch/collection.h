@@ -2,7 +2,7 @@
 #ifndef WRONGROWS_COLLECTION_H
 #define WRONGROWS_COLLECTION_H
 
-#include "audit/recording/process.h"
+#include "audit/recording/parts.h"
 #include "audit/recording/siphash.h"
 #include "base/result.h"
 #include "gpu_collector.h"
@@ -22,7 +22,7 @@ struct trace_options {
 struct collector {
     struct strings environment; /* the changes to run it with */
     const char *folder;         /* temporary, for the processes' parts */
-    const char *recording;      /* temporary too; collector_finish writes it */
+    struct parts *parts;        /* what has been read of them */
 };
 
 /* It makes a recording. With `values`, also what is needed to find frozen ones. */
@@ -40,7 +40,7 @@ struct collector collector_to_reorder(enum backend backend, struct reordering re
 /* Call once the command has ended. These return NULL, or what went wrong. */
 const char *collector_finish(const struct collector *collector, struct recording *recording);
 
-/* With the values hidden by that key, or as they are if it is NULL. */
+/* With the values hidden by that key, or as they are if it is NULL. It needs parts_keep_text(). */
 const char *collector_save(const struct collector *collector, const char *path,
                            const struct key *key);
 

@@ -78,7 +78,8 @@ struct ending subject_run(const struct subject *subject, const struct collector 
     extend(&environment, subject->environment);
     extend(&environment, collector->environment);
     const struct descendants earlier = adopt_orphans();
-    const struct ending ending = run_in_foreground(subject->command, environment);
+    const struct ending ending =
+        run_in_foreground_while(subject->command, environment, subject->meanwhile);
     const int seconds = ending.interruption ? HURRIED_WAIT_SECONDS : WAIT_SECONDS;
     record_ending(collector->folder, ending, await_orphans(earlier, seconds));
     return ending;

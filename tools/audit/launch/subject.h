@@ -16,6 +16,7 @@ struct subject_options {
 
 struct subject {
     struct strings command, environment;
+    const struct meanwhile *meanwhile; /* what to do while it runs, or NULL */
 };
 
 /*

@@ -184,7 +184,7 @@ struct process {
     LIST_OF(struct submission *) submissions;
     uint32_t event_count, graph_count; /* the highest numbers */
     uint32_t unfollowed;               /* the first such line, or NEVER */
-    uint32_t lines;                    /* how many it has */
+    uint32_t first_line, lines;        /* the second is how many it has */
 
     /* These count from 0, in the order of their lines. */
     LIST_OF(struct graph *) graphs;
@@ -236,6 +236,7 @@ struct recording {
     LIST_OF(struct working_stream) working_streams;
     bool held, overtaken, stalled; /* it has such a line */
     const char *failure; /* how the command ended, as in "exited with 3"; NULL if it did well */
+    bool unfinished;     /* the command is still running */
     bool hidden;         /* its values are, by a key that this user does not have */
 };
 

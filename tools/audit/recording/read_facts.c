@@ -48,6 +48,7 @@ static void read_process(struct reading *reading)
     process->on_model = TAKE_CHOICE(&reading->fields, "the backend", "gpu", "model");
     process->name = take_kept_text(reading);
     process->format = reading->format;
+    process->first_line = reading->line;
     process->unfollowed = NEVER;
     APPEND(process->texts, "");
     APPEND(process->devices, "");

@@ -104,12 +104,17 @@ bool recording_extend(struct recording *recording, const struct recording *more)
         table_put(&notes, audit_key_with_text(note->kind, note->text), note);
     }
     for (size_t i = 0; i < more->notes.count; i++) {
-        struct note *note = more->notes.items[i];
+        const struct note *note = more->notes.items[i];
         struct note *known = table_get(&notes, audit_key_with_text(note->kind, note->text));
         if (known)
             known->count += note->count;
         else
-            APPEND(recording->notes, note);
+            APPEND(recording->notes, memcpy(allocate(1, sizeof *note), note, sizeof *note));
+    }
+    for (size_t i = 0; i < more->chainings.count; i++) {
+        APPEND(recording->chainings, more->chainings.items[i]);
+        recording->chainings.items[recording->chainings.count - 1].process +=
+            recording->processes.count;
     }
     for (size_t i = 0; i < more->processes.count; i++)
         APPEND(recording->processes, more->processes.items[i]);

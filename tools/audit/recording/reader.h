@@ -1,4 +1,4 @@
-/* Reading a recording, and making one from the parts that the collectors left. */
+/* Reading a recording. */
 #ifndef WRONGROWS_AUDIT_READER_H
 #define WRONGROWS_AUDIT_READER_H
 
@@ -15,12 +15,5 @@ const char *recording_parse(FILE *in, const char *name, struct recording *record
 
 /* Adds the processes and notes of another recording of the same job. False if they are too many. */
 bool recording_extend(struct recording *recording, const struct recording *more);
-
-/*
- * Writes one sealed recording of the parts in `folder`, in the order of their names. With no part
- * it has no process. What has to be left out becomes a `lost` line, if it could have held a
- * finding. Returns NULL, or what could not be read or written. `out` is flushed, and stays open.
- */
-const char *recording_join(const char *folder, FILE *out);
 
 #endif

@@ -53,7 +53,7 @@ static void print_heading(const struct printer *printer, const struct reported *
     put(printer, printer->finding->level == LEVEL_ERROR ? RED : YELLOW,
         text_of("%s: %s:", level_word(printer->finding->level), kind_word(printer->finding->kind)));
     put(printer, BOLD, text_of(" %s", reported->message));
-    if (printer->report->findings.count > 1)
+    if (printer->report->findings.count > 1 && !printer->report->recording->unfinished)
         put(printer, NULL, text_of(" (finding %zu)", reported->number));
     fputc('\n', printer->out);
 }
@@ -151,12 +151,20 @@ static const char *brief_site(const struct participant *participant)
                                   : short_name(participant->name);
 }
 
-static const char *brief_finding(const struct reported *reported)
+static const char *brief_sites(const struct finding *finding)
 {
-    const struct finding *finding = &reported->finding;
     const char *sites = brief_site(&finding->participants[0]);
     if (finding->kind != FINDING_DEAD && finding->participant_count > 1)
         sites = text_of("%s and %s", sites, brief_site(&finding->participants[1]));
+    return sites;
+}
+
+/* Findings get their numbers only when the program has ended. */
+static const char *brief_finding(const struct report *report, const struct reported *reported)
+{
+    const char *sites = brief_sites(&reported->finding);
+    if (report->recording->unfinished)
+        return sites;
     return text_of("finding %zu: %s%s", reported->number, sites,
                    reported->also_needs
                        ? text_of(", with the wait of finding %zu", reported->also_needs)
@@ -173,7 +181,7 @@ static void print_merged(const struct printer *printer, const struct reported *r
                    ? text_of("the same fix cures %s", counted((long)count, "more use"))
                    : text_of("the same fix cures %s", counted((long)count, "more race")));
     for (size_t i = 0; i < count && i < MOST_MERGED; i++)
-        put_line(printer, 4, NULL, "", brief_finding(reported->merged.items[i]));
+        put_line(printer, 4, NULL, "", brief_finding(printer->report, reported->merged.items[i]));
     if (count > MOST_MERGED)
         put_line(printer, 4, NULL, "",
                  text_of("and %zu more; --json FILE lists them all", count - MOST_MERGED));
@@ -212,15 +220,30 @@ static void print_waits(const struct printer *printer, struct waits waits)
                    text_of("%zu more; --json FILE lists them all", waits.count - MOST_WAITS));
 }
 
-static void print_remarks(const struct printer *printer, const struct reported *reported)
+static void print_how_often(const struct printer *printer)
 {
     const struct finding *finding = printer->finding;
-    print_tests(printer);
     const char *owners = finding_owners(printer->report, finding);
     if (owners)
         put_remark(printer, "note", text_of("in %s", owners));
     if (finding->count > 1)
         put_remark(printer, "note", text_of("this happened %" PRIu64 " times", finding->count));
+}
+
+/* Of an error that was printed while the program ran, only what may have changed since. */
+static void print_reminder(const struct printer *printer, const struct reported *reported)
+{
+    put_remark(printer, "shown above", brief_sites(printer->finding));
+    print_how_often(printer);
+    print_merged(printer, reported);
+    fputc('\n', printer->out);
+}
+
+static void print_remarks(const struct printer *printer, const struct reported *reported)
+{
+    const struct finding *finding = printer->finding;
+    print_tests(printer);
+    print_how_often(printer);
     if (reported->effect)
         put_remark(printer, "effect", reported->effect);
     if (finding->doubt)
@@ -246,6 +269,10 @@ void report_print_finding(const struct report *report, const struct reported *re
     const struct finding *finding = &reported->finding;
     const struct printer printer = {report, finding, out, page_on(out, false).colour};
     print_heading(&printer, reported);
+    if (reported->was_printed) {
+        print_reminder(&printer, reported);
+        return;
+    }
     for (size_t i = 0; i < finding->participant_count; i++)
         if (!is_only_a_release(finding, &finding->participants[i]))
             print_participant(&printer, &finding->participants[i]);

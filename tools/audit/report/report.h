@@ -28,6 +28,7 @@ struct reported {
     const char *effect;          /* of a frozen value on what the host read back, or NULL */
     const struct frozen *frozen; /* NULL for any other kind */
     bool ignored;                /* by the user, or as a known issue */
+    bool was_printed;            /* while the program ran */
     struct waits waits;
     struct advice advice;
 

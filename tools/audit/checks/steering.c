@@ -1,0 +1,128 @@
+/*
+ * Whether a node's data may have taken it to other bytes in one skipped launch, though it was
+ * steady in all traced ones. Its arguments and grid are fixed, so only something that it reads can
+ * steer it, and only if that changes from launch to launch.
+ *
+ *     out[i] = 2 * in[i];        all of `out`, whatever `in` holds: it has nowhere else to go
+ *     cache[slots[i]] = in[i];   a part of `cache`, and `slots` changes: it may be steered
+ *     if (*enabled) out[i] = 0;  all of `out`, but one word can turn that off, or choose a buffer
+ */
+#include "audit/recording/digits.h"
+#include "checks.h"
+
+enum { WORD_BYTES = 8 };
+
+struct change {
+    struct span span;
+    uint32_t op; /* the last that wrote there */
+};
+
+static void note_change(struct audit *audit, uint64_t low, uint64_t high, uint32_t op)
+{
+    map_put(&audit->changes, &(struct change){{low, high}, op}, sizeof(struct change));
+    audit->cost += 24;
+}
+
+/* A skipped kernel may write wherever its pointers lead. */
+static void note_pointers(struct audit *audit, const struct task *task, uint32_t op)
+{
+    for (struct argument_words words = {.rest = task->arguments}; next_word(&words);)
+        if (may_be_address(words.word))
+            note_change(audit, words.word, words.word + 1, op);
+}
+
+static void list_changes(struct audit *audit)
+{
+    const struct process *process = audit->process;
+    struct footprint writes = {0};
+    audit->changes_listed = true;
+    for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
+        const struct submission *submission = process->submissions.items[op];
+        footprint_empty(&writes);
+        if (!is_repeat(submission))
+            add_submission_matching(audit, &writes, op, WRITING | ROLE_BIT(ROLE_MAY_TOUCH));
+        for (size_t i = 0; i < writes.count; i++)
+            note_change(audit, writes.items[i].extent.address, extent_end(writes.items[i].extent),
+                        op);
+        if (!submission->graph && submission->kernels > submission->kernels_traced)
+            note_pointers(audit, submission->task, op);
+    }
+    footprint_free(&writes);
+    /* The host may write these at any time. */
+    for (size_t i = 0; i < process->memories.count; i++) {
+        const struct memory *memory = &process->memories.items[i];
+        if (memory->managed || memory->space == SPACE_PINNED)
+            note_change(audit, memory->address, memory->address + memory->size, UINT32_MAX);
+    }
+}
+
+static bool changes_from(struct audit *audit, struct extent extent, uint32_t op)
+{
+    if (!audit->changes_listed)
+        list_changes(audit);
+    MAP_EACH (const struct change, change, &audit->changes, extent.address, extent_end(extent))
+        if (change->op >= op || !spend_budget(audit, 8))
+            return true;
+    return false;
+}
+
+/* The size of the tensor or block that last began to hold the address before that line, or 0. */
+static uint64_t size_around(struct audit *audit, uint64_t address, uint32_t line)
+{
+    const struct process *process = audit->process;
+    const struct tensor_fact *tensors = process->tensor_facts.items;
+    for (size_t i = LOWER_BOUND(tensors, process->tensor_facts.count, line, line); i-- > 0;
+         audit->cost++)
+        if (address - tensors[i].address < tensors[i].size)
+            return tensors[i].size;
+    for (size_t i = LOWER_BOUND(process->facts.items, process->facts.count, line, line); i-- > 0;
+         audit->cost++) {
+        const struct fact *fact = &process->facts.items[i];
+        const struct task *task =
+            fact->kind == FACT_SUBMISSION ? process->submissions.items[fact->number]->task : NULL;
+        if (task && task->kind == TASK_ALLOC && address - task->to.address < task->to.width)
+            return task->to.width;
+        const struct memory *memory =
+            fact->kind == FACT_MEMORY ? &process->memories.items[fact->number] : NULL;
+        if (memory && address - memory->address < memory->size)
+            return memory->size;
+    }
+    return 0;
+}
+
+static bool is_steerable(struct audit *audit, const struct observed *traced, struct extent extent)
+{
+    const uint64_t bytes = extent.width * extent.rows;
+    bool has_changing_input = false;
+    for (const struct touch *touch = traced->touches; touch; touch = touch->next, audit->cost++) {
+        const struct extent input = extent_normal(touch->extent);
+        const bool only_writes = touch->access == ACCESS_WRITE ||
+                                 touch->access == ACCESS_NEAR_WRITE ||
+                                 touch->access == ACCESS_EARLY_WRITE;
+        const bool is_itself = input.address == extent.address && input.width == extent.width;
+        if (only_writes || is_itself || !changes_from(audit, input, traced->operation.op))
+            continue;
+        if (input.width <= WORD_BYTES && input.width * input.rows < bytes)
+            return true;
+        has_changing_input = true;
+    }
+    if (!has_changing_input)
+        return false;
+    const uint32_t line = audit->process->submissions.items[traced->operation.op]->line;
+    const uint64_t size = size_around(audit, extent.address, line);
+    return !size || bytes <= size / 2;
+}
+
+bool may_be_steered(struct audit *audit, const struct memory_access *access)
+{
+    enum { FIXED = 1, STEERABLE };
+    if (!is_judged(audit, access->operation))
+        return false;
+    const struct observed *traced = judged_as(audit, access->operation);
+    const uint64_t key = audit_key_with(
+        audit_key_with(operation_key(traced->operation), access->extent.address), access->role);
+    if (!audit_table_get(&audit->steering, key))
+        table_put_number(&audit->steering, key,
+                         is_steerable(audit, traced, access->extent) ? STEERABLE : FIXED);
+    return audit_table_get(&audit->steering, key) == STEERABLE;
+}
