@@ -7,6 +7,9 @@
 #include "base/text.h"
 #include "wrongrows/run/catalogue.h"
 
+/* Users' own bugs, which the tree may hold too, need no twin and no report. */
+#define CATALOGUE                                                                                  \
+    "grep -lE 'family = \"(" FAMILIES ")\"' repros/*/main.c | cut -d/ -f2 | LC_ALL=C sort"
 #define IN_SCRATCH "root=$PWD && cd \"$SCRATCH\" && PATH=$SCRATCH/bin:$PATH && "
 
 static void stand_in(const char *name, const char *script)
@@ -25,9 +28,9 @@ static struct ran bundle_twin(const char *arguments)
 static void each_bug_has_a_twin_or_the_manual_says_why_not(void **state)
 {
     (void)state;
-    const struct ran without = shell(
-        "grep -lE 'family = \"(" FAMILIES ")\"' repros/*/main.c | cut -d/ -f2 | LC_ALL=C sort |"
-        "while read -r bug; do [ -f \"repros/$bug/pytorch.py\" ] || echo \"$bug\"; done");
+    const struct ran without =
+        shell(CATALOGUE
+              " | while read -r bug; do [ -f \"repros/$bug/pytorch.py\" ] || echo \"$bug\"; done");
     const char *bugs = text_of("%s", without.out);
     assert_string_equal(
         shell("sed -n '/^| This bug has no twin/,/^$/s/^| \\([a-z-]*\\) |.*/\\1/p' docs/pytorch.md")
@@ -38,11 +41,12 @@ static void each_bug_has_a_twin_or_the_manual_says_why_not(void **state)
 static void each_twin_links_the_report_of_its_standalone_and_marks_its_fix(void **state)
 {
     (void)state;
-    const struct ran ran =
-        shell("for twin in repros/*/pytorch.py; do"
-              "  link=$(grep -i 'public report' \"$twin\") &&"
-              "  grep -qxF \"// $link\" \"${twin%%/*}/standalone.cu\" &&"
-              "  grep -q BUG: \"$twin\" && grep -q FIX: \"$twin\" || echo \"$twin\"; done");
+    const struct ran ran = shell(
+        CATALOGUE " | while read -r bug; do twin=repros/$bug/pytorch.py;"
+                  "  [ -f \"$twin\" ] || continue;"
+                  "  link=$(grep -i 'public report' \"$twin\") &&"
+                  "  grep -qxF \"// $link\" \"${twin%%/*}/standalone.cu\" &&"
+                  "  grep -q BUG: \"$twin\" && grep -q FIX: \"$twin\" || echo \"$twin\"; done");
     assert_string_equal(ran.out, "");
 }
 
