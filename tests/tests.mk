@@ -280,18 +280,20 @@ endif
 
 # Mocks of the driver, and of a program under the GPU's collector. They need cuda.h from CUDA 12.4 on.
 ifneq ($(NEW_ENOUGH),)
-GPU_HELPERS += $(BUILD)/tests/mock/libcuda.so.1 $(BUILD)/tests/mock/program
+GPU_HELPERS += $(addprefix $(BUILD)/tests/mock/,libcuda.so.1 program compute-sanitizer)
 endif
 
 $(BUILD)/tests/mock/libcuda.so.1: tests/audit/extract/mock/libcuda.c tests/audit/extract/mock/kernels.h
 	mkdir -p $(@D); $(filter-out $(OPENMP),$(gpu_cc)) -shared -fPIC -Wl,-soname,$(@F) $< -o $@
 	ln -sfn $(firstword $(dir $(wildcard $(CUDA_DIRS:=/include/cuda.h))) /usr/include) $(@D)/include
+$(BUILD)/tests/mock/compute-sanitizer: tests/audit/extract/mock/compute-sanitizer
+	mkdir -p $(@D); cp $< $@
 $(BUILD)/tests/mock/program: tests/audit/extract/mock/program.c tests/audit/extract/mock/kernels.h \
     tools/audit/extract/saving.h $(call objects,host,$(COLLECTOR_SHARED))
 	mkdir -p $(@D); $(C11) $(LDFLAGS) $(filter-out %.h,$^) -ldl -lpthread -o $@
 
 ifdef COLLECTOR
-GPU_HELPERS += $(BUILD)/tests/state
-$(BUILD)/tests/state: tests/audit/extract/scenes/state.cu $(OBJ)/gpu.flags
+GPU_HELPERS += $(BUILD)/tests/state $(BUILD)/tests/streams
+$(BUILD)/tests/state $(BUILD)/tests/streams: $(BUILD)/tests/%: tests/audit/extract/scenes/%.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) $< -o $@
 endif

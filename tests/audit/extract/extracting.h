@@ -9,7 +9,7 @@
 /* Starts a shell command in the scratch folder, with the mock as the driver. */
 #define MOCKED                                                                                     \
     "cd \"$SCRATCH\" && export WRONGROWS_HOME=\"$BUILD\" LD_LIBRARY_PATH=\"$BUILD/tests/mock\" "   \
-    "&& "
+    "PATH=\"$BUILD/tests/mock:$PATH\" && "
 #define PROGRAM "\"$BUILD/tests/mock/program\" "
 
 /* Node 2 reads what node 1 wrote, and nothing keeps node 3 from overwriting it first. */

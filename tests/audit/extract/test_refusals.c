@@ -17,8 +17,8 @@ static void what_cannot_be_saved_is_refused_by_name(void **state)
         {"--graph 1", "add:B:A host", "node 2 of graph 1 is a host function"},
         {"", "host add:B:A invert:B:A 1-2", "which leads up to the finding, is a host function"},
         {"--graph 1", "ncclDevKernel_AllReduce:B:A", "a collective, ncclDevKernel_AllReduce"},
-        {"--graph 1", "add:B:H", "node 1 (add) uses module state"},
-        {"--graph 1", "add:B:A constants", "its module has __constant__ memory"},
+        {"--graph 1", "add:B:H", "node 1 of graph 1 (add) uses module state"},
+        {"", "1=upload:H 2=add:B:H", "add uses module state: a __device__ variable"},
         {"--graph 1", "empty", "touches no memory"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -46,7 +46,7 @@ static void findings_that_cannot_be_extracted_are_refused(void **state)
 {
     (void)state;
     assert_refused(bundle_lines("op 1 1 1 0 memset 1000 8 8 1 1\nop 2 2 1 0 memset 1000 8 8 1 2\n"),
-                   "finding 1 (unordered) is outside any graph");
+                   "memset comes from a call that cannot be saved");
     assert_refused(
         bundle_lines("text 1 a conditional node\ngraph 1 3 0\nnode 1 1 0 opaque 1\n" RACE("8")),
         "is a conditional node");
@@ -55,8 +55,41 @@ static void findings_that_cannot_be_extracted_are_refused(void **state)
     assert_refused(bundle_lines("graph 1 3 0\nnode 1 1 0 empty\n" RACE("3221225472")),
                    "it would hold 3.0 GiB, and the limit is 2 GiB");
     assert_refused(bundle_lines("graph 1 3 0\nnode 1 1 0 empty\n" RACE("8")),
-                   "did not get to launch 1 of graph 1 as it did the first time");
+                   "did not get to the finding as it did the first time");
     assert_refused(bundle_lines("lost the GPU faulted\n"), "the GPU faulted");
+}
+
+static void no_other_finding_stands_in_for_the_first_error(void **state)
+{
+    (void)state;
+    struct ran ran =
+        bundle_lines("memory device 50000 64 0\ngraph 1 1 0\nnode 1 1 0 memset 50000 8 8 1 1\n"
+                     "freed 50000 0\nlaunch 1 1 1 0 1 looked\n"
+                     "op 2 1 1 0 memset 1000 8 8 1 1\nop 3 2 1 0 memset 1000 8 8 1 1\n");
+    assert_contains(ran.err, "1 error, 1 possible");
+    assert_lacks(ran.err, "--finding");
+    assert_refused(ran, "finding 1 (dead): a bundle shows only a race");
+
+    ran = bundle_mock("", "1=ncclDevKernel_AllReduce:B:A 2=add:C:B sync 3=triple:D:A 1=add:E:D");
+    assert_contains(ran.err, "2 errors");
+    assert_refused(ran, "finding 1 (unordered): one of its operations is a collective");
+}
+
+static void a_wrong_order_that_would_fault_is_never_written(void **state)
+{
+    (void)state;
+    /* The stale index is 0x41414141. */
+    assert_refused(bundle_mock("", "1=memset:A:A:0 2=gather:B:A"), "could fault the GPU");
+    assert_refused(bundle_mock("", "memset:A:A:0 gather:B:A"), "could fault the GPU");
+}
+
+static void a_race_that_the_next_run_lacks_is_refused(void **state)
+{
+    (void)state;
+    require_mocks();
+    assert_refused(shell(MOCKED "rm -rf out; MOCK_DRIFT=1 " BUNDLE "-o out -- " PROGRAM
+                                "1=triple:B:A 2=add:C:B"),
+                   "raced in the first run, but not in the next");
 }
 
 static void a_finding_or_graph_that_is_not_there_is_an_error(void **state)
@@ -131,6 +164,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(what_cannot_be_saved_is_refused_by_name),
         cmocka_unit_test(findings_that_cannot_be_extracted_are_refused),
+        cmocka_unit_test(no_other_finding_stands_in_for_the_first_error),
+        cmocka_unit_test(a_wrong_order_that_would_fault_is_never_written),
+        cmocka_unit_test(a_race_that_the_next_run_lacks_is_refused),
         cmocka_unit_test(a_finding_or_graph_that_is_not_there_is_an_error),
         cmocka_unit_test(bad_usage_is_refused_before_the_command_runs),
         cmocka_unit_test(an_earlier_bundle_is_replaced_whole_or_not_at_all),

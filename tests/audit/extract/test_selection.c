@@ -24,20 +24,24 @@ static struct recording *parsed(const char *lines)
     return recording;
 }
 
-static struct node_selection selection_of(const char *lines, long number)
+static struct extraction selection_of(const char *lines, long number)
 {
     const struct report report = report_of(parsed(lines), NULL, (struct ignores){0});
-    return select_finding(&report, number);
+    return select_finding(&report, number).items[0];
 }
 
-/* A letter for each node: kept, leads up, or neither. */
-static const char *parts_of(struct node_selection selection)
+/* A letter for each node: kept, leads up, or neither. A space is between two sides. */
+static const char *parts_of(struct extraction extraction)
 {
-    char *letters = allocate(selection.launch.graph->node_count + 1, 1);
-    for (uint32_t node = 1; node <= selection.launch.graph->node_count; node++)
-        letters[node - 1] = "-LK"[selection.parts[node]];
-    map_clear(&selection.launch.memory);
-    return letters;
+    const char *text = "";
+    for (size_t i = 0; i < extraction.side_count; i++) {
+        const struct side *side = &extraction.sides[i];
+        char *letters = allocate(side->launch.graph->node_count + 1, 1);
+        for (uint32_t node = 1; node <= side->launch.graph->node_count; node++)
+            letters[node - 1] = "-LK"[side->parts[node]];
+        text = joined(text, " ", letters);
+    }
+    return text;
 }
 
 static const char *listed(struct spans spans)
@@ -76,9 +80,9 @@ static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **stat
         "touch 3 1 write 20000 8 1 8\nseen 3 1 whole plain\n"
         "touch 3 2 write 10000 8 1 8\nclash 3 2 read-write 10000\nseen 3 2 whole plain\n",
         KERNEL(1, "?"), KERNEL(1, "-"), KERNEL(1, "-"));
-    const struct node_selection selection = selection_of(lines, 0);
-    assert_int_equal(selection.launch.op, 3);
-    assert_int_equal(selection.launch.earlier, 1);
+    const struct extraction selection = selection_of(lines, 0);
+    assert_int_equal(selection.sides[0].launch.op, 3);
+    assert_int_equal(selection.sides[0].launch.earlier, 1);
     assert_int_equal(selection.reported->finding.participants[0].operation.node, 2);
     assert_string_equal(parts_of(selection), "-K");
 }
@@ -86,14 +90,30 @@ static void a_finding_from_the_warm_up_is_taken_where_a_graph_has_it(void **stat
 #define RACE_OUTSIDE                                                                               \
     "op 1 1 1 0 memset 20000 8 8 1 1\nop 2 2 1 0 memset 20000 8 8 1 2\nwaited device 1\n"
 
-static void the_default_passes_over_an_error_outside_any_graph(void **state)
+static void the_default_is_the_first_error_wherever_it_is(void **state)
 {
     (void)state;
     const char *lines = RACE_OUTSIDE "graph 1 3 0\nnode 1 1 0 empty\n"
                                      "node 1 2 1 memset 10000 8 8 1 1\n"
                                      "node 1 3 2 memset 10004 8 8 1 2\nlaunch 3 1 1 0 1 looked\n";
-    assert_string_equal(parts_of(selection_of(lines, 0)), "-KK");
+    assert_string_equal(parts_of(selection_of(lines, 0)), "K K");
     assert_string_equal(parts_of(selection_of(lines, 2)), "-KK");
+}
+
+static void each_launch_has_its_own_nodes_that_lead_up(void **state)
+{
+    (void)state;
+    const char *lines = "graph 1 3 0\nnode 1 1 0 memset 10000 16 16 1 1\n"
+                        "node 1 2 0 memset 10800 16 16 1 1\n"
+                        "node 1 3 1 copy device 20000 16 device 10000 16 16 1\n"
+                        "edge 1 1 2 full\nedge 1 2 3 full\n"
+                        "graph 2 3 0\nnode 2 1 0 memset 21000 16 16 1 1\n"
+                        "node 2 2 2 copy device 21000 16 device 20000 16 16 1\n"
+                        "node 2 3 0 empty\nedge 2 1 2 full\nedge 2 2 3 full\n"
+                        "launch 1 1 1 0 1 looked\nlaunch 2 2 1 0 2 looked\n";
+    const struct extraction selection = selection_of(lines, 0);
+    assert_int_equal(selection.shape, STREAMS);
+    assert_string_equal(parts_of(selection), "L-K LK-");
 }
 
 static void a_race_from_the_warm_up_is_taken_between_the_same_two_lines(void **state)
@@ -103,7 +123,7 @@ static void a_race_from_the_warm_up_is_taken_between_the_same_two_lines(void **s
                         "waited device 1\ngraph 1 3 0\nnode 1 1 2 memset 10100 8 8 1 2\n"
                         "node 1 2 2 memset 10000 8 8 1 2\nnode 1 3 1 memset 10000 8 8 1 1\n"
                         "edge 1 1 2 full\nedge 1 1 3 full\nlaunch 3 1 1 0 1 looked\n";
-    const struct node_selection selection = selection_of(lines, 0);
+    const struct extraction selection = selection_of(lines, 0);
     assert_int_equal(selection.earlier, 2);
     assert_int_equal(selection.later, 3);
     assert_string_equal(parts_of(selection), "-KK");
@@ -117,7 +137,7 @@ static void a_line_with_two_texts_is_one_place(void **state)
                         "op 2 2 1 2 memset 20000 8 8 1 2\nwaited device 1\ngraph 1 2 0\n"
                         "node 1 1 3 memset 10000 8 8 1 1\nnode 1 2 2 memset 10000 8 8 1 2\n"
                         "launch 3 1 1 0 1 looked\n";
-    const struct node_selection selection = selection_of(lines, 1);
+    const struct extraction selection = selection_of(lines, 1);
     assert_int_equal(selection.reported->finding.address, 0x10000);
     assert_int_equal(selection.reported->finding.count, 2);
     assert_string_equal(parts_of(selection), "KK");
@@ -130,7 +150,7 @@ static const char *footprint_of(const char *arguments, const char *touches, bool
                            1, "%s") "launch 1 1 1 0 1 looked\nmemory device 40000 512 0\n%s",
                        arguments, touches));
     struct launch launch = launch_at(recording->processes.items[0], 1);
-    const char *text = listed(footprint(&launch, 1, only_changed));
+    const char *text = listed(footprint(&launch, 1, only_changed ? MAY_CHANGE : ANY_USE));
     map_clear(&launch.memory);
     return text;
 }
@@ -188,6 +208,10 @@ static void spans_agree_with_sets_of_bits(void **state)
         const struct spans other = random_spans(&seed, &other_bits);
         assert_int_equal(spans_size(spans), __builtin_popcountll(bits));
         assert_int_equal(spans.count, __builtin_popcountll(bits & ~(bits << 1)));
+        assert_int_equal(spans_size(spans_union(spans, other)),
+                         __builtin_popcountll(bits | other_bits));
+        assert_int_equal(spans_size(spans_shared(spans, other)),
+                         __builtin_popcountll(bits & other_bits));
         struct address_map set = {0};
         add_spans(&set, other);
         assert_int_equal(spans_meet(spans, &set), (bits & other_bits) != 0);
@@ -200,7 +224,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_nodes_whose_writes_reach_the_finding_lead_up_to_it),
         cmocka_unit_test(a_finding_from_the_warm_up_is_taken_where_a_graph_has_it),
-        cmocka_unit_test(the_default_passes_over_an_error_outside_any_graph),
+        cmocka_unit_test(the_default_is_the_first_error_wherever_it_is),
+        cmocka_unit_test(each_launch_has_its_own_nodes_that_lead_up),
         cmocka_unit_test(a_race_from_the_warm_up_is_taken_between_the_same_two_lines),
         cmocka_unit_test(a_line_with_two_texts_is_one_place),
         cmocka_unit_test(a_kernel_seen_whole_needs_only_its_bytes),

@@ -26,7 +26,7 @@ struct audit_settings audit_settings;
 
 static FILE *part;
 static uint64_t written;
-static struct hash_table texts, said;
+static struct hash_table texts, text_keys, said;
 
 /* The file under `part`. */
 static struct {
@@ -232,6 +232,11 @@ bool audit_start(const char *backend)
     return true;
 }
 
+uint64_t audit_text_key(uint32_t number)
+{
+    return number ? audit_table_get(&text_keys, number) : 0;
+}
+
 /* A new text that has a `location` gets a line that links the two. */
 static uint32_t linked_text(const char *text, const char *link, uint32_t location)
 {
@@ -240,7 +245,8 @@ static uint32_t linked_text(const char *text, const char *link, uint32_t locatio
     if (known)
         return known;
     const uint32_t number = (uint32_t)texts.count + 1;
-    if (!audit_table_put(&texts, key, number))
+    if (!audit_table_put(&texts, key, number) ||
+        !audit_table_put(&text_keys, number, audit_key_with_text(audit_text_key(location), text)))
         audit_stop(OUT_OF_MEMORY);
     audit_line("text %" PRIu32 " %s", number, *text ? text : "?");
     if (location)

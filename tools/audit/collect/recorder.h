@@ -49,4 +49,7 @@ uint32_t audit_called_text(const char *text, uint32_t caller);
 /* The same for a kernel's symbol, which has a number for each location that defines it. */
 uint32_t audit_defined_text(const char *symbol, uint32_t definition);
 
+/* A hash of that text and its callers. Unlike its number, it is the same in every run. */
+uint64_t audit_text_key(uint32_t number);
+
 #endif

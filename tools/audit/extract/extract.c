@@ -19,31 +19,36 @@ static void check_usage(const struct extract_options *options)
             "code");
 }
 
-static struct snapshot snapshot_of_finding(const struct subject *subject,
-                                           const struct extract_options *options,
-                                           struct report *report)
+struct bundle_draft {
+    struct extraction extraction;
+    struct pack pack;
+    struct verification verification;
+};
+
+static void pack_and_verify(struct bundle_draft *draft, const struct extract_options *options)
 {
-    const struct recording *recording = record_subject(
-        subject, collector_to_audit(options->subject.backend, options->trace, false));
-    *report = report_of(recording, NULL, (struct ignores){0});
-    report_print(report, stderr);
-    struct node_selection selection = select_finding(report, options->finding);
-    complain(text_of("running the command again, to save launch %ld of graph %u",
-                     (long)selection.launch.earlier + 1, selection.launch.graph->number));
-    const struct snapshot snapshot = take_snapshot(subject, options, &selection);
-    map_clear(&selection.launch.memory);
-    return snapshot;
+    const struct extraction *extraction = &draft->extraction;
+    struct start start = find_start(extraction, options);
+    struct spans spans = kept_memory(extraction);
+    if (has_fix(extraction))
+        spans = spans_union(spans, try_wrong_order(extraction, &start.image, options));
+    draft->pack = pack_bundle(extraction, &start.image, spans);
+    draft->verification = verify(&draft->pack, &start, options);
+    map_clear(&start.image);
 }
 
-static struct pack pack_kept(const struct snapshot *snapshot, const struct extract_options *options)
+/* Tries the finding's choices, until the wrong order makes a difference. */
+static void draft_finding(struct bundle_draft *draft, const struct subject *subject,
+                          const struct first_run *first, const struct extract_options *options)
 {
-    const struct spans spans = selection_memory(&snapshot->selection, KEPT);
-    if (!selection_memory(&snapshot->selection, LEADS_UP).count)
-        return pack_write(snapshot, KEPT, &snapshot->before, spans);
-    struct address_map advanced = advance(snapshot, options);
-    const struct pack pack = pack_write(snapshot, KEPT, &advanced, spans);
-    map_clear(&advanced);
-    return pack;
+    const struct choices choices = select_finding(&first->report, options->finding);
+    for (size_t i = 0; i < choices.count && (i == 0 || draft->verification.clean); i++) {
+        if (i > 0)
+            complain("that race gave no wrong byte, so another of the same finding is tried");
+        extraction_free(&draft->extraction);
+        draft->extraction = save_choice(subject, options, first, &choices.items[i]);
+        pack_and_verify(draft, options);
+    }
 }
 
 /* Of that finding alone. A bundle is whole without it. */
@@ -62,32 +67,38 @@ int extract_bundle(const struct extract_options *options)
     require_output(options);
     require_compiler();
     const struct subject subject = subject_prepare(&options->subject, AUDIT_SCHEDULE);
-    struct report report = {0};
-    struct snapshot snapshot = options->graph ? take_snapshot(&subject, options, NULL)
-                                              : snapshot_of_finding(&subject, options, &report);
-    const struct pack pack = pack_kept(&snapshot, options);
-    const struct verification verification = verify(&pack, options);
+    struct first_run first = {0};
+    struct bundle_draft draft = {0};
+    if (options->graph) {
+        draft.extraction = save_whole(&subject, options);
+        pack_and_verify(&draft, options);
+    } else {
+        first = audit_subject(&subject, options);
+        draft_finding(&draft, &subject, &first, options);
+    }
+    const struct pack *pack = &draft.pack;
+    const struct reported *reported = draft.extraction.reported;
 
     struct strings names = STRINGS("replay.c");
-    for (size_t i = 0; i < pack.files.count; i++)
-        APPEND(names, pack.files.items[i].name);
-    if (snapshot.selection.reported && draw(report, *snapshot.selection.reported, pack.folder))
+    for (size_t i = 0; i < pack->files.count; i++)
+        APPEND(names, pack->files.items[i].name);
+    if (reported && draw(first.report, *reported, pack->folder))
         APPEND(names, PICTURE_NAME);
-    const char *text = report_file_text(&pack, &verification, names);
-    write_in(pack.folder, "report.md", text, strlen(text));
+    const char *text = report_file_text(pack, &draft.verification, names);
+    write_in(pack->folder, "report.md", text, strlen(text));
     APPEND(names, "report.md");
-    publish(pack.folder, names, options);
+    publish(pack->folder, names, options);
 
     struct page page = page_on(stdout, false);
-    page_verbatim(&page, verification.transcript);
-    page_paragraph(&page, PLAIN, verification.verdict);
+    page_verbatim(&page, draft.verification.transcript);
+    page_paragraph(&page, PLAIN, draft.verification.verdict);
     page_paragraph(&page, PLAIN,
                    text_of("Wrote %s, with %s. It holds your data and compiled kernels: read its "
                            "report.md before you share it. To build and run it, in that folder:",
-                           options->output, counted((long)pack.nodes.count, "node")));
-    page_verbatim(&page, all_commands(&snapshot.selection));
-    snapshot_free(&snapshot);
-    if (verification.failed)
+                           options->output, counted((long)pack->nodes.count, "operation")));
+    page_verbatim(&page, all_commands(&draft.extraction));
+    extraction_free(&draft.extraction);
+    if (draft.verification.failed)
         die("the run for the report failed");
     return EXIT_CLEAN;
 }

@@ -9,11 +9,6 @@
 #include <errno.h>
 #include <string.h>
 
-bool has_fix(const struct node_selection *selection)
-{
-    return selection->earlier != selection->later;
-}
-
 const char *run_command_line(bool fixed)
 {
     return fixed ? "./fixed" : "./replay";
@@ -26,10 +21,10 @@ const char *build_command(bool fixed)
                    fixed ? " -DFIXED" : "", run_command_line(fixed) + 2);
 }
 
-struct strings all_commands(const struct node_selection *selection)
+struct strings all_commands(const struct extraction *extraction)
 {
     struct strings commands = STRINGS("CUDA_HOME=${CUDA_HOME:-/usr/local/cuda}");
-    for (int fixed = 0; fixed <= has_fix(selection); fixed++) {
+    for (int fixed = 0; fixed <= has_fix(extraction); fixed++) {
         APPEND(commands, build_command(fixed));
         APPEND(commands, run_command_line(fixed));
     }
@@ -44,31 +39,61 @@ void write_in(const char *folder, const char *name, const void *bytes, size_t si
 }
 
 /*
- * Lists the nodes in the order of capture, which is that of their numbers. A graph that was made by
- * hand may have an edge that leads backwards, and then a topological order is used. The two nodes
- * of an `unordered` finding have no edge between them, so their numbers always serve.
+ * The order of capture is that of the nodes' numbers. A graph that was made by hand may have an
+ * edge that leads backwards, and then a topological order is used.
  */
-static void list_nodes(struct pack *pack)
+struct packed_nodes nodes_of_part(const struct side *side, enum part part)
 {
-    const struct node_selection *selection = &pack->snapshot->selection;
-    const struct graph *graph = selection->launch.graph;
+    const struct graph *graph = side->launch.graph;
     bool forward = true;
     for (uint32_t node = 1; node <= graph->node_count; node++) {
         const struct node *its = &graph->nodes.items[node];
         for (size_t e = 0; e < its->edges.count; e++)
             forward &= its->edges.items[e].from < node;
     }
-    forward |= pack->part == KEPT && selection->reported &&
-               selection->reported->finding.kind == FINDING_UNORDERED;
+    struct packed_nodes nodes = {0};
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const uint32_t node = forward ? i + 1 : graph->sorted[i];
-        const struct task *task = launch_task(&selection->launch, node);
-        if (selection->parts[node] != pack->part || !does_work(task))
-            continue;
-        APPEND(pack->nodes, node);
-        if (task->kind == TASK_KERNEL)
-            add_once(&pack->cubins, snapshot_cubin(pack->snapshot, node));
+        if (side->parts[node] == part && does_work(launch_task(&side->launch, node)))
+            APPEND(nodes, ((struct packed_node){side, node, node}));
     }
+    return nodes;
+}
+
+struct packed_nodes kept_nodes(const struct extraction *extraction)
+{
+    const struct side *first = &extraction->sides[0], *last = last_side(extraction);
+    if (first == last && extraction->shape != BRANCHES)
+        return nodes_of_part(first, KEPT);
+    const uint32_t earlier = extraction->earlier, later = extraction->later;
+    struct packed_nodes nodes = {0};
+    APPEND(nodes, ((struct packed_node){first, earlier, first == last ? earlier : 1}));
+    APPEND(nodes, ((struct packed_node){last, later, first == last ? later : 2}));
+    return nodes;
+}
+
+/* Lists each kernel's cubin, with its __constant__ variables. Returns the memory of those. */
+static struct spans list_modules(struct pack *pack)
+{
+    struct address_map memory = {0};
+    for (size_t i = 0; i < pack->nodes.count; i++) {
+        const struct side *side = pack->nodes.items[i].side;
+        const uint32_t cubin = side->nodes[pack->nodes.items[i].node].cubin;
+        const char *path = saved_cubin(pack->extraction, cubin);
+        if (packed_task(pack->nodes.items[i])->kind != TASK_KERNEL || contains(pack->cubins, path))
+            continue;
+        APPEND(pack->cubins, path);
+        for (size_t n = 0; n < side->constants.count; n++) {
+            const struct saved_memory constant = side->constants.items[n];
+            if (constant.cubin != cubin)
+                continue;
+            const char *name = side->launch.process->texts.items[constant.name];
+            APPEND(pack->constants, ((struct packed_constant){constant, name, pack->cubins.count}));
+            map_add_span(&memory,
+                         (struct span){constant.address, constant.address + constant.size});
+        }
+    }
+    return take_spans(&memory);
 }
 
 static void put_record(FILE *out, struct record record, const unsigned char *bytes)
@@ -81,12 +106,11 @@ static void put_record(FILE *out, struct record record, const unsigned char *byt
 static void put_arguments(const struct pack *pack, FILE *out)
 {
     for (size_t i = 0; i < pack->nodes.count; i++) {
-        const uint32_t node = pack->nodes.items[i];
-        const char *arguments = launch_task(&pack->snapshot->selection.launch, node)->arguments;
+        const char *arguments = packed_task(pack->nodes.items[i])->arguments;
         while (arguments && *arguments) {
             size_t size;
             const unsigned char *bytes = next_argument(&arguments, &size);
-            put_record(out, (struct record){ARGUMENT, node, size}, bytes);
+            put_record(out, (struct record){ARGUMENT, pack->nodes.items[i].number, size}, bytes);
         }
     }
 }
@@ -101,7 +125,7 @@ static void put_span(struct span span, const struct address_map *image,
                               span.high - span.low < SPAN_PAGE ? span.high : span.low + SPAN_PAGE};
         const unsigned char *before = image_at(image, &piece);
         const unsigned char *after = results ? image_at(results, &piece) : before;
-        assert(before && after); /* take_snapshot has checked that no byte is missing */
+        assert(before && after); /* the spans are cut down to the image */
         const size_t size = piece.high - piece.low;
         if (memcmp(before, zeros, size) != 0)
             put_record(out, (struct record){BEFORE, piece.low, size}, before);
@@ -115,7 +139,7 @@ static void write_memory(const struct pack *pack, const struct address_map *imag
 {
     const char *path = joined(pack->folder, "/", "memory.bin");
     const struct address_map *results =
-        pack->snapshot->selection.reported ? NULL : &pack->snapshot->after;
+        pack->extraction->shape == WHOLE_LAUNCH ? &pack->extraction->sides[0].after : NULL;
     FILE *out = fopen(path, "wb");
     if (!out)
         die("cannot write %s: %s", path, strerror(errno));
@@ -138,19 +162,20 @@ static void list_file(struct pack *pack, const char *name)
     APPEND(pack->files, ((struct packed_file){name, size, checksum(bytes, size)}));
 }
 
-struct pack pack_write(const struct snapshot *snapshot, enum part part,
-                       const struct address_map *image, struct spans spans)
+static struct pack write_pack(struct pack pack, const struct address_map *image, struct spans spans,
+                              uint64_t unit)
 {
-    struct pack pack = {snapshot, part, temporary_folder(), .pages = spans_pages(spans)};
-    list_nodes(&pack);
+    spans = spans_union(spans, list_modules(&pack));
+    pack.folder = temporary_folder();
+    pack.pages = spans_rounded(spans, unit);
     uint64_t total = spans_size(pack.pages);
     for (size_t i = 0, size; i < pack.cubins.count; i++) {
         file_map(pack.cubins.items[i], &size);
         total += size;
     }
-    if (part == KEPT)
+    if (pack.is_bundle)
         require_small(total);
-    write_memory(&pack, image, spans);
+    write_memory(&pack, image, spans_shared(spans, image_spans(image)));
     list_file(&pack, "memory.bin");
     for (size_t i = 0, size; i < pack.cubins.count; i++) {
         const unsigned char *bytes = file_map(pack.cubins.items[i], &size);
@@ -160,4 +185,17 @@ struct pack pack_write(const struct snapshot *snapshot, enum part part,
     const char *source = pack_source(&pack);
     write_in(pack.folder, "replay.c", source, strlen(source));
     return pack;
+}
+
+struct pack pack_bundle(const struct extraction *extraction, const struct address_map *image,
+                        struct spans spans)
+{
+    return write_pack((struct pack){extraction, kept_nodes(extraction), .is_bundle = true}, image,
+                      spans, SPAN_PAGE);
+}
+
+struct pack pack_to_run_once(const struct extraction *extraction, struct packed_nodes nodes,
+                             const struct address_map *image, struct spans spans, uint64_t unit)
+{
+    return write_pack((struct pack){extraction, nodes, .is_bundle = false}, image, spans, unit);
 }

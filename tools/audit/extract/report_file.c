@@ -11,17 +11,19 @@
 #include <sys/utsname.h>
 #include <time.h>
 
-static void print_finding(struct page *page, const struct node_selection *selection,
-                          bool has_picture)
+static void print_finding(struct page *page, const struct extraction *extraction, bool has_picture)
 {
-    const struct finding *finding = &selection->reported->finding;
+    const struct finding *finding = &extraction->reported->finding;
+    const struct launch *launch = &extraction->sides[0].launch;
+    const char *where =
+        extraction->side_count == 2 || launch->direct
+            ? ""
+            : text_of(" in launch %" PRIu64 " of a graph of %s", launch->earlier + 1,
+                      counted(launch->graph->node_count, "node"));
     page_paragraph(page, PLAIN,
-                   text_of("The audit of wrongrows found this in launch %" PRIu64
-                           " of a graph of %s (%s: %s).",
-                           selection->launch.earlier + 1,
-                           counted(selection->launch.graph->node_count, "node"),
+                   text_of("The audit of wrongrows found this%s (%s: %s).", where,
                            level_word(finding->level), kind_word(finding->kind)));
-    struct grid grid = grid_with("Access|Operation|Node|Origin");
+    struct grid grid = grid_with("Access|Operation|Position|Origin");
     for (const struct participant *participant = finding->participants;
          participant < finding->participants + finding->participant_count; participant++) {
         grid_row(&grid, PLAIN, role_word(participant->role));
@@ -36,39 +38,45 @@ static void print_finding(struct page *page, const struct node_selection *select
         fputs("\n![The nodes and their conflict](" PICTURE_NAME ")\n", page->out);
 }
 
-static const char *expectation(const struct node_selection *selection)
+static const char *expectation(const struct pack *pack)
 {
-    if (!selection->reported)
+    const enum shape shape = pack->extraction->shape;
+    if (shape == WHOLE_LAUNCH)
         return "Every trial leaves the bytes that the program's own launch left. Memory that "
                "differs between plain replays, as sums by float atomics do, is noise and is not "
                "judged.";
-    if (!has_fix(selection))
+    if (shape == ONE_OPERATION)
         return "The same memory gives the same result in every trial. No result is known to be "
                "right, so each is compared with a first run.";
-    return text_of(
-        "The result is that of node %u and then node %u, the order of capture, which "
-        "the direct calls take. %s",
-        selection->earlier, selection->later,
-        selection->reported->finding.kind == FINDING_UNORDERED
-            ? "The program's graph allows the other order too, and the replays force "
-              "it. -DFIXED adds the missing edge instead."
-            : "The replays keep the programmatic edge, and -DFIXED makes it a full one.");
+    if (shape == STREAMS)
+        return "The result is that of the two operations in the order in which the program issued "
+               "them. The direct calls take that order, in one stream. But the program does not "
+               "make the second wait for the first. So each replay issues them in two streams, and "
+               "holds the first stream back, as earlier work in it could. -DFIXED adds the missing "
+               "wait, and changes nothing else.";
+    return text_of("The result is that of node %u and then node %u, the program's order, which "
+                   "the direct calls take. %s",
+                   pack->nodes.items[0].number, pack->nodes.items[pack->nodes.count - 1].number,
+                   shape == BRANCHES
+                       ? "The program's graph allows the other order too, and the replays force "
+                         "it. -DFIXED adds the missing edge instead."
+                       : "The replays have a programmatic edge, and -DFIXED makes it a full one.");
 }
 
 static const char *purpose(const struct pack *pack, const char *name)
 {
     if (same(name, "replay.c"))
-        return text_of("the program, with a table of %s", counted((long)pack->nodes.count, "node"));
+        return text_of("the program, with a table of %s",
+                       counted((long)pack->nodes.count, "operation"));
     if (same(name, "memory.bin"))
-        return pack->snapshot->selection.reported
-                   ? "the kernels' arguments, and the memory just before the nodes"
+        return pack->extraction->reported
+                   ? "the kernels' arguments, and the memory just before the operations"
                    : "the kernels' arguments, and the memory before and after the launch";
     return same(name, PICTURE_NAME) ? "the picture" : "the machine code of a whole module";
 }
 
 static void print_contents(struct page *page, const struct pack *pack, struct strings names)
 {
-    const struct launch *launch = &pack->snapshot->selection.launch;
     struct grid grid = grid_with("File|Bytes|Holds");
     for (size_t i = 0, size; i < names.count; i++) {
         file_map(joined(pack->folder, "/", names.items[i]), &size);
@@ -79,7 +87,8 @@ static void print_contents(struct page *page, const struct pack *pack, struct st
     page_grid(page, &grid);
     long partly_traced = 0;
     for (size_t i = 0; i < pack->nodes.count; i++) {
-        const struct operation operation = {launch->op, pack->nodes.items[i]};
+        const struct launch *launch = &pack->nodes.items[i].side->launch;
+        const struct operation operation = launch_operation(launch, pack->nodes.items[i].node);
         partly_traced += task_of(launch->process, operation)->kind == TASK_KERNEL &&
                          observed_of(launch->process, operation)->tracing != FULLY_TRACED;
     }
@@ -98,7 +107,7 @@ static void print_contents(struct page *page, const struct pack *pack, struct st
 
 static void print_environment(struct page *page, const struct pack *pack)
 {
-    const struct launch *launch = &pack->snapshot->selection.launch;
+    const struct launch *launch = &pack->extraction->sides[0].launch;
     const struct process *process = launch->process;
     const uint32_t stream = process->submissions.items[launch->op]->stream;
     page_item(page,
@@ -111,7 +120,7 @@ static void print_environment(struct page *page, const struct pack *pack)
     strftime(date, sizeof date, "%Y-%m-%d", gmtime(&now));
     page_item(page, text_of("Date: %s", date));
     page_item(page, text_of("Made by: wrongrows %s (commit %s). %s", kit_version, kit_commit,
-                            pack->snapshot->selection.reported
+                            pack->extraction->reported
                                 ? "One run of the program was audited, and a later one saved."
                                 : "The launch was saved under the audit."));
 }
@@ -119,30 +128,33 @@ static void print_environment(struct page *page, const struct pack *pack)
 const char *report_file_text(const struct pack *pack, const struct verification *verification,
                              struct strings names)
 {
-    const struct node_selection *selection = &pack->snapshot->selection;
+    const struct extraction *extraction = pack->extraction;
+    const struct launch *launch = &extraction->sides[0].launch;
     struct capture capture;
     struct page page = {.out = capture_begin(&capture), .markdown = true, .started = true};
-    if (selection->reported) {
-        fprintf(page.out, "# In a CUDA graph, %s\n", selection->reported->message);
+    if (extraction->reported) {
+        fprintf(page.out, "# In a CUDA %s, %s\n",
+                extraction->side_count == 2 || launch->direct ? "program" : "graph",
+                extraction->reported->message);
         page_section(&page, "Finding");
-        print_finding(&page, selection, contains(names, PICTURE_NAME));
+        print_finding(&page, extraction, contains(names, PICTURE_NAME));
     } else {
         fprintf(page.out, "# Launch %" PRIu64 " of CUDA graph %u, with its results\n",
-                selection->launch.earlier + 1, selection->launch.graph->number);
+                launch->earlier + 1, launch->graph->number);
     }
     page_section(&page, "To reproduce");
     page_paragraph(
         &page, PLAIN,
         text_of("replay.c needs a C compiler, cuda.h from CUDA 12.4 or later, the driver "
                 "and %s. In its folder:",
-                pack->snapshot->sm ? text_of("an SM%u GPU", pack->snapshot->sm) : "a GPU"));
-    page_verbatim(&page, all_commands(selection));
+                extraction->sm ? text_of("an SM%u GPU", extraction->sm) : "a GPU"));
+    page_verbatim(&page, all_commands(extraction));
     page_paragraph(&page, PLAIN,
-                   "It makes 3 direct calls and 30 graph replays, or as many as its argument says, "
+                   "It makes 3 direct calls and 30 replays, or as many as its argument says, "
                    "each from the saved memory. It exits with 1 if any byte is wrong, 2 on an "
                    "error, and 77 if it cannot tell.");
     page_section(&page, "Expected");
-    page_paragraph(&page, PLAIN, expectation(selection));
+    page_paragraph(&page, PLAIN, expectation(pack));
     page_section(&page, "Observed");
     page_paragraph(&page, PLAIN, verification->verdict);
     page_verbatim(&page, verification->transcript);

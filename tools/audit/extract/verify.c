@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void build_in(const char *folder, bool fixed)
+void build_in(const char *folder, bool fixed)
 {
     const struct child cc = shell_run(folder, build_command(fixed), (struct strings){0}, 0);
     if (!cc.failure && !cc.exit_code)
@@ -37,20 +37,6 @@ void require_compiler(void)
     build_in(folder, false);
 }
 
-struct address_map advance(const struct snapshot *snapshot, const struct extract_options *options)
-{
-    const struct pack pack = pack_write(snapshot, LEADS_UP, &snapshot->before,
-                                        selection_memory(&snapshot->selection, LEADS_UP | KEPT));
-    build_in(pack.folder, false);
-    const struct child run =
-        shell_run(pack.folder, "./replay advanced", (struct strings){0}, options->timeout);
-    if (run.failure || run.exit_code) {
-        fputs(run.out, stderr);
-        cannot_bundle("the run of the nodes that lead up to the finding %s", child_ending(&run));
-    }
-    return image_open(joined(pack.folder, "/", "advanced"), pack.pages);
-}
-
 static int run_variant(struct verification *verification, const struct pack *pack, bool fixed,
                        double seconds)
 {
@@ -67,16 +53,23 @@ static int run_variant(struct verification *verification, const struct pack *pac
     return failed ? EXIT_ERROR : run.exit_code;
 }
 
+const struct recording *audit_in(const struct pack *pack, const char *command,
+                                 const struct extract_options *options)
+{
+    const struct collector collector = collector_to_audit(BACKEND_AUTO, DEFAULT_TRACE, false);
+    shell_run(pack->folder, command, collector.environment, options->timeout);
+    struct recording *recording = allocate(1, sizeof *recording);
+    return collector_finish(&collector, recording) ? NULL : recording;
+}
+
 /* Only the audit can show a race within one node whatever the timing. */
 static bool audit_names_it(const struct pack *pack, const struct extract_options *options)
 {
-    const struct collector collector = collector_to_audit(BACKEND_AUTO, DEFAULT_TRACE, false);
-    shell_run(pack->folder, "./replay 1", collector.environment, options->timeout);
-    struct recording *recording = allocate(1, sizeof *recording);
-    if (collector_finish(&collector, recording))
+    const struct recording *recording = audit_in(pack, "./replay 1", options);
+    if (!recording)
         return false;
     const struct analysis analysis = analyse(recording);
-    const struct finding *wanted = &pack->snapshot->selection.reported->finding;
+    const struct finding *wanted = &pack->extraction->reported->finding;
     for (size_t i = 0; i < analysis.findings.count; i++)
         if (analysis.findings.items[i].kind == wanted->kind &&
             same(analysis.findings.items[i].participants[0].name, wanted->participants[0].name))
@@ -84,6 +77,7 @@ static bool audit_names_it(const struct pack *pack, const struct extract_options
     return false;
 }
 
+/* "It reproduced" is said only here, where a right result is known and the bytes were not that. */
 static const char *race_verdict(int status, int fixed_status)
 {
     if (status == EXIT_WRONG && fixed_status == EXIT_CLEAN)
@@ -100,7 +94,8 @@ static const char *node_verdict(int status, bool named)
     const char *audit = named ? "The audit of ./replay names the finding again."
                               : "The audit of ./replay did NOT name the finding again.";
     return joined(status == EXIT_WRONG
-                      ? "It reproduced: in a fresh process, the same memory gave different results."
+                      ? "In a fresh process, the same memory gave different results. None is known "
+                        "to be right."
                       : "It did NOT show different results in a fresh process.",
                   " ", audit);
 }
@@ -108,25 +103,32 @@ static const char *node_verdict(int status, bool named)
 static const char *whole_verdict(int status)
 {
     if (status == EXIT_CLEAN)
-        return "It reproduced: in a fresh process, all but the noise matched the program's own "
-               "result bit for bit.";
+        return "It matched: in a fresh process, all but the noise was the program's own "
+               "result, bit for bit.";
     return status == EXIT_WRONG
-               ? "It did NOT reproduce the program's own result, even on the machine that saved "
+               ? "It did NOT match the program's own result, even on the machine that saved "
                  "it. A wrong result elsewhere therefore says nothing about that machine."
-               : "It did NOT reproduce: a fresh process gave no result.";
+               : "It did NOT match: a fresh process gave no result.";
 }
 
-struct verification verify(const struct pack *pack, const struct extract_options *options)
+struct verification verify(const struct pack *pack, const struct start *start,
+                           const struct extract_options *options)
 {
-    const struct node_selection *selection = &pack->snapshot->selection;
     struct verification verification = {0};
     const int status = run_variant(&verification, pack, false, options->timeout);
-    if (!selection->reported)
+    verification.clean = status == EXIT_CLEAN;
+    if (pack->extraction->shape == WHOLE_LAUNCH)
         verification.verdict = whole_verdict(status);
-    else if (has_fix(selection))
+    else if (has_fix(pack->extraction))
         verification.verdict =
             race_verdict(status, run_variant(&verification, pack, true, options->timeout));
     else
         verification.verdict = node_verdict(status, audit_names_it(pack, options));
+    if (start->changed_between)
+        verification.verdict = text_of(
+            "%s But its right result may not be the program's: the second operation reads %s that "
+            "the first does not leave as the program had them. Other work between the two is left "
+            "out.",
+            verification.verdict, counted((long)start->changed_between, "byte"));
     return verification;
 }

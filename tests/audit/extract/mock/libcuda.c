@@ -4,6 +4,7 @@
  *   MOCK_NO_GPU; MOCK_SM=80;
  *   MOCK_TAKEN=N    the first N attempts do not get their addresses
  *   MOCK_DROP=NAME  graphs skip that kernel
+ * Under the audit, it records its kernels as the collector would.
  */
 #ifndef _DEFAULT_SOURCE
 #define _DEFAULT_SOURCE /* for anonymous mappings */
@@ -12,6 +13,7 @@
 #include "kernels.h"
 
 #include <cuda.h>
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +33,15 @@ static struct CUgraphNode_st {
 } graph[MAX_NODES];
 static size_t node_count;
 static bool capturing, has_context;
+static uint32_t factor; /* the one __constant__ variable */
+
+/* A stream is held from a host function on, or from a wait for a held one, until it is waited for.
+ */
+static struct CUstream_st {
+    bool held;
+} streams[2], *recorded_in;
+static struct CUgraphNode_st held_nodes[MAX_NODES];
+static size_t stream_count, held_count;
 
 static long setting(const char *name, long otherwise)
 {
@@ -38,10 +49,28 @@ static long setting(const char *name, long otherwise)
     return value ? strtol(value, NULL, 10) : otherwise;
 }
 
+static void record_kernel(const struct CUgraphNode_st *node)
+{
+    static int op;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/1.part", getenv("WRONGROWS_AUDIT"));
+    FILE *part = fopen(path, "a");
+    if (!part)
+        abort();
+    if (!op++)
+        fputs("process gpu replay\ndevice 1 Mock GPU\nstream 1 1 non-blocking\ntext 1 k\n", part);
+    fprintf(part, "op %d 1 1 0 kernel 1 1 1 1 1 1 1 full -\n", op);
+    fprintf(part, "touch %d 0 read %" PRIx64 " %d 1 %d\nseen %d 0 whole plain\n", op,
+            input_of(node->kernel, node->from), BYTES, BYTES, op);
+    fclose(part);
+}
+
 static void perform(const struct CUgraphNode_st *node)
 {
+    if (node->kernel && getenv("WRONGROWS_AUDIT"))
+        record_kernel(node);
     if (node->kernel)
-        run_kernel(node->kernel, node->to, node->from);
+        run_kernel(node->kernel, node->to, node->from, factor);
     for (size_t row = 0; row < node->rows; row++) {
         char *to = (char *)words_at(node->to + row * node->to_pitch);
         if (node->from)
@@ -51,8 +80,12 @@ static void perform(const struct CUgraphNode_st *node)
     }
 }
 
-static CUresult issue(struct CUgraphNode_st node)
+static CUresult issue(CUstream stream, struct CUgraphNode_st node)
 {
+    if (stream->held) {
+        held_nodes[held_count++] = node;
+        return CUDA_SUCCESS;
+    }
     if (!capturing) {
         perform(&node);
         return CUDA_SUCCESS;
@@ -63,6 +96,23 @@ static CUresult issue(struct CUgraphNode_st node)
         node.after[node_count - 1] = true;
     graph[node_count++] = node;
     return CUDA_SUCCESS;
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    if (!stream->held)
+        return CUDA_SUCCESS;
+    for (size_t i = 0; i < held_count; i++)
+        perform(&held_nodes[i]);
+    held_count = 0;
+    memset(streams, 0, sizeof streams);
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetGlobal(CUdeviceptr *address, size_t *size, CUmodule module, const char *name)
+{
+    *address = (uintptr_t)&factor;
+    return strcmp(name, "factor") == 0 ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
 }
 
 /* Later nodes go first where they may. A programmatic edge holds nothing back. */
@@ -125,27 +175,27 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     const bool as_saved = config->gridDimX == 2 && config->blockDimX == WORDS / 2 &&
                           config->sharedMemBytes == 64 && config->numAttrs == 1 &&
                           config->attrs->value.clusterDim.x == 2;
-    return as_saved ? issue(node) : CUDA_ERROR_INVALID_VALUE;
+    return as_saved ? issue(config->hStream, node) : CUDA_ERROR_INVALID_VALUE;
 }
 
 CUresult cuMemcpyDtoDAsync(CUdeviceptr to, CUdeviceptr from, size_t size, CUstream stream)
 {
-    return issue((struct CUgraphNode_st){.to = to, .from = from, .width = size, .rows = 1});
+    return issue(stream, (struct CUgraphNode_st){.to = to, .from = from, .width = size, .rows = 1});
 }
 
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D *copy, CUstream stream)
 {
-    return issue((struct CUgraphNode_st){NULL, copy->dstDevice, copy->srcDevice, copy->WidthInBytes,
-                                         copy->Height, copy->dstPitch,
-                                         .from_pitch = copy->srcPitch});
+    return issue(stream, (struct CUgraphNode_st){NULL, copy->dstDevice, copy->srcDevice,
+                                                 copy->WidthInBytes, copy->Height, copy->dstPitch,
+                                                 .from_pitch = copy->srcPitch});
 }
 
 #define MEMSET(name, type)                                                                         \
     CUresult name(CUdeviceptr to, size_t pitch, type value, size_t width, size_t rows,             \
                   CUstream stream)                                                                 \
     {                                                                                              \
-        return issue((struct CUgraphNode_st){NULL, to, 0, width, rows, pitch, 0, sizeof value,     \
-                                             .value = value});                                     \
+        return issue(stream, (struct CUgraphNode_st){NULL, to, 0, width, rows, pitch, 0,           \
+                                                     sizeof value, .value = value});               \
     }
 MEMSET(cuMemsetD2D8Async, unsigned char)
 MEMSET(cuMemsetD2D16Async, unsigned short)
@@ -197,8 +247,11 @@ CUresult cuDeviceGetName(char *name, int size, CUdevice device) DOES(snprintf(na
 CUresult cuDevicePrimaryCtxRetain(CUcontext *context, CUdevice device) DOES(has_context = true)
 CUresult cuCtxSetCurrent(CUcontext context) DOES()
 CUresult cuCtxSynchronize(void) DOES()
-CUresult cuStreamCreate(CUstream *stream, unsigned flags) DOES()
-CUresult cuStreamSynchronize(CUstream stream) DOES()
+CUresult cuStreamCreate(CUstream *stream, unsigned flags) DOES(*stream = &streams[stream_count++])
+CUresult cuLaunchHostFunc(CUstream stream, CUhostFn function, void *data) DOES(stream->held = true)
+CUresult cuEventCreate(CUevent *event, unsigned flags) DOES()
+CUresult cuEventRecord(CUevent event, CUstream stream) DOES(recorded_in = stream)
+CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) DOES(stream->held |= recorded_in->held)
 CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) DOES(capturing = true)
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *handle) DOES(capturing = false)
 CUresult cuGraphInstantiateWithFlags(CUgraphExec *exec, CUgraph handle, unsigned long long flags) DOES(*exec = (CUgraphExec)graph)

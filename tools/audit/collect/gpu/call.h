@@ -19,6 +19,7 @@ extern _Thread_local struct call {
     CUstream stream; /* if it takes one */
     uint32_t location;
     uint32_t last_op; /* the latest operation when it began, or its own */
+    uint32_t op;      /* its own, once that is recorded */
     CUresult *result; /* once it has ended. A handler may change it */
     bool captured;    /* its work goes into a graph */
     bool unknown;     /* it may issue work, of a kind that the collector cannot read */

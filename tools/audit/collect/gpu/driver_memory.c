@@ -155,7 +155,7 @@ static void issue(struct task task, uint32_t stream, bool blocks)
     issued.stream = stream;
     issued.blocks = blocks;
     issued.by_chance = false;
-    call.last_op = issued.op = audit_op(stream, this_thread(), &task, true);
+    call.last_op = call.op = issued.op = audit_op(stream, this_thread(), &task, true);
     audit_copy_issued(issued.op, 0, stream, &task);
     if (task.kind != TASK_COPY || task.from_space != SPACE_DEVICE) /* the CPU may do the work */
         audit_lift_if_signal(issued.op, 0, stream, &task);

@@ -90,6 +90,7 @@ void after_launch(void)
         if (current.start_event)
             audit_record(event_number(current.start_event), current.stream);
         const uint32_t op = audit_op(current.stream, this_thread(), task, current.kernel.traced);
+        call.op = op;
         audit_lift_if_signal(op, 0, current.stream, task);
         attribute_kernel(&current.kernel, op, &implied);
         free(implied.items);

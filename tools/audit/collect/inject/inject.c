@@ -10,7 +10,8 @@
 #include "audit/collect/guards.h"
 #include "audit/collect/locations.h"
 #include "audit/collect/transfers.h"
-#include "audit/extract/gpu/save_launch.h"
+#include "audit/extract/gpu/kept_cubins.h"
+#include "audit/extract/gpu/save_call.h"
 #include "audit/reorder/gpu/reordered_call.h"
 
 #include <errno.h>
@@ -23,15 +24,9 @@
 enum location_rule { NO_LOCATION, LOCATED };
 enum { NO_STREAM = -1, IN_CONFIG = -2, MAX_CALL_ID = 2048 };
 
-static void before_graph_launch(void)
-{
-    save_before();
-    before_replay();
-}
-
 static void after_graph_launch(void)
 {
-    save_after(after_replay());
+    call.op = after_replay();
 }
 
 /* Its stream may be capturing, so the copies that are reported within it may never have run. */
@@ -53,7 +48,7 @@ audited[] = {
     {ON(cuLaunchKernel, ), LOCATED, before_launch, after_launch, true},
     {ON(cuLaunchCooperativeKernel, ), LOCATED, before_launch, after_launch, true},
     {"cuLaunchKernelEx", IN_CONFIG, LOCATED, before_launch, after_launch, true},
-    {ON(cuGraphLaunch, ), LOCATED, before_graph_launch, after_graph_launch, true},
+    {ON(cuGraphLaunch, ), LOCATED, before_replay, after_graph_launch, true},
     {ON(cuLaunchHostFunc, ), LOCATED, before_host_function, NULL, false},
     {ON(cuStreamAddCallback, ), LOCATED, before_host_function, NULL, false},
 
@@ -216,8 +211,10 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
         call.stream = stream_parameter(api, data);
         call.captured = api->location != NO_LOCATION && is_capturing(call.stream);
     }
-    if (api->location == LOCATED && !call.captured)
+    if (api->location == LOCATED && !call.captured) {
         note_uncaptured_work();
+        save_before();
+    }
     if (api->before && !call.captured)
         api->before();
     /* The driver may itself read a small copy's pinned source. */
@@ -238,6 +235,7 @@ static void leave(const struct api *api, const Sanitizer_CallbackData *data)
         after_captured_work();
     else if (!call.captured && api->after && (call.succeeded || api->after_failure))
         api->after();
+    save_after();
     if (!call.succeeded && api->location == LOCATED) /* a flag's copy was not issued after all */
         audit_lift_up_to(0);
     audit_arm_guards();

@@ -42,6 +42,14 @@ size_t index_of(int number)
     return index;
 }
 
+size_t offset_of(CUdeviceptr address)
+{
+    const struct range *range = saved.ranges;
+    while (address - range->address >= range->size)
+        range++;
+    return range->offset + (address - range->address);
+}
+
 unsigned char *read_file(const struct file *file)
 {
     FILE *in = fopen(file->name, "rb");

@@ -1,13 +1,10 @@
 /* The driver's calls. Arguments hold pointers, so the memory has to be at its old addresses. */
 #include "replay.h"
 
-#define CHECK(call) check(call, #call)
-
 enum { ATTEMPTS = 8, PORTABLE_CLUSTER = 8 };
 
-static CUstream stream;
+static CUstream main_stream;
 static CUfunction *functions;
-static CUgraphExec graph_exec;
 
 static const char *error_name(CUresult result)
 {
@@ -16,13 +13,13 @@ static const char *error_name(CUresult result)
     return name ? name : "an unknown error";
 }
 
-static void check(CUresult result, const char *call)
+void check(CUresult result, const char *call)
 {
     if (result != CUDA_SUCCESS)
         stop(EXIT_ERROR, "%.*s failed with %s", (int)strcspn(call, "("), call, error_name(result));
 }
 
-static void issue_kernel(const struct node *node)
+static void issue_kernel(const struct node *node, CUstream stream)
 {
     CUlaunchAttribute attributes[2];
     unsigned count = 0;
@@ -40,78 +37,63 @@ static void issue_kernel(const struct node *node)
                            NULL));
 }
 
-static void issue(const struct node *node)
+/* Where a saved address is in this process. Only a constant's is another. */
+static CUdeviceptr here(CUdeviceptr address)
 {
+    for (const struct constant *at = constants; at->name; at++)
+        if (address - at->saved_at < at->size)
+            return at->address + (address - at->saved_at);
+    return address;
+}
+
+void issue(const struct node *node, CUstream stream)
+{
+    const CUdeviceptr to = here(node->to), from = here(node->from);
     const CUDA_MEMCPY2D copy = {.srcMemoryType = CU_MEMORYTYPE_DEVICE,
-                                .srcDevice = node->from,
+                                .srcDevice = from,
                                 .srcPitch = node->from_pitch,
                                 .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-                                .dstDevice = node->to,
+                                .dstDevice = to,
                                 .dstPitch = node->to_pitch,
                                 .WidthInBytes = node->width,
                                 .Height = node->rows};
     if (node->kind == KERNEL)
-        issue_kernel(node);
+        issue_kernel(node, stream);
     else if (node->kind == COPY && node->rows == 1)
-        CHECK(cuMemcpyDtoDAsync(node->to, node->from, node->width, stream));
+        CHECK(cuMemcpyDtoDAsync(to, from, node->width, stream));
     else if (node->kind == COPY)
         CHECK(cuMemcpy2DAsync(&copy, stream));
     else if (node->element_size == 4)
-        CHECK(cuMemsetD2D32Async(node->to, node->to_pitch, node->value, node->width / 4, node->rows,
+        CHECK(cuMemsetD2D32Async(to, node->to_pitch, node->value, node->width / 4, node->rows,
                                  stream));
     else if (node->element_size == 2)
-        CHECK(cuMemsetD2D16Async(node->to, node->to_pitch, (unsigned short)node->value,
-                                 node->width / 2, node->rows, stream));
+        CHECK(cuMemsetD2D16Async(to, node->to_pitch, (unsigned short)node->value, node->width / 2,
+                                 node->rows, stream));
     else
-        CHECK(cuMemsetD2D8Async(node->to, node->to_pitch, (unsigned char)node->value, node->width,
+        CHECK(cuMemsetD2D8Async(to, node->to_pitch, (unsigned char)node->value, node->width,
                                 node->rows, stream));
 }
 
-/* Captures the nodes as a chain, and then gives them the table's edges instead. */
-static void make_graph(void)
+void issue_in_order(CUstream stream)
 {
-    CUgraph graph;
-    CUgraphNode *handles = allocate(saved.node_count * sizeof(CUgraphNode));
-    CHECK(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    for (size_t i = 0; i < saved.node_count; i++) {
-        CUstreamCaptureStatus status;
-        const CUgraphNode *latest;
-        const CUgraphEdgeData *kinds;
-        size_t count;
-        issue(&nodes[i]);
-        CHECK(cuStreamGetCaptureInfo_v3(stream, &status, NULL, NULL, &latest, &kinds, &count));
-        handles[i] = latest[0];
-    }
-    CHECK(cuStreamEndCapture(stream, &graph));
-    for (size_t i = 1; i < saved.node_count; i++)
-        CHECK(cuGraphRemoveDependencies_v2(graph, &handles[i - 1], &handles[i], NULL, 1));
-    for (const struct edge *edge = edges; edge->from; edge++) {
-        const CUgraphEdgeData early = {.from_port = CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC,
-                                       .type = CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC};
-        CHECK(cuGraphAddDependencies_v2(graph, &handles[index_of(edge->from)],
-                                        &handles[index_of(edge->to)],
-                                        edge->programmatic ? &early : NULL, 1));
-    }
-    CHECK(cuGraphInstantiateWithFlags(&graph_exec, graph, 0));
-    free(handles);
+    for (const struct node *node = nodes; node->number; node++)
+        issue(node, stream);
 }
 
-void run(bool replay, unsigned char *result)
+void run(void (*issue_all)(CUstream stream), unsigned char *result)
 {
     const struct range *end = saved.ranges + saved.range_count;
-    if (replay && !graph_exec)
-        make_graph();
     for (const struct range *range = saved.ranges; range < end; range++)
         CHECK(cuMemcpyHtoD(range->address, saved.before + range->offset, range->size));
+    for (const struct constant *at = constants; at->name; at++)
+        CHECK(cuMemcpyHtoD(at->address, saved.before + offset_of(at->saved_at), at->size));
     CHECK(cuCtxSynchronize()); /* those copies may return before they are complete */
-    if (replay)
-        CHECK(cuGraphLaunch(graph_exec, stream));
-    else
-        for (const struct node *node = nodes; node->number; node++)
-            issue(node);
-    CHECK(cuStreamSynchronize(stream));
+    issue_all(main_stream);
+    CHECK(cuStreamSynchronize(main_stream));
     for (const struct range *range = saved.ranges; range < end; range++)
         CHECK(cuMemcpyDtoH(result + range->offset, range->address, range->size));
+    for (const struct constant *at = constants; at->name; at++)
+        CHECK(cuMemcpyDtoH(result + offset_of(at->saved_at), at->address, at->size));
 }
 
 /* The ranges from *next on that are within `gap` of each other, rounded out to whole units. */
@@ -183,6 +165,9 @@ static void load_kernels(void)
         for (const struct node *node = nodes; node->number; node++)
             if (node->cubin == cubin)
                 functions[node - nodes] = find_kernel(module, node);
+        for (struct constant *at = constants; at->name; at++)
+            if (at->cubin == cubin)
+                CHECK(cuModuleGetGlobal(&at->address, NULL, module, at->name));
     }
 }
 
@@ -220,7 +205,7 @@ void open_gpu(char **argv)
     print_gpu(device, sm);
     CHECK(cuDevicePrimaryCtxRetain(&context, device));
     CHECK(cuCtxSetCurrent(context));
-    CHECK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    CHECK(cuStreamCreate(&main_stream, CU_STREAM_NON_BLOCKING));
     map_memory(device);
     load_kernels();
 }

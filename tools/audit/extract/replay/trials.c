@@ -7,6 +7,7 @@ struct tally {
     long trials[2], wrong_trials[2]; /* direct calls, and replays */
     long first_wrong_trial;
     size_t wrong_bytes, first_wrong_offset;
+    uint32_t first_wrong_word, first_right_word; /* the aligned words that hold that byte */
 };
 
 /*
@@ -43,21 +44,22 @@ static size_t count_differences(const unsigned char *a, const unsigned char *b, 
 static struct tally run_trials(long replays)
 {
     const bool plain = bundle.goal == SAME_BYTES; /* whether a plain run is a replay */
+    void (*const issue_plain)(CUstream) = plain ? issue_replay : issue_in_order;
     const bool allows_noise = bundle.goal != SHOW_NODE;
     unsigned char *first = allocate(bundle.memory_size), *result = allocate(bundle.memory_size);
     noisy = allocate(bundle.memory_size / LINE);
-    run(plain, first);
+    run(issue_plain, first);
     if (bundle.goal != SAME_BYTES)
         memcpy(saved.after, first, bundle.memory_size);
     for (int i = 0; allows_noise && i < PLAIN_RUNS; i++) {
-        run(plain, result);
+        run(issue_plain, result);
         mark_noise(first, result);
     }
 
     struct tally tally = {0};
     for (long trial = 1; trial <= DIRECT_CALLS + replays; trial++) {
         const bool replay = trial > DIRECT_CALLS;
-        run(replay, result);
+        run(replay ? issue_replay : issue_in_order, result);
         if (allows_noise && replay == plain)
             mark_noise(first, result);
         size_t offset = 0;
@@ -68,6 +70,8 @@ static struct tally run_trials(long replays)
         if (wrong && !tally.first_wrong_trial) {
             tally.first_wrong_trial = trial;
             tally.first_wrong_offset = offset;
+            memcpy(&tally.first_wrong_word, result + offset / 4 * 4, 4);
+            memcpy(&tally.first_right_word, saved.after + offset / 4 * 4, 4);
         }
     }
     free(first);
@@ -113,6 +117,9 @@ int main(int argc, char **argv)
     if (!tally.wrong_bytes && noise && !changed)
         stop(EXIT_SKIPPED, "all that the nodes change is noise: it differs between plain runs");
     print_table(&tally);
+    if (tally.wrong_bytes && bundle.goal != SHOW_NODE)
+        printf("The first wrong word is 0x%08x, and should be 0x%08x.\n", tally.first_wrong_word,
+               tally.first_right_word);
     if (bundle.goal == SHOW_NODE)
         puts(
             "No result is known to be right. Wrong means unlike a first run from the same memory.");

@@ -1,4 +1,4 @@
-/* One launch of a graph in a recording, and the memory that each of its nodes needs. */
+/* One launch in a recording, and the memory that each of its nodes needs. */
 #include "extraction.h"
 
 #include "audit/checks/analysis.h"
@@ -10,50 +10,18 @@
 
 enum { MOST_GAP = 32 }; /* between rows that are kept as one span */
 
-struct spans take_spans(struct address_map *set)
+static const struct graph *single_node(void)
 {
-    struct spans spans = {0};
-    MAP_EACH (const struct span, span, set, 0, UINT64_MAX)
-        APPEND(spans, *span);
-    map_clear(set);
-    return spans;
-}
-
-void add_spans(struct address_map *set, struct spans spans)
-{
-    for (size_t i = 0; i < spans.count; i++)
-        map_add_span(set, spans.items[i]);
-}
-
-bool spans_meet(struct spans spans, const struct address_map *set)
-{
-    for (size_t i = 0; i < spans.count; i++)
-        if (map_first(set, spans.items[i].low, spans.items[i].high))
-            return true;
-    return false;
-}
-
-uint64_t spans_size(struct spans spans)
-{
-    uint64_t size = 0;
-    for (size_t i = 0; i < spans.count; i++)
-        size += spans.items[i].high - spans.items[i].low;
-    return size;
-}
-
-struct spans spans_pages(struct spans spans)
-{
-    struct address_map pages = {0};
-    for (size_t i = 0; i < spans.count; i++)
-        map_add_span(&pages,
-                     (struct span){spans.items[i].low / SPAN_PAGE * SPAN_PAGE,
-                                   (spans.items[i].high + SPAN_PAGE - 1) / SPAN_PAGE * SPAN_PAGE});
-    return take_spans(&pages);
+    static struct node nodes[2];
+    static const uint32_t sorted[] = {1};
+    static const struct graph graph = {.node_count = 1, .nodes = {nodes, 2}, .sorted = sorted};
+    return &graph;
 }
 
 struct launch launch_at(const struct process *process, uint32_t op)
 {
-    struct launch launch = {process, process->submissions.items[op]->graph, op, 0, {0}};
+    const struct submission *own = process->submissions.items[op];
+    struct launch launch = {process, own->task ? single_node() : own->graph, op, 0, own->task, {0}};
     const struct fact *fact = process->facts.items;
     for (; fact->kind != FACT_SUBMISSION || fact->number != op; fact++) {
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)
@@ -69,9 +37,15 @@ struct launch launch_at(const struct process *process, uint32_t op)
     return launch;
 }
 
+struct operation launch_operation(const struct launch *launch, uint32_t node)
+{
+    return (struct operation){launch->op, launch->direct ? 0 : node};
+}
+
 const struct task *launch_task(const struct launch *launch, uint32_t node)
 {
-    return task_of(launch->process, (struct operation){launch->op, node});
+    return launch->direct ? launch->direct
+                          : task_of(launch->process, launch_operation(launch, node));
 }
 
 bool does_work(const struct task *task)
@@ -82,8 +56,10 @@ bool does_work(const struct task *task)
 const char *node_title(const struct launch *launch, uint32_t node)
 {
     const struct participant participant =
-        participant_of(launch->process, (struct operation){launch->op, node}, ROLE_RUNS);
-    return text_of("node %u (%s)", node, printable(short_name(participant.name)));
+        participant_of(launch->process, launch_operation(launch, node), ROLE_RUNS);
+    const char *name = printable(short_name(participant.name));
+    return launch->direct ? name
+                          : text_of("node %u of graph %u (%s)", node, launch->graph->number, name);
 }
 
 unsigned char *next_argument(const char **hexadecimal, size_t *size)
@@ -138,26 +114,45 @@ static void add_pointed(const struct launch *launch, const char *arguments, stru
     }
 }
 
-struct spans footprint(const struct launch *launch, uint32_t node, bool only_changed)
+static enum use use_of(enum access access)
+{
+    static const enum use uses[ACCESSES] = {
+        [ACCESS_READ] = MAY_READ,         [ACCESS_WRITE] = MAY_CHANGE,
+        [ACCESS_ATOMIC] = ANY_USE,        [ACCESS_EARLY_READ] = MAY_READ,
+        [ACCESS_NEAR_READ] = MAY_READ,    [ACCESS_NEAR_WRITE] = MAY_CHANGE,
+        [ACCESS_EARLY_WRITE] = MAY_CHANGE};
+    return uses[access];
+}
+
+struct spans footprint(const struct launch *launch, uint32_t node, enum use use)
 {
     const struct task *task = launch_task(launch, node);
-    const struct observed *observed =
-        observed_of(launch->process, (struct operation){launch->op, node});
+    const struct observed *observed = observed_of(launch->process, launch_operation(launch, node));
     struct address_map set = {0};
-    add_extent(launch, task->to, &set);
-    if (!only_changed)
+    if (use & MAY_CHANGE)
+        add_extent(launch, task->to, &set);
+    if (use & MAY_READ)
         add_extent(launch, task->from, &set);
     if (task->kind == TASK_KERNEL && observed->tracing != FULLY_TRACED)
         add_pointed(launch, task->arguments, &set);
     for (const struct touch *touch = observed->touches; touch; touch = touch->next) {
-        const enum access access = touch->access;
-        if (only_changed && access != ACCESS_WRITE && access != ACCESS_ATOMIC &&
-            access != ACCESS_NEAR_WRITE)
+        if (!(use & use_of(touch->access)))
             continue;
-        if (access == ACCESS_NEAR_READ || access == ACCESS_NEAR_WRITE)
+        if (touch->access == ACCESS_NEAR_READ || touch->access == ACCESS_NEAR_WRITE)
             add_pages(launch, touch->extent, &set);
         else
             add_extent(launch, touch->extent, &set);
     }
+    return take_spans(&set);
+}
+
+struct spans allocations_of(const struct launch *launch, uint32_t node)
+{
+    const struct spans touched = footprint(launch, node, ANY_USE);
+    struct address_map set = {0};
+    add_pointed(launch, launch_task(launch, node)->arguments, &set);
+    for (const struct span *span = touched.items; span < touched.items + touched.count; span++)
+        MAP_EACH (const struct mapping, mapping, &launch->memory, span->low, span->high)
+            map_add_span(&set, mapping->span);
     return take_spans(&set);
 }
