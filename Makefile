@@ -1,7 +1,7 @@
 # wrongrows. `make help` lists the targets and variables. This file has the targets that users ask
 # for, and includes the rest:
 #   common/compilers.mk   the compilers, and how a source becomes an object
-#   common/programs.mk    the bugs' programs, and those of `make try`
+#   common/programs.mk    the bugs' programs, and the parts of an attempt
 #   tools/tools.mk        the command, the audit's collector, the survey, `make bench` and `plots`
 #   tests/tests.mk        `make check`, `test`, `lint` and `notebooks`
 VERSION := 0.1.0
@@ -34,6 +34,9 @@ KIT :=
 GPU_KIT :=
 SOURCES := $(shell find -L repros fixed -mindepth 2 -maxdepth 2 -type f | grep -E '^[-+./[:alnum:]_]*$$')
 
+MYSTERIES := notebooks-as-text/mysteries
+SOURCES += $(wildcard $(addprefix $(MYSTERIES)/,*.cu *.c check answers/*))
+
 include common/compilers.mk common/programs.mk tools/tools.mk
 
 COPIES := $(addprefix $(BUILD)/src/,$(sort $(SOURCES)))
@@ -42,18 +45,20 @@ $(BUILD)/src/%: %
 
 # ---- What users ask for
 
-.PHONY: all model gpu kit run runnable try new install uninstall dist wheel top-level clean help
+.PHONY: all model gpu kit run runnable try one-bug new install uninstall dist wheel top-level clean help
 all: $(BACKENDS)
-model: kit $(model_programs)
+model: kit $(model_programs) $(model_mains)
 ifneq ($(NVCC),)
 gpu: kit $(GPU_KIT) $(gpu_programs)
 endif
 
 # It also removes what is left of a source that has gone.
 BUILT = $(wildcard $(foreach variant,repros fixed,\
-    $(BUILD)/model/$(variant)/* $(BUILD)/gpu/$(variant)/* $(BUILD)/src/$(variant)/*/*) $(BUILD)/src/common/*.[ch])
+    $(BUILD)/model/$(variant)/* $(BUILD)/gpu/$(variant)/* $(BUILD)/src/$(variant)/*/*) \
+    $(addprefix $(BUILD)/src/,common/*.[ch] common/*/*.* $(MYSTERIES)/*.cu) $(PARTS)/*.o)
 kit: $(KIT) $(COPIES)
-	rm -f $(filter-out $(COPIES) $(model_programs) $(model_programs:=.skipped) $(gpu_programs),$(BUILT))
+	mkdir -p $(BUILD)/model/attempt
+	rm -f $(filter-out $(COPIES) $(model_mains) $(model_programs) $(model_programs:=.skipped) $(gpu_programs),$(BUILT))
 
 # A program that fails to build is left missing, which `wrongrows run` reports as that bug's error.
 run: | $(filter all model gpu kit check test install,$(MAKECMDGOALS))
@@ -67,15 +72,13 @@ unexport BUG STEP
 export BUG_NAME := $(value BUG)
 export STEP_FILE := $(value STEP)
 
-# Tries may run at once. Each step has programs of its own, named by its checksum and locked until
-# they are judged, and only one try builds at a time.
+# Tries may run at once, so only one at a time builds the kit.
 try:
 	test -f "repros/$$BUG_NAME/main.c" || { echo "make try: BUG= takes one of: $(BUGS)" >&2; exit 2; }
 	test -f "$$STEP_FILE" || { echo "make try: STEP= takes your .cu file; '$$STEP_FILE' is not a file" >&2; exit 2; }
-	mkdir -p $(OBJ)/locks; id=$$(cksum <"$$STEP_FILE" | cut -d' ' -f1); \
-	exec 9>$(OBJ)/locks/"$$BUG_NAME.$$id" && flock 9 && \
-	flock $(OBJ)/locks/build $(MAKE) attempt ATTEMPT=$$id && \
-	$(BUILD)/wrongrows try "$$BUG_NAME" --attempt $$id $(ARGS)
+	mkdir -p $(OBJ); flock $(OBJ)/lock $(MAKE) one-bug
+	$(BUILD)/wrongrows try $(ARGS) -- "$$BUG_NAME" "$$STEP_FILE"
+one-bug: kit $(foreach bug,$(filter $(BUGS),$(BUG_NAME)),$(RUNNABLE:%=$(BUILD)/%/repros/$(bug)) $(PARTS)/$(bug).o)
 
 new:
 	sh common/template/new.sh "$$BUG_NAME"
@@ -119,9 +122,8 @@ JUPYTEXT ?= jupytext
 
 exercise:
 	test -f "repros/$$BUG_NAME/step.cu" || { echo "make exercise: BUG= takes one of: $(BUGS)" >&2; exit 2; }
-	test ! -e "my_$$BUG_NAME.cu" || { echo "make exercise: my_$$BUG_NAME.cu exists; remove it to start again" >&2; exit 2; }
-	sed -f $(COURSE)/exercises/start.sed "repros/$$BUG_NAME/step.cu" >"my_$$BUG_NAME.cu"
-	echo "Wrote my_$$BUG_NAME.cu."
+	$(MAKE) one-bug RUNNABLE=model
+	$(BUILD)/wrongrows learn --start "$$BUG_NAME"
 
 # Beside the pages, so that their links and pictures work.
 ipynb: $(patsubst %.md,%.ipynb,$(wildcard $(COURSE)/[0-9]*.md))
@@ -138,7 +140,7 @@ make test                    run every test; those that need a GPU are skipped w
 make try BUG=name STEP=x.cu  judge your own fix; takes ARGS too
 make new BUG=name            start a bug of your own
 make bench                   measure the kit's speed beside its floor
-make exercise BUG=name       copy a buggy step, with nothing that marks the bug
+make exercise BUG=name       copy a buggy step to mend; `wrongrows learn` leads through them all
 make ipynb                   the course as Jupyter notebooks; needs Jupytext
 make notebooks | plots       refresh the course's outputs; redraw the pictures
 make lint                    clang-format, clang-tidy, shellcheck, ruff, mypy, and warnings as errors

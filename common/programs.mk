@@ -1,6 +1,6 @@
 # The bugs' programs, $(BUILD)/BACKEND/VARIANT/BUG. Each is its variant's step.o, the main.o that
-# all of the bug's variants share, and the harness. In order: the lists, a bug's own objects, the
-# step of `make try`, and linking.
+# all of the bug's variants share, and the harness. In order: the lists, a bug's own objects, linking,
+# and what `wrongrows try` links a user's step with.
 BUGS := $(patsubst repros/%/main.c,%,$(wildcard repros/*/main.c))
 STEPS := $(patsubst %/step.cu,%,$(wildcard $(BUGS:%=repros/%/step.cu) $(BUGS:%=fixed/%/step.cu)))
 model_programs := $(STEPS:%=$(BUILD)/model/%)
@@ -36,28 +36,6 @@ $(OBJ)/gpu/%/step.o: %/step.cu $(OBJ)/gpu.flags
 	mkdir -p $(@D); rm -f $@ $(BUILD)/gpu/$*
 	$(gpu_cu) $(STEP_FLAGS) -Irepros/$(*F) $(TRACK) -c $< -o $@
 
-# ---- The step of `make try`. Its programs are attempt/BUG.ID, and attempt/BUG links to the latest.
-
-attempts := $(if $(ATTEMPT),$(RUNNABLE:%=$(BUILD)/%/attempt/$(BUG_NAME).$(ATTEMPT)))
-.PHONY: attempt no-attempt
-attempt: kit $(RUNNABLE:%=$(BUILD)/%/repros/$(BUG_NAME)) $(attempts)
-	for program in $(attempts); do ln -sf "$${program##*/}" "$${program%.*}"; done
-no-attempt:
-	rm -f $(BUILD)/*/attempt/"$$BUG_NAME" $(attempts)
-
-$(OBJ)/model/attempt/%/step.o: no-attempt $(MODEL_TOOLS)
-	mkdir -p $(@D); $(for_model) $@ "$$STEP_FILE" $(filter-out $(STRICT_WARNINGS),$(model_cu_flags)) -Irepros/$(BUG_NAME)
-$(OBJ)/gpu/attempt/%/step.o: no-attempt
-	mkdir -p $(@D); $(gpu_cu) -Irepros/$(BUG_NAME) -c "$$STEP_FILE" -o $@
-
-# On the model, tools/attempt/ comes between the harness and these functions.
-attempt_checks := $(call objects,model,$(wildcard tools/attempt/*.c))
-ATTEMPT_WRAPS := $(patsubst %,-Xlinker --wrap=%,start_trial finish_trial prepare step pinned \
-    download_rows tally_check tally_trial cudaDeviceSynchronize cudaMemcpy cudaMemcpyAsync \
-    cudaStreamDestroy cudaStreamCreateWithFlags cudaStreamCreateWithPriority)
-$(filter $(BUILD)/model/%,$(attempts)): $(attempt_checks)
-$(filter $(BUILD)/model/%,$(attempts)): private WRAPS = $(ATTEMPT_WRAPS)
-
 # ---- Linking. In these rules $* is VARIANT/BUG.
 
 # `wrongrows bundle` reads src/ldlibs for its build line.
@@ -69,14 +47,38 @@ $(BUILD)/src/ldlibs: $(OBJ)/ldlibs.flags
 USER_LIBS := $(if $(LDLIBS),$(foreach folder,$(CUDA_LIB_DIRS),-L$(folder) -L$(folder)/stubs \
     -Xlinker -rpath=$(folder)) -Xlinker --as-needed $(LDLIBS))
 
-parts = $(OBJ)/$1/$*/step.o $(OBJ)/$1/repros/$(basename $(*F))/main.o $(OBJ)/$1/$(*D).variant.o \
+parts = $(OBJ)/$1/$*/step.o $(OBJ)/$1/repros/$(*F)/main.o $(OBJ)/$1/$(*D).variant.o \
         $($1_harness) $(OBJ)/ldlibs.flags
-link = $(CXX) $(CXXFLAGS) $(LDFLAGS) $(filter %.o,$^) $(WRAPS) $(USER_LIBS) $($1_libs) -o $@
+link = $(CXX) $(CXXFLAGS) $(LDFLAGS) $(filter %.o,$^) $(USER_LIBS) $($1_libs) -o $@
 
 # If the model lacks what main.c uses, there is no program, but a file that says why.
-$(model_programs) $(filter $(BUILD)/model/%,$(attempts)): $(BUILD)/model/%: $$(call parts,model)
+$(model_programs): $(BUILD)/model/%: $$(call parts,model)
 	$(announce); rm -f $@
 	cp $(word 2,$^).lacks $@.skipped 2>/dev/null || $(call link,model)
-$(gpu_programs) $(filter $(BUILD)/gpu/%,$(attempts)): $(BUILD)/gpu/%: $$(call parts,gpu)
+$(gpu_programs): $(BUILD)/gpu/%: $$(call parts,gpu)
 	$(announce); rm -f $@
 	$(call link,gpu)
+
+# ---- What `wrongrows try` builds an attempt from
+
+# On the model it links the step with the bug's own main.o, and with a harness in which
+# tools/attempt/ comes between the callers and these functions.
+attempt_checks := $(call objects,model,$(wildcard tools/attempt/*.c))
+ATTEMPT_WRAPS := $(patsubst %,-Xlinker --wrap=%,start_trial finish_trial prepare step pinned \
+    download_rows tally_check tally_trial cudaDeviceSynchronize cudaMemcpy cudaMemcpyAsync \
+    cudaStreamDestroy cudaStreamCreateWithFlags cudaStreamCreateWithPriority)
+PARTS := $(BUILD)/model/parts
+model_mains := $(BUGS:%=$(PARTS)/%.o)
+KIT += $(PARTS)/harness.a $(PARTS)/wraps $(PARTS)/libraries
+
+$(model_mains): $(PARTS)/%.o: $(OBJ)/model/repros/%/main.o
+	mkdir -p $(@D); cp $< $@
+$(PARTS)/harness.a: $(call objects,model,$(HARNESS)) $(attempt_checks) $(OBJ)/model/attempt.variant.o
+	mkdir -p $(@D); rm -f $@; $(AR) qcs $@ $^
+$(OBJ)/wraps.flags: export TEXT = $(ATTEMPT_WRAPS)
+$(OBJ)/libraries.flags: export TEXT = $(USER_LIBS)
+$(PARTS)/wraps $(PARTS)/libraries: $(PARTS)/%: $(OBJ)/%.flags
+	mkdir -p $(@D); cp $< $@
+
+# For a GPU it compiles the harness as well, since the user's nvcc need not be the kit's.
+SOURCES += $(HARNESS) common/harness/variant.c $(wildcard common/*.h common/base/*.h common/harness/*.h)

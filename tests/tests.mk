@@ -18,7 +18,7 @@ NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_t
     $(addprefix audit/collect/test_,hand_overs holds host_side machine_code model mocked_gpu ordering scenes source_lines \
         labels line_table native_frames python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
-    wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor model ranks reorder survey watch))
+    wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor learn model ranks reorder survey watch))
 # It also leaves out these, which start the command too often to be quick.
 START_OFTEN := $(addprefix tests/wrongrows/test_,compare completion faults run try)
 QUICK_TESTS := $(filter-out $(NEED_A_BUILD) $(START_OFTEN),$(TESTS))

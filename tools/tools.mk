@@ -2,7 +2,7 @@
 
 # ---- The command, which never links CUDA
 
-COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wrongrows/,bundle doctor reports results run) \
+COMMAND_FOLDERS := common/base tools/system tools/wrongrows $(addprefix tools/wrongrows/,bundle doctor learn reports results run) \
     $(addprefix tools/audit/,against checks containers extract launch memory order recording reorder report)
 COMMAND_OBJECTS := $(call objects,host,$(wildcard $(COMMAND_FOLDERS:=/*.c)))
 # The C++ library demangles kernels' names.

@@ -5,7 +5,9 @@
 #include "tree.h"
 
 #define IN_SCRATCH "cd \"$SCRATCH\" && unset BUILD && "
-#define ELSEWHERE IN_SCRATCH "cd elsewhere && PATH=$SCRATCH/moved/bin:$PATH && "
+#define ELSEWHERE                                                                                  \
+    IN_SCRATCH "cd elsewhere && export XDG_CACHE_HOME=\"$PWD\" && PATH=$SCRATCH/moved/bin:$PATH "  \
+               "&& "
 #define GIT "git -c user.name=test -c user.email=test@example.invalid -c commit.gpgsign=false "
 
 /* Installs the scratch folder `source`, deletes it, and moves what was installed. */
@@ -29,6 +31,9 @@ static void assert_every_command_works(const char *commit)
         {"sweep cache-onload-race kib=8,16", "30/30"},
         {"model \"$SCRATCH/fork.cu\" -DFIXED -- 2", "0 of 2 replays wrong"},
         {"bundle frozen-scalar -o out", "repro.cu"},
+        {"learn", "my_frozen-scalar.cu"},
+        {"try frozen-scalar ../moved/lib/wrongrows/src/fixed/frozen-scalar/step.cu",
+         "attempt passed"},
     };
     assert_status(shell("cp tests/wrongrows/fixtures/fork.cu \"$SCRATCH\""), 0);
     for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {

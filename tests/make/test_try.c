@@ -121,6 +121,21 @@ static void try_names_what_it_cannot_find(void **state)
     assert_status(shell(IN_TREE "test -e ran"), 1);
 }
 
+static void make_exercise_hands_out_a_step_and_overwrites_nothing(void **state)
+{
+    (void)state;
+    struct ran ran = shell(IN_TREE MAKE "exercise BUG=frozen-scalar");
+    assert_status(ran, 0);
+    assert_string_equal(ran.out, "Wrote my_frozen-scalar.cu.\n");
+    ran = shell(IN_TREE MAKE "try BUG=frozen-scalar STEP=my_frozen-scalar.cu");
+    assert_attempt(ran, "The attempt FAILED", "it has wrong rows");
+    assert_status(
+        shell(IN_TREE "echo my work >my_frozen-scalar.cu && " MAKE "exercise BUG=frozen-scalar"),
+        2);
+    assert_string_equal(shell(IN_TREE "cat my_frozen-scalar.cu").out, "my work\n");
+    assert_contains(shell(IN_TREE MAKE "exercise BUG=nothing").err, "BUG= takes one of");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +148,7 @@ int main(void)
         cmocka_unit_test(a_kernel_that_reads_pageable_memory_fails),
         cmocka_unit_test(tries_at_once_each_judge_their_own_step),
         cmocka_unit_test(try_names_what_it_cannot_find),
+        cmocka_unit_test(make_exercise_hands_out_a_step_and_overwrites_nothing),
     };
     return cmocka_run_group_tests(tests, tree_create, scratch_remove);
 }

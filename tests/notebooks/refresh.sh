@@ -55,7 +55,7 @@ changes() {
 
 # attempt BUG NAME: the diff from the step that `make exercise` hands out to an exercise's file.
 attempt() {
-    sed -f notebooks-as-text/exercises/start.sed "repros/$1/step.cu" |
+    (cd "$(mktemp -d -p "$temporary")" && wrongrows learn --start "$1" >/dev/null && sed '1,/^$/d' ./*) |
         changes - "notebooks-as-text/exercises/$1/$2.cu"
 }
 

@@ -85,21 +85,10 @@ static void no_output_rule_or_fix_is_in_the_open_after_a_question(void **state)
     assert_string_equal(ran.out, "");
 }
 
-static void an_exercise_starts_with_no_giveaway_and_overwrites_nothing(void **state)
+static void no_exercise_file_gives_its_bug_away(void **state)
 {
     (void)state;
-    assert_status(shell("for step in repros/*/step.cu; do"
-                        "  sed -f notebooks-as-text/exercises/start.sed $step; done |"
-                        "cat - notebooks-as-text/exercises/*/*.cu | grep 'BUG:\\|Rule:'"),
-                  1);
-    assert_status(shell("cp -R Makefile common tools repros fixed notebooks-as-text \"$SCRATCH\""),
-                  0);
-#define EXERCISE "cd \"$SCRATCH\" && make exercise NVCC= BUILD=build BUG="
-    assert_status(shell(EXERCISE "frozen-grid && grep '^void step' my_frozen-grid.cu"), 0);
-    scratch_write("my_frozen-grid.cu", "my work\n");
-    assert_status(shell(EXERCISE "frozen-grid"), 2);
-    assert_string_equal(shell("cat \"$SCRATCH/my_frozen-grid.cu\"").out, "my work\n");
-    assert_contains(shell(EXERCISE "no-such-bug").err, "BUG= takes one of");
+    assert_status(shell("grep 'BUG:\\|Rule:' notebooks-as-text/exercises/*/*.cu"), 1);
 }
 
 static void every_exercise_file_is_run_by_a_notebook(void **state)
@@ -266,7 +255,7 @@ int main(void)
         cmocka_unit_test(every_saved_gpu_run_is_listed_and_shown),
         cmocka_unit_test(every_command_to_type_has_its_output),
         cmocka_unit_test(no_output_rule_or_fix_is_in_the_open_after_a_question),
-        cmocka_unit_test(an_exercise_starts_with_no_giveaway_and_overwrites_nothing),
+        cmocka_unit_test(no_exercise_file_gives_its_bug_away),
         cmocka_unit_test(every_exercise_file_is_run_by_a_notebook),
         cmocka_unit_test(answers_pass_and_other_attempts_fail),
         cmocka_unit_test(every_picture_is_redrawn),

@@ -48,7 +48,7 @@ void kit_bug(const char *backend, const char *name, const char *traits)
 struct ran in_kit(const char *script)
 {
     return shell("FIXTURES=$PWD/tests/wrongrows/fixtures; cd \"$SCRATCH\" || exit\n"
-                 "export WRONGROWS_HOME=\"$SCRATCH/the kit\"\n"
+                 "export WRONGROWS_HOME=\"$SCRATCH/the kit\" XDG_CACHE_HOME=\"$SCRATCH/cache\"\n"
                  "wrongrows() { \"$WRONGROWS\" \"$@\"; }\n%s",
                  script);
 }

@@ -5,6 +5,7 @@
 
 static void add_attempt(const char *backend, const char *traits, const char *action)
 {
+    in_kit("mkdir -p 'the kit/model/attempt'"); /* as in a build folder */
     kit_program(text_of("%s/repros/alpha", backend), "wrong=all", "");
     kit_program(text_of("%s/attempt/alpha", backend), traits, action);
 }
@@ -132,14 +133,27 @@ static void fails_what_holds_only_at_the_default_settings(void **state)
     assert_status(in_kit("sed -n '/again:/,$p' said | sed 1d | sh"), 1);
 }
 
+static void an_attempt_that_is_not_built_for_the_gpu_says_so(void **state)
+{
+    (void)state;
+    add_attempt("model", "", "");
+    kit_bug("gpu", "alpha", "wrong=all");
+    const char *out = unwrapped(wrongrows("try alpha", 0));
+    assert_contains(out, "Using the CPU model: the attempt was not built for a GPU.");
+    assert_contains(out, "No GPU was tried");
+    assert_refused("try alpha --strict", "--strict needs a GPU: the attempt was not built");
+}
+
 static void refuses_what_could_prove_nothing(void **state)
 {
     (void)state;
     kit_bug("model", "alpha", "wrong=all");
-    assert_refused("try alpha", "no attempt is built; run `make try BUG=alpha");
+    assert_refused("try alpha", "no attempt is built; run `wrongrows try alpha");
     add_attempt("model", "", "");
     assert_refused("try alpha --replays 0", "try needs replays");
     assert_refused("try alpha --schedule in-order", "try does not take --schedule");
+    assert_refused("try alpha step.cu --attempt 1", "does not go with a file");
+    assert_refused("try alpha missing.cu", "missing.cu");
     assert_refused("try alpha --strict", "--strict needs a GPU");
 }
 
@@ -154,6 +168,7 @@ int main(void)
         KIT_TEST(fails_with_the_host_ahead_unless_the_step_reads_its_inputs_late),
         KIT_TEST(judges_a_bug_that_needs_a_gpu_on_the_gpu_alone),
         KIT_TEST(fails_what_holds_only_at_the_default_settings),
+        KIT_TEST(an_attempt_that_is_not_built_for_the_gpu_says_so),
         KIT_TEST(refuses_what_could_prove_nothing),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

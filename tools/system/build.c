@@ -20,12 +20,14 @@ static struct child tool(struct strings command)
                           .total_seconds = PATIENCE_SECONDS};
 }
 
-static void add_libraries(struct child *linker, const char *libraries)
+struct strings flags_in(const char *text)
 {
-    const struct strings words = split(libraries ? libraries : "", ' ');
+    const struct strings words = split(text ? text : "", ' ');
+    struct strings flags = {0};
     for (size_t i = 0; i < words.count; i++)
         if (*words.items[i])
-            APPEND(linker->command, words.items[i]);
+            APPEND(flags, words.items[i]);
+    return flags;
 }
 
 /* Runs the tools side by side, and adds what they say to the build. */
@@ -44,21 +46,34 @@ static void run_tools(struct build *build, struct child *tools, size_t count)
     }
 }
 
+void build_further(struct build *build, const struct strings *commands, size_t count)
+{
+    struct child *tools = allocate(count, sizeof *tools);
+    for (size_t i = 0; i < count; i++)
+        tools[i] = tool(commands[i]);
+    if (build->status == BUILD_DONE)
+        run_tools(build, tools, count);
+}
+
 const char *model_compiler(void)
 {
-    const char *named = getenv("CXX");
-    const char *first = named ? named + strspn(named, " \t") : "";
-    return *first ? text_of("%.*s", (int)strcspn(first, " \t"), first) : "c++";
+    const struct strings named = flags_in(getenv("CXX"));
+    return named.count ? named.items[0] : "c++";
+}
+
+void require_cxx_compiler(void)
+{
+    if (!find_program(model_compiler()))
+        die("this needs a C++ compiler, and %s was not found. `wrongrows doctor` says what to do",
+            model_compiler());
 }
 
 struct build build_for_model(struct recipe recipe)
 {
+    require_cxx_compiler();
     const char *compile = home_path("toolkit/compile"), *folder = temporary_folder();
     if (!file_exists(compile))
         die("the CPU model is not built: there is no %s; run `make`", compile);
-    if (!find_program(model_compiler()))
-        die("this needs a C++ compiler, and %s was not found. `wrongrows doctor` says what to do",
-            model_compiler());
     struct child *compilers = allocate(recipe.sources.count, sizeof *compilers);
     struct child linker = tool(STRINGS(compile, "--link", recipe.program));
     for (size_t i = 0; i < recipe.sources.count; i++) {
@@ -67,7 +82,8 @@ struct build build_for_model(struct recipe recipe)
         extend(&compilers[i].command, recipe.flags);
         APPEND(linker.command, object);
     }
-    add_libraries(&linker, recipe.libraries);
+    extend(&linker.command, recipe.link_flags);
+    extend(&linker.command, flags_in(recipe.libraries));
     struct build build = {BUILD_DONE, ""};
     run_tools(&build, compilers, recipe.sources.count);
     if (build.status == BUILD_DONE)
@@ -100,7 +116,7 @@ static struct build build_with_nvcc(struct recipe recipe, const char *nvcc)
     if (!knows_endings)
         APPEND(compiler.command, "-x=cu");
     extend(&compiler.command, recipe.sources);
-    add_libraries(&compiler, recipe.libraries);
+    extend(&compiler.command, flags_in(recipe.libraries));
     struct build build = {BUILD_DONE, ""};
     run_tools(&build, &compiler, 1);
     return build;

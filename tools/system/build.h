@@ -12,10 +12,11 @@ struct compiler_options {
 };
 
 struct recipe {
-    struct strings sources; /* .cu, .c or C++ files */
-    struct strings flags;   /* for the compiler, such as -DFIXED */
-    const char *libraries;  /* for the linker, such as "-lz -lm"; or NULL */
-    const char *program;    /* the path to write */
+    struct strings sources;    /* .cu, .c or C++ files */
+    struct strings flags;      /* for the compiler, such as -DFIXED */
+    struct strings link_flags; /* for the model alone: more objects, and options for the linker */
+    const char *libraries;     /* for the linker, such as "-lz -lm"; or NULL */
+    const char *program;       /* the path to write */
 };
 
 enum build_status { BUILD_DONE, BUILD_FAILED, BUILD_LACKS_CUDA /* which the model lacks */ };
@@ -28,8 +29,16 @@ struct build {
 /* The program that compiles for the CPU model: the first word of CXX, or else c++. */
 const char *model_compiler(void);
 
-/* Dies if the machine has no such program. */
+/* Dies, and says what to install, if the machine has no such program. */
+void require_cxx_compiler(void);
+
 struct build build_for_model(struct recipe recipe);
+
+/* Unless the build has failed already, runs these commands side by side, and adds what they say. */
+void build_further(struct build *build, const struct strings *commands, size_t count);
+
+/* The words of a variable such as CXXFLAGS, which may be NULL. */
+struct strings flags_in(const char *text);
 
 /* The nvcc that make would take: NVCC, CUDA_HOME's, PATH's or /usr/local/cuda's; or NULL. */
 const char *find_nvcc(void);

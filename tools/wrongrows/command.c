@@ -17,6 +17,7 @@ const struct command *const commands[] = {
     &table_command,
     &compare_command,
     &sweep_command,
+    &learn_command,
     &try_command,
     &bundle_command,
     &model_command,

@@ -36,6 +36,7 @@ extern const struct command run_command;
 extern const struct command table_command;
 extern const struct command compare_command;
 extern const struct command sweep_command;
+extern const struct command learn_command;
 extern const struct command try_command;
 extern const struct command bundle_command;
 extern const struct command model_command;

@@ -5,12 +5,15 @@
  *
  * What may come next is read from the words that --help shows for an argument or an option's value:
  *   BUG, FAMILY, KEY     the catalogue's names, and the settings of the bugs on the line
+ *   MYSTERY              the mysteries' names
  *   DIR, COMMAND         a folder, a program
  *   one|other            those words, in lower case
  * Any other argument is a file. Any other value is a file if its rule says that it is a path.
  */
 #include "base/spelling.h"
 #include "command.h"
+#include "wrongrows/bundle/source.h"
+#include "wrongrows/learn/puzzles.h"
 #include "wrongrows/run/catalogue.h"
 
 #include <ctype.h>
@@ -91,14 +94,9 @@ struct typed_line {
     const char *start;        /* the rest of the word */
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 static void offer(const struct typed_line *line, const char *word, const char *meaning)
 {
-    if (begins_with(word, line->start))
+    if (starts_with(word, line->start))
         printf("%s%s\t%s\n", line->lead, printable(word), printable(meaning));
 }
 
@@ -151,6 +149,10 @@ static struct strings words_in(const char *placeholder)
 static bool offer_for(const struct typed_line *line, const char *placeholder)
 {
     const struct strings words = words_in(placeholder);
+    const struct strings mysteries =
+        contains(words, "MYSTERY") ? mystery_names() : (struct strings){0};
+    for (size_t i = 0; i < mysteries.count; i++)
+        offer(line, mysteries.items[i], "a mystery");
     bool is_known = true;
     if (contains(words, "BUG") || contains(words, "FAMILY"))
         offer_bugs(line, contains(words, "BUG"), contains(words, "FAMILY"));

@@ -23,8 +23,8 @@ static void print_overview(FILE *out)
         }
         fprintf(out, "  %-*s  %s\n", USAGE_WIDTH, usage, (*command)->summary);
     }
-    fputs("\nStart with `wrongrows run`. `wrongrows COMMAND --help` has options and examples, "
-          "and\n`wrongrows --version` says what was built.\n",
+    fputs("\nStart with `wrongrows run` or `wrongrows learn`. `wrongrows COMMAND --help` has\n"
+          "options and examples, and `wrongrows --version` says what was built.\n",
           out);
 }
 

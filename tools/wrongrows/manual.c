@@ -78,6 +78,7 @@ static int manual(struct arguments arguments)
     puts(".SH ENVIRONMENT");
     print_term("WRONGROWS_HOME", "The kit's folder, if it is not the one that holds the command.");
     print_term("CXX, NVCC, CUDA_HOME, LDLIBS", "What your own files are built with, as for make.");
+    print_term("XDG_CACHE_HOME", "Where an installed kit keeps the programs that try builds.");
     print_term("NO_COLOR", "Turns colour off.");
     return EXIT_CLEAN;
 }

@@ -93,6 +93,7 @@ static void print_next_steps(struct page *page, struct runs runs)
     add_next_step(&steps, "run --details", "see each case's counts and verdict");
     if (verified)
         add_next_step(&steps, text_of("show %s --fix", verified), "read a bug and its fix");
+    add_next_step(&steps, "learn", "mend the bugs yourself, with hints");
     add_next_step(&steps, "audit -- python serve.py", "look for such bugs in your own program");
     page_next_steps(page, steps);
 }

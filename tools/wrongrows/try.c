@@ -10,13 +10,12 @@
 #include "system/files.h"
 #include "wrongrows/reports/details.h"
 #include "wrongrows/reports/layouts.h"
+#include "wrongrows/run/attempt_build.h"
 #include "wrongrows/run/audited.h"
 #include "wrongrows/run/execute.h"
 
 #include <assert.h>
-#include <limits.h>
 #include <string.h>
-#include <unistd.h>
 
 static struct run_options asked = {.trials = DEFAULT_TRIALS};
 static enum format format;
@@ -27,7 +26,8 @@ static const struct option_rule rules[] = {
     INSTRUMENT_RULES(asked.trials),
     MACHINE_RULES(asked),
     STRICT_RULE(asked),
-    {"attempt", "ID", "which of the attempts that were built (the latest)", .text = &asked.attempt},
+    {"attempt", "ID", "with no FILE: which earlier attempt to judge (the latest)",
+     .text = &asked.attempt},
     LABEL_RULE(asked),
     CSV_RULE(asked),
     FORMAT_RULE(format),
@@ -382,6 +382,13 @@ static bool has_attempt(const struct attempt *attempt, enum backend backend)
 
 static void try_on_gpu(struct attempt *attempt)
 {
+    const bool has_buggy = file_exists(program_path(BACKEND_GPU, VARIANT_BUGGY, attempt->bug.name));
+    if (!attempt->no_gpu && has_buggy && !has_attempt(attempt, BACKEND_GPU))
+        attempt->no_gpu = "the attempt was not built for a GPU";
+    if (attempt->no_gpu && asked.backend == BACKEND_GPU)
+        die("%s needs a GPU: %s", asked.strict ? "--strict" : "--backend gpu", attempt->no_gpu);
+    if (attempt->no_gpu)
+        return;
     const struct execution gpu =
         execute_on_gpu((struct bugs){&attempt->bug, 1}, RUN_BUGGY | RUN_ATTEMPT, &asked);
     results_extend(&attempt->results, gpu.results);
@@ -407,11 +414,11 @@ static void try_on_model(struct attempt *attempt)
 }
 
 /* Dies if no attempt is built, or if none can run. */
-static struct attempt judge_attempt(struct entry bug)
+static struct attempt judge_attempt(struct entry bug, const char *no_gpu)
 {
-    struct attempt attempt = {.bug = bug};
+    struct attempt attempt = {.bug = bug, .no_gpu = no_gpu};
     if (!has_attempt(&attempt, BACKEND_GPU) && !has_attempt(&attempt, BACKEND_MODEL))
-        die("no attempt is built; run `make try BUG=%s STEP=your_step.cu`", bug.name);
+        die("no attempt is built; run `wrongrows try %s your_step.cu`", bug.name);
     if (asked.backend != BACKEND_MODEL)
         try_on_gpu(&attempt);
     try_on_model(&attempt);
@@ -460,25 +467,20 @@ static void print_conclusion(struct page *page, const struct attempt *attempt)
     }
 }
 
-/* attempt/BUG links to attempt/BUG.ID. It is read once, since the next `make try` moves it. */
-static const char *latest_attempt(const char *bug)
-{
-    char target[PATH_MAX] = "";
-    if (readlink(program_path(BACKEND_MODEL, VARIANT_ATTEMPT, bug), target, PATH_MAX - 1) < 0)
-        return NULL;
-    const char *dot = strrchr(target, '.');
-    return dot ? text_of("%s", dot + 1) : NULL;
-}
-
 static int try(struct arguments arguments)
 {
     settle_run_options(&asked);
     if (asked.trials.replays == 0)
         die("try needs replays: a fix that is never replayed is not tested");
     const struct entry bug = catalogue_find(arguments.own.items[0], &asked);
-    if (!asked.attempt)
-        asked.attempt = latest_attempt(bug.name);
-    const struct attempt attempt = judge_attempt(bug);
+    struct built_attempt built = {0};
+    if (arguments.own.count > 1 && asked.attempt)
+        die("--attempt names a step that is built already, so it does not go with a file");
+    if (arguments.own.count > 1)
+        built = build_attempt(bug.name, arguments.own.items[1], asked.backend);
+    if (!asked.attempt) /* read once, since the next try moves the link */
+        asked.attempt = built.id ? built.id : latest_attempt(bug.name);
+    const struct attempt attempt = judge_attempt(bug, built.no_gpu);
     const char *unsaved = results_save(attempt.results, asked.csv);
 
     const struct runs runs = runs_of(attempt.results);
@@ -496,18 +498,19 @@ static int try(struct arguments arguments)
 
 const struct command try_command = {
     .name = "try",
-    .arguments = "BUG",
-    .summary = "judge your own fix; `make try` builds it and calls this",
+    .arguments = "BUG [FILE]",
+    .summary = "build your own fix of a bug's step, and judge it",
     .min_arguments = 1,
-    .max_arguments = 1,
+    .max_arguments = 2,
     .help =
-        "Judges the step that `make try` built. It passes, with exit code 0, only if it needs\n"
-        "its graph and is clean on the GPU, if there is one, and under every schedule of the\n"
-        "CPU model, and if the audit finds no error in it there. A step that races with the\n"
-        "next step fails.\n"
+        "Builds FILE in place of the bug's step.cu, and judges it. It passes, with exit code 0,\n"
+        "only if it needs its graph and is clean on the GPU, if there is one, and under every\n"
+        "schedule of the CPU model, and if the audit finds no error in it there. A step that\n"
+        "races with the next step fails. With no FILE, it judges the last attempt again.\n"
+        "It needs a C++ compiler, and nvcc for the GPU.\n"
         "\n"
-        "  make try BUG=in-place-gather STEP=my_step.cu\n"
-        "  make try BUG=in-place-gather STEP=my_step.cu ARGS='--label second --csv second.csv'\n",
+        "  wrongrows try in-place-gather my_step.cu\n"
+        "  wrongrows try in-place-gather my_step.cu --label second --csv second.csv\n",
     .rules = RULES(rules),
     .run = try,
 };

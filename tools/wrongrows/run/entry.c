@@ -4,12 +4,30 @@
 #include "system/csv_reader.h"
 #include "system/files.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const enum backend backends[] = {BACKEND_MODEL, BACKEND_GPU};
 
+bool keeps_attempts(void)
+{
+    return file_exists(home_path("model/attempt"));
+}
+
+static const char *cache_path(const char *relative)
+{
+    const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
+    if (cache && *cache == '/')
+        return text_of("%s/wrongrows/%s", cache, relative);
+    if (!home || !*home)
+        die("there is no folder for your attempts: set HOME or XDG_CACHE_HOME");
+    return text_of("%s/.cache/wrongrows/%s", home, relative);
+}
+
 const char *program_path(enum backend backend, enum variant variant, const char *bug)
 {
+    if (variant == VARIANT_ATTEMPT && !keeps_attempts())
+        return cache_path(text_of("%s/attempt/%s", backend_names[backend], bug));
     if (same(bug, SURVEY) && variant == VARIANT_BUGGY)
         return home_path(joined(backend_names[backend], "/", "survey"));
     return home_path(text_of("%s/%s/%s", backend_names[backend],
@@ -83,6 +101,8 @@ static void take_record(struct entry *bug, const struct csv_record *record)
         bug->race = field[1];
     else if (same(field[0], "jit"))
         bug->jit = same(field[1], "yes");
+    else if (same(field[0], "needs_gpu"))
+        bug->needs_gpu = same(field[1], "yes");
     else if (same(field[0], "source"))
         APPEND(bug->sources, field[1]);
     else if (same(field[0], "recheck"))

@@ -32,6 +32,7 @@ struct entry {
     const char *direct_signature, *replay_signature; /* "none", "some" or "all" go wrong */
     const char *race;                                /* the setting that sizes it, or "" */
     bool jit;                                        /* it is also run with CUDA_FORCE_PTX_JIT=1 */
+    bool needs_gpu;                                  /* the CPU model cannot show it */
     bool has_fix;
     struct strings sources;
     struct strings rechecks;         /* options for further runs of an attempt, space-separated */
@@ -46,6 +47,10 @@ struct entry {
 
 /* Asks a program about the bug of that name and those assignments. Dies if it refuses an option. */
 struct entry describe_entry(const struct entry *known, const struct run_options *options);
+
+/* A build folder keeps the programs of attempts. An installed kit leaves them in the user's cache.
+ */
+bool keeps_attempts(void);
 
 /* Where the program of that backend and variant is. */
 const char *program_path(enum backend backend, enum variant variant, const char *bug);
