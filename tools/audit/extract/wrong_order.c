@@ -10,26 +10,18 @@
  */
 #include "extraction.h"
 
-#include "audit/launch/gpu_collector.h"
 #include "system/child.h"
 #include "system/files.h"
 
-#include <libgen.h>
 #include <stdlib.h>
 
 enum { EXIT_BAD_ACCESS = 9 };
 
-/* NVIDIA ships it with the toolkit, and with the Sanitizer API. */
 static const char *find_memcheck(void)
 {
-    const char *api = dirname(text_of("%s", choose_gpu_collector()->fit.sanitizer));
-    const struct strings places =
-        STRINGS("compute-sanitizer", text_of("%s/bin/compute-sanitizer", getenv("CUDA_HOME")),
-                text_of("%s/compute-sanitizer", api), text_of("%s/../bin/compute-sanitizer", api));
-    const size_t count = *api == '/' ? places.count : 2;
-    for (size_t i = 0; i < count; i++)
-        if (find_program(places.items[i]))
-            return absolute_path(find_program(places.items[i]));
+    const char *path = find_program("compute-sanitizer");
+    if (path || (path = find_program(text_of("%s/bin/compute-sanitizer", getenv("CUDA_HOME")))))
+        return absolute_path(path);
     cannot_bundle("the wrong order could fault the GPU, and compute-sanitizer, which rules that "
                   "out, is not on PATH. It comes with the CUDA toolkit");
 }
