@@ -54,12 +54,13 @@ static void the_search_finds_the_first_item_that_is_not_below_the_key(void **sta
     }
 }
 
-enum { BYTES = 64 };
+enum { BYTES = 4096 };
 
 static struct span random_span(uint64_t *seed)
 {
     const uint64_t low = random_below(seed, BYTES - 8);
-    return (struct span){low, low + random_below(seed, 9)};
+    const bool is_long = random_below(seed, 1500) == 0;
+    return (struct span){low, low + random_below(seed, is_long ? BYTES - (uint32_t)low : 9)};
 }
 
 static void a_map_agrees_with_an_array_of_bytes(void **state)
@@ -72,7 +73,7 @@ static void a_map_agrees_with_an_array_of_bytes(void **state)
     struct address_map map = {0};
     uint32_t values[BYTES] = {0};
     uint64_t seed = 1;
-    for (int round = 0; round < 1000; round++) {
+    for (int round = 0; round < 10000; round++) {
         const struct entry put = {random_span(&seed), random_below(&seed, 4)};
         if (put.value)
             map_put(&map, &put, sizeof put);
@@ -80,6 +81,8 @@ static void a_map_agrees_with_an_array_of_bytes(void **state)
             map_erase(&map, put.span);
         for (uint64_t at = put.span.low; at < put.span.high; at++)
             values[at] = put.value;
+        if (round % 10)
+            continue;
         uint32_t found[BYTES] = {0};
         MAP_EACH (const struct entry, entry, &map, 0, BYTES)
             for (uint64_t at = entry->span.low; at < entry->span.high; at++)

@@ -3,10 +3,7 @@
  * checks need that map for: guesses from pointer arguments, the sizes of frees, and writes to the
  * host's memory.
  */
-#include "audit/recording/digits.h"
 #include "checks.h"
-
-#include <string.h>
 
 enum { MOST_FLAG_BYTES = 64, LOOKUP_COST = 8 };
 
@@ -31,13 +28,13 @@ struct scan {
 };
 
 /* Each word of an argument that points into known memory, as one byte. */
-static void add_guesses(struct scan *scan, struct operation operation, const char *arguments)
+static void add_guesses(struct scan *scan, struct operation operation, struct task_words words)
 {
-    scan->audit->cost += strlen(arguments) / WORD_DIGITS;
-    for (struct argument_words words = {.rest = arguments}; next_word(&words);) {
-        scan->audit->cost += words.word ? LOOKUP_COST : 0;
-        if (words.word && map_first(&scan->map, words.word, words.word + 1))
-            footprint_add(&scan->accesses, (struct memory_access){.extent = {words.word, 1, 1, 0},
+    scan->audit->cost += LOOKUP_COST * words.count;
+    for (size_t i = 0; i < words.count; i++) {
+        const uint64_t word = words.items[i].value;
+        if (map_first(&scan->map, word, word + 1))
+            footprint_add(&scan->accesses, (struct memory_access){.extent = {word, 1, 1, 0},
                                                                   .operation = operation,
                                                                   .role = ROLE_MAY_TOUCH});
     }
@@ -117,7 +114,7 @@ static void gather_accesses(struct scan *scan, struct operation operation, struc
         return;
     state->unknown_writes = !state->task->arguments;
     const size_t first = scan->accesses.count;
-    add_guesses(scan, operation, state->unknown_writes ? "" : state->task->arguments);
+    add_guesses(scan, operation, words_of(state->task));
     for (size_t i = first; observed->tracing && i < scan->accesses.count; i++)
         derive(audit, operation, scan->accesses.items[i].extent);
 }

@@ -1,8 +1,8 @@
 /*
  * Leaves out work that cannot show a new conflict, since a server may repeat one launch a million
  * times. A submission is alone if every other one is before it or after it. It can race only within
- * itself, so it is left out if it is direct or a repeat. Of a repeat that is not alone, only the
- * nodes are kept that share a range of addresses with another stream's work.
+ * itself, so it is left out if it is direct, a repeat or a graph with no branches. Of a repeat that
+ * is not alone, only the nodes are kept that share a range of addresses with another stream's work.
  *
  * For example, stream 1 replays a graph that writes X and Y, and stream 2 reads Y. The first
  * launch is searched whole. Of each skipped launch after it, only the write to Y is searched.
@@ -132,7 +132,8 @@ struct nodes selected_nodes(const struct audit *audit, const struct selection *s
                             uint32_t op)
 {
     const struct submission *submission = audit->process->submissions.items[op];
-    if (selection->alone[op] && (!submission->graph || repeats(submission)))
+    if (selection->alone[op] &&
+        (!submission->graph || repeats(submission) || is_one_chain(audit->process, op)))
         return (struct nodes){0};
     if (!repeats(submission))
         return judged_nodes(audit, op);

@@ -7,7 +7,6 @@
  *     cache[slots[i]] = in[i];   a part of `cache`, and `slots` changes: it may be steered
  *     if (*enabled) out[i] = 0;  all of `out`, but one word can turn that off, or choose a buffer
  */
-#include "audit/recording/digits.h"
 #include "checks.h"
 
 enum { WORD_BYTES = 8 };
@@ -26,9 +25,10 @@ static void note_change(struct audit *audit, uint64_t low, uint64_t high, uint32
 /* A skipped kernel may write wherever its pointers lead. */
 static void note_pointers(struct audit *audit, const struct task *task, uint32_t op)
 {
-    for (struct argument_words words = {.rest = task->arguments}; next_word(&words);)
-        if (may_be_address(words.word))
-            note_change(audit, words.word, words.word + 1, op);
+    const struct task_words words = words_of(task);
+    for (size_t i = 0; i < words.count; i++)
+        if (may_be_address(words.items[i].value))
+            note_change(audit, words.items[i].value, words.items[i].value + 1, op);
 }
 
 static void list_changes(struct audit *audit)

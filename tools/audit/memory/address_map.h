@@ -2,7 +2,7 @@
  * A map from spans of addresses to the caller's values. An entry is a struct of the caller's whose
  * first member is a `struct span`; all entries of one map have one type. A map of bare spans is a
  * set. Entries never overlap: putting B at [4, 6) over A at [0, 9) leaves A at [0, 4), B, and a
- * copy of A at [6, 9). A change to the map may free any entry that it touches.
+ * copy of A at [6, 9). A change to the map may move or free any entry that it touches.
  */
 #ifndef WRONGROWS_AUDIT_ADDRESS_MAP_H
 #define WRONGROWS_AUDIT_ADDRESS_MAP_H
@@ -23,8 +23,9 @@ static inline struct span span_within(struct span a, struct span b)
 
 /* It starts zeroed, and needs map_clear() at the end. */
 struct address_map {
-    void *root;
-    size_t entry_size;
+    struct map_run **runs;
+    uint64_t *ends; /* of each run's last entry */
+    size_t count, capacity, entry_size;
 };
 
 /* The lowest entry with a byte from `low` up to `high`, or NULL. It may extend beyond them. */

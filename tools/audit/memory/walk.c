@@ -1,7 +1,5 @@
 #include "walk.h"
 
-#include "audit/recording/digits.h"
-
 #include <assert.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,9 +56,9 @@ static struct pointers find_pointers(struct walk *walk, const struct task *task)
         add_pointer(walk, task->from.address, 0, true);
     if (task->kind == TASK_COPY || task->kind == TASK_MEMSET)
         add_pointer(walk, task->to.address, 1, true);
-    const char *arguments = task->kind == TASK_KERNEL ? task->arguments : NULL;
-    for (struct argument_words words = {.rest = arguments}; next_word(&words);)
-        add_pointer(walk, words.word, (size_t)(words.digits - arguments), false);
+    const struct task_words words = words_of(task);
+    for (size_t i = 0; i < words.count; i++)
+        add_pointer(walk, words.items[i].value, words.items[i].position, false);
     return (struct pointers){walk->state->found.items, walk->state->found.count};
 }
 

@@ -489,6 +489,11 @@ static const struct graph_order *graph_order_of(const struct process *process, u
     return &process->order->graphs[process->submissions.items[op]->graph->index];
 }
 
+bool is_one_chain(const struct process *process, uint32_t op)
+{
+    return graph_order_of(process, op)->chains <= 1;
+}
+
 /* The event nodes by which the operation is known complete before its launch is. */
 static struct event_nodes exits_of(const struct process *process, struct operation operation)
 {

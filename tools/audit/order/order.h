@@ -17,6 +17,9 @@ uint32_t order_stopped_at(const struct process *process);
  */
 bool ordered_before(const struct process *process, struct operation a, struct operation b);
 
+/* Whether the launch's nodes run one after another. */
+bool is_one_chain(const struct process *process, uint32_t op);
+
 /* The line at which the host came to know that the operation was complete, or NEVER. */
 uint32_t known_complete(const struct process *process, struct operation operation);
 

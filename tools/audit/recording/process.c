@@ -24,7 +24,9 @@ const struct observed *observed_of(const struct process *process, struct operati
     static const struct observed blank;
     if (!process->submissions.items[operation.op]->observed)
         return &blank;
-    const struct observed *observed = table_get(&process->observations, operation_key(operation));
+    struct observed *const *group = table_get(&process->observations, group_key(operation));
+    /* A direct operation's group has only that one. */
+    const struct observed *observed = group ? group[operation.node % GROUP_NODES] : NULL;
     return observed ? observed : &blank;
 }
 

@@ -65,6 +65,28 @@ struct labels {
     const char *test;  /* the running pytest test, as in "tests/test_a.py::test_b" */
 };
 
+/* An aligned 8-byte word of a kernel's arguments that is not 0. Any such word may be a pointer. */
+struct task_word {
+    uint64_t value;
+    uint32_t position; /* of its digits in the arguments */
+};
+
+struct task_words {
+    const struct task_word *items;
+    size_t count;
+};
+
+/* Every task of a process is in one of these. */
+struct stored_task {
+    struct task task;
+    struct task_words words;
+};
+
+static inline struct task_words words_of(const struct task *task)
+{
+    return ((const struct stored_task *)(const void *)task)->words;
+}
+
 /* A node's task, for the launches from submission `since` on. */
 struct version {
     uint32_t since;
@@ -202,7 +224,7 @@ struct process {
     struct hash_table callers;      /* by a source location: the one that it was called from */
     struct hash_table caller_lists; /* by a C or C++ source location: its `struct strings` */
     struct hash_table forward_locations, definitions; /* by a source location; by a name */
-    struct hash_table observations;                   /* for observed_of() */
+    struct hash_table observations;                   /* by group_key(), for observed_of() */
     struct order *order;                              /* NULL until order_build() */
 };
 
@@ -242,6 +264,14 @@ struct recording {
 
 /* What the operation does, with the node as it was at that launch. NULL for node 0 of a launch. */
 const struct task *task_of(const struct process *process, struct operation operation);
+
+/* The table has a group for each run of so many nodes, so that a pass over them stays in cache. */
+enum { GROUP_NODES = 16 };
+
+static inline uint64_t group_key(struct operation operation)
+{
+    return (uint64_t)operation.op << 32 | operation.node / GROUP_NODES;
+}
 
 /* Never NULL: an operation of which nothing was said has a blank. */
 const struct observed *observed_of(const struct process *process, struct operation operation);

@@ -131,6 +131,18 @@ static void take_details(struct reading *reading, struct task *task)
     }
 }
 
+static struct task_words list_words(struct reading *reading, const char *arguments)
+{
+    static struct task_word found[MAX_LINE_BYTES / WORD_DIGITS];
+    size_t count = 0;
+    for (struct argument_words words = {.rest = arguments}; next_word(&words);)
+        if (words.word)
+            found[count++] = (struct task_word){words.word, (uint32_t)(words.digits - arguments)};
+    const size_t size = count * sizeof *found;
+    return (struct task_words){count ? memcpy(slab_take(&reading->slab, size), found, size) : NULL,
+                               count};
+}
+
 const struct task *take_task(struct reading *reading)
 {
     const uint64_t key = audit_key_with_text(0, reading->fields.rest ? reading->fields.rest : "");
@@ -139,10 +151,13 @@ const struct task *take_task(struct reading *reading)
         reading->fields.rest = NULL;
         return task;
     }
-    task = slab_take(&reading->slab, sizeof *task);
+    struct stored_task *stored = slab_take(&reading->slab, sizeof *stored);
+    task = &stored->task;
     task->location = take_location(reading);
     task->kind = TAKE_CHOICE(&reading->fields, "the task", TASK_WORDS);
     take_details(reading, task);
+    if (!reading->fields.problem)
+        stored->words = list_words(reading, task->arguments);
     table_put(&reading->tasks, key, task);
     return task;
 }
@@ -161,16 +176,20 @@ static struct observed *take_observed(struct reading *reading, enum task_kind ki
     if (!reading->fields.problem && task_of(process, operation)->kind != kind)
         refuse(&reading->fields, "only a %s has such a line, and this task is '%s'", kinds[kind],
                kinds[task_of(process, operation)->kind]);
-    struct observed *observed = table_get(&process->observations, operation_key(operation));
-    if (observed)
-        return observed;
-    observed = slab_take(&reading->slab, sizeof *observed);
-    if (!reading->fields.problem) {
-        observed->operation = operation;
-        table_put(&process->observations, operation_key(operation), observed);
+    if (reading->fields.problem)
+        return slab_take(&reading->slab, sizeof(struct observed));
+    struct observed **group = table_get(&process->observations, group_key(operation));
+    if (!group) {
+        group = slab_take(&reading->slab, (graph ? GROUP_NODES : 1) * sizeof(struct observed *));
+        table_put(&process->observations, group_key(operation), group);
         process->submissions.items[operation.op]->observed = true;
     }
-    return observed;
+    struct observed **observed = &group[operation.node % GROUP_NODES];
+    if (!*observed) {
+        *observed = slab_take(&reading->slab, sizeof **observed);
+        (*observed)->operation = operation;
+    }
+    return *observed;
 }
 
 void read_touch(struct reading *reading)
