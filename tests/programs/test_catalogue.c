@@ -122,6 +122,31 @@ static void fix_holds_back_to_back(void **state)
     assert_lacks(audit.err, "wrongrows: possible:");
 }
 
+/* Nothing in a recording of these is wrong: see docs/detectors.md. */
+#define BEYOND_THE_AUDIT                                                                           \
+    "bytes-vs-elements capture-only-flag null-block-nan stale-ready-flag warmup-mutates-state"
+
+static void the_audit_advises_its_fix(void **state)
+{
+    const char *bug = *state;
+    need_model(bug);
+    if (!is_the_kits_own(bug) || is_one_of(bug, BEYOND_THE_AUDIT))
+        skip();
+    const int steps = describes(bug, "race,") ? 4 : 12;
+    const long cases =
+        strtol(shell("\"$BUILD\"/model/repros/%s --describe | grep -c ^case,", bug).out, NULL, 10);
+    for (long i = 1; i <= cases; i++) {
+        const char *program =
+            text_of("\"$BUILD\"/model/repros/%s %s --case %ld", bug, small(bug), i);
+        const struct ran audit =
+            shell("\"$BUILD\"/wrongrows audit --backend model --eager '%s --direct %d --replays 0 "
+                  "|| :' -- %s --direct 0 --replays %d 2>&1 | sed -n '/^wrongrows: [a-z]*: "
+                  "[a-z-]*: /,$p' | sed '/^$/q'",
+                  program, steps, program, steps);
+        assert_contains(audit.out, text_of("see: wrongrows show %s --fix", bug));
+    }
+}
+
 static void fix_depends_on_its_graph(void **state)
 {
     const char *bug = *state;
@@ -199,6 +224,7 @@ int main(void)
         cmocka_unit_test(fix_holds_under_every_schedule),
         cmocka_unit_test(fix_holds_under_its_rechecks),
         cmocka_unit_test(fix_holds_back_to_back),
+        cmocka_unit_test(the_audit_advises_its_fix),
         cmocka_unit_test(fix_depends_on_its_graph),
         cmocka_unit_test(runs_on_the_gpu),
         cmocka_unit_test(the_diff_is_small_and_marked),

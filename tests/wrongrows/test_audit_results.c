@@ -124,6 +124,8 @@ static void no_output_replaces_a_file_that_is_named(void **state)
         "audit --json serve.py --eager 'python3 <serve.py' true",
         "audit --draw 'my plan.dot' --eager \"cat 'my plan.dot'\" true",
         "audit --draw 'my plan.dot' --eager 'cat my\\ plan.dot' true",
+        "audit --sarif serve.py -- python3 serve.py",
+        "audit --sarif serve.py --eager 'python3 serve.py' true",
         "audit --json new.json -- true --out new.json",
         "run --csv serve.py serve.py",
     };
@@ -139,6 +141,10 @@ static void no_output_replaces_a_file_that_is_named(void **state)
     assert_status(ran, 2);
     assert_string_equal(in_kit("cat out out2").out, "mine\nmine\n");
     assert_status(in_kit("wrongrows audit --from audit-out2 && grep -q errors audit-out"), 0);
+    assert_status(in_real_kit(AUDIT "--sarif out3 sh -c 'echo mine >out3; " WORKER "5'"), 2);
+    assert_status(in_kit("grep -x mine out3 && grep -q 'Successful\": false' audit-out3"), 0);
+    assert_refused("audit --from race --sarif race", "--sarif and --from are both race");
+    assert_refused("audit --from race --json x --sarif x", "--json and --sarif are both x");
 }
 
 static void finds_source_lines_under_any_names(void **state)

@@ -14,10 +14,10 @@
 static struct {
     struct subject_options subject;
     struct trace_options trace;
-    const char *eager;                /* a command for the shell, or NULL */
-    struct strings from, against;     /* recordings */
-    const char *ignore;               /* a file to read, or NULL */
-    const char *json, *draw, *record; /* files to write, or NULL */
+    const char *eager;                        /* a command for the shell, or NULL */
+    struct strings from, against;             /* recordings */
+    const char *ignore;                       /* a file to read, or NULL */
+    const char *json, *sarif, *draw, *record; /* files to write, or NULL */
     bool plain;
 } options = {.subject.seed = NO_NUMBER, .trace.skip = NO_NUMBER};
 
@@ -33,6 +33,8 @@ static const struct option_rule rules[] = {
     {"ignore", "FILE", "findings that are known, by kind and name", .text = &options.ignore,
      .path = INPUT_FILE},
     {"json", "FILE", "save the findings, and what was traced and skipped", .text = &options.json,
+     .path = OUTPUT_FILE},
+    {"sarif", "FILE", "save the findings as SARIF, for a pull request", .text = &options.sarif,
      .path = OUTPUT_FILE},
     {"draw", "FILE.svg|png|pdf|dot", "draw the operations, their order and the conflicts",
      .text = &options.draw, .path = OUTPUT_FILE},
@@ -56,8 +58,10 @@ static struct strings take_more_recordings(struct strings words)
 
 static void check_recordings(const char *option, struct strings paths)
 {
-    const char *const outputs[][2] = {
-        {"--json", options.json}, {"--draw", options.draw}, {"--record", options.record}};
+    const char *const outputs[][2] = {{"--json", options.json},
+                                      {"--sarif", options.sarif},
+                                      {"--draw", options.draw},
+                                      {"--record", options.record}};
     for (size_t i = 0; i < paths.count; i++) {
         for (size_t j = 0; j < LENGTH(outputs); j++)
             if (outputs[j][1] && same_file(outputs[j][1], paths.items[i]))
@@ -82,7 +86,8 @@ static void check_usage(void)
         die("--from runs nothing, so it takes no command; and there is no recording %s",
             subject->command.items[0]);
     if (options.from.count && has_options_for_a_run)
-        die("--from runs nothing, so it takes only --against, --ignore, --json and --draw");
+        die("--from runs nothing, so it takes only --against, --ignore, --json, --sarif and "
+            "--draw");
     if (options.eager && options.against.count)
         die("--eager makes the recording that --against would read, so give only one of them");
     if (options.plain && !options.record)
@@ -160,7 +165,7 @@ static const struct recording *record_eager(struct subject subject)
 /* An output that is not there before the run, and is there after it, is the command's own file. */
 static struct strings absent_outputs(void)
 {
-    const char *const outputs[] = {options.json, options.draw, options.record};
+    const char *const outputs[] = {options.json, options.sarif, options.draw, options.record};
     struct strings absent = {0};
     for (size_t i = 0; i < LENGTH(outputs); i++)
         if (outputs[i] && !file_exists(outputs[i]))
@@ -202,6 +207,7 @@ static const struct recording *record(struct subject subject, const struct key *
     finish_despite_signals();
     const struct ending ending = subject_run(&subject, &collector);
     spare_if_made(&options.json, absent, faults);
+    spare_if_made(&options.sarif, absent, faults);
     spare_if_made(&options.draw, absent, faults);
     spare_if_made(&options.record, absent, faults);
     struct recording *recording = allocate(1, sizeof *recording);
@@ -274,6 +280,9 @@ static int audit(struct arguments arguments)
     const char *json = options.json ? report_json(&report) : NULL;
     if (json)
         note_fault(&faults, file_write(options.json, json, strlen(json)));
+    const char *sarif = options.sarif ? report_sarif(&report, faults) : NULL;
+    if (sarif)
+        note_fault(&faults, file_write(options.sarif, sarif, strlen(sarif)));
     if (options.draw)
         note_fault(&faults, draw_report(&report, options.draw));
     for (size_t i = 0; i < faults.count; i++)

@@ -19,13 +19,16 @@ struct wait {
 
     /* Source locations. An operation that has none goes by its name. */
     const char *before;
-    const char *awaited; /* of a branch: where the other branch's operation was captured */
+    const char *awaited; /* of the operation that it is for */
 };
 
 struct waits {
     struct wait *items;
     size_t count;
 };
+
+/* The line of the recording that has the later side. */
+uint32_t race_line(const struct race *race);
 
 /* Those that the finding's races need. The first is for the race that it shows. */
 struct waits waits_for(const struct finding *finding);
@@ -37,5 +40,11 @@ struct waits waits_for(const struct finding *finding);
  */
 bool waits_cure(struct waits waits, struct waits further, const struct finding *finding,
                 int64_t *budget);
+
+/*
+ * If each of the others is the same line of source as one of the waits, this adds them and returns
+ * true. One line runs in a warm-up and in a capture, and with each size of a kernel.
+ */
+bool adopt_waits(struct waits *waits, struct waits others, int64_t *budget);
 
 #endif

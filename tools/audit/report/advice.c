@@ -13,7 +13,8 @@ static const struct lesson
     BRANCH_WAIT = {"early-fork", "the two must run one after the other",
                    "add the wait, or move the fork or the join so that it orders them"},
     POOL_ALIAS = {"side-stream-pool-alias", "the memory comes from a pool or an allocator",
-                  "keep it until the other stream is done with it, and only then release it"},
+                  "release the tensor only when the other stream is done with it, or call "
+                  "record_stream() on it"},
     SCRATCH = {"shared-scratch", "the two are meant to overlap",
                "give each stream a buffer of its own"},
     CONSTANT = {"shared-constant", "this is a __constant__ or __device__ variable",
@@ -118,6 +119,18 @@ static bool has_shared_scratch(const struct reported *reported)
     return false;
 }
 
+/* A kernel that reads the bytes which it overwrites did not take them for a new tensor. */
+static bool later_works_in_place(const struct finding *finding)
+{
+    const struct observed *later =
+        observed_of(finding->process, finding->participants[1].operation);
+    for (const struct touch *touch = later->touches; touch; touch = touch->next)
+        if (touch->access == ACCESS_READ && touch->extent.address <= finding->address &&
+            finding->address < extent_end(touch->extent))
+            return true;
+    return false;
+}
+
 static struct advice advice_on_race(const struct reported *reported)
 {
     const struct finding *finding = &reported->finding;
@@ -145,7 +158,7 @@ static struct advice advice_on_race(const struct reported *reported)
     if (written_by_default_stream)
         return either(&DEFAULT_STREAM, &STREAM_WAIT);
     const bool needs_the_data = later->role != ROLE_WRITES;
-    if (needs_the_data)
+    if (needs_the_data || later_works_in_place(finding))
         return one(wait);
 
     /* The later one overwrites. Any block but a framework's tensor may be a pool of the user's. */

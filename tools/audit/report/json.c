@@ -97,7 +97,7 @@ static const char *waits_json(const struct reported *reported)
     for (const struct wait *wait = waits.items; items.count < waits.count; wait++)
         APPEND(items,
                text_of("{\"waiter\": \"%s\", \"before\": %s, \"waiting_stream\": %s, "
-                       "\"awaited_stream\": %s, \"awaited_branch\": %s, \"text\": %s}",
+                       "\"awaited_stream\": %s, \"awaited_at\": %s, \"text\": %s}",
                        waiters[wait->waiter], json_quoted(*wait->before ? wait->before : NULL),
                        number_or_null(wait->stream), number_or_null(wait->awaited_stream),
                        json_quoted(*wait->awaited ? wait->awaited : NULL),

@@ -18,13 +18,6 @@ struct causes {
     size_t count;
 };
 
-/* The line of the recording at which the first race became one. */
-static uint32_t first_line(const struct finding *finding)
-{
-    const struct race *race = &finding->races.items[0];
-    return race->host ? race->host->line : race->process->submissions.items[race->later.op]->line;
-}
-
 /* Errors go first. Of two races with one later operation, the closer one's wait may cure both. */
 static int by_first_race(const void *left, const void *right)
 {
@@ -32,7 +25,7 @@ static int by_first_race(const void *left, const void *right)
                           *b = *(struct reported *const *)right;
     const struct race *ours = &a->finding.races.items[0], *theirs = &b->finding.races.items[0];
     const uint64_t keys[][2] = {{a->finding.level, b->finding.level},
-                                {first_line(&a->finding), first_line(&b->finding)},
+                                {race_line(ours), race_line(theirs)},
                                 {ours->later.node, theirs->later.node},
                                 {operation_key(theirs->earlier), operation_key(ours->earlier)},
                                 {a->number, b->number}};
@@ -48,21 +41,48 @@ static void merge(struct reported *reported, struct reported *cause)
     APPEND(cause->merged, reported);
 }
 
+static uint32_t where_made(const struct tensor *tensor)
+{
+    return tensor ? tensor->made.location : 0;
+}
+
+/* Where the fix is no wait, it is about one line's tensors, and leaves other races as they are. */
+static bool fix_applies(const struct reported *cause, const struct reported *reported)
+{
+    const struct tensor *ours = cause->finding.tensors[0], *theirs = reported->finding.tensors[0];
+    const bool same_line = where_made(ours) && where_made(theirs) &&
+                           same(cause->finding.process->texts.items[where_made(ours)],
+                                reported->finding.process->texts.items[where_made(theirs)]);
+    return !cause->advice.is_no_wait || (cause->advice.lessons[0] == reported->advice.lessons[0] &&
+                                         (ours == theirs || same_line));
+}
+
+/* `second` is another cause, whose wait may help; or NULL. */
+static bool try_merging(struct reported *reported, struct reported *cause,
+                        const struct reported *second, int64_t *budget)
+{
+    if (--*budget <= 0 || !fix_applies(cause, reported) ||
+        (second && !fix_applies(second, reported)))
+        return false;
+    const struct waits further = second ? second->waits : (struct waits){0};
+    const bool is_cured = waits_cure(cause->waits, further, &reported->finding, budget) ||
+                          (!second && adopt_waits(&cause->waits, reported->waits, budget));
+    if (!is_cured)
+        return false;
+    merge(reported, cause);
+    reported->also_needs = second ? second->number : 0;
+    return true;
+}
+
 static bool merge_race(struct reported *reported, struct causes causes, int64_t *budget)
 {
-    for (size_t i = 0; *budget > 0 && i < causes.count; i++)
-        if (waits_cure(causes.items[i]->waits, (struct waits){0}, &reported->finding, budget)) {
-            merge(reported, causes.items[i]);
+    for (size_t i = 0; i < causes.count; i++)
+        if (try_merging(reported, causes.items[i], NULL, budget))
             return true;
-        }
     for (size_t i = 0; *budget > 0 && i < causes.count; i++)
-        for (size_t j = 0; j < causes.count && --*budget > 0; j++)
-            if (i != j && waits_cure(causes.items[i]->waits, causes.items[j]->waits,
-                                     &reported->finding, budget)) {
-                merge(reported, causes.items[i]);
-                reported->also_needs = causes.items[j]->number;
+        for (size_t j = 0; j < causes.count; j++)
+            if (i != j && try_merging(reported, causes.items[i], causes.items[j], budget))
                 return true;
-            }
     return false;
 }
 
@@ -71,7 +91,6 @@ static void merge_races(struct report *report)
     struct causes races = {0}, causes = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
         struct reported *reported = &report->findings.items[i];
-        reported->waits = waits_for(&reported->finding);
         if (!reported->ignored && reported->finding.races.count)
             APPEND(races, reported);
     }

@@ -39,14 +39,11 @@ static void print_known_issues(const struct report *report, FILE *out)
 /* Lost data decides the exit code, so it is never crowded out. */
 static void print_notes(const struct analysis *analysis, FILE *out)
 {
-    static const char *const leads[] = {[NOTE_UNSEEN] = "wrongrows: not traced: ",
-                                        [NOTE_UNFOLLOWED] = "wrongrows: unknown order: ",
-                                        [NOTE_LOST] = "wrongrows: lost: "};
     size_t shown = 0;
     for (int kind = NOTE_LOST; kind >= NOTE_UNSEEN; kind--)
         for (size_t i = 0; i < analysis->notes.count && shown < MAX_NOTES; i++)
             if ((int)analysis->notes.items[i].kind == kind) {
-                say(out, leads[kind], analysis->notes.items[i].text);
+                say(out, "wrongrows: ", note_text(&analysis->notes.items[i]));
                 shown++;
             }
     if (shown < analysis->notes.count)

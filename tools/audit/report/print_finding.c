@@ -58,19 +58,16 @@ static void print_heading(const struct printer *printer, const struct reported *
     fputc('\n', printer->out);
 }
 
-static const char *file_and_line(const char *location)
-{
-    const char *slash = strrchr(location, '/');
-    return slash ? slash + 1 : location;
-}
-
-/* The folder is left out if it is the one that was just shown. */
+/* The folder is left out if it was just shown, and so is the one that holds Python's packages. */
 static const char *caller_text(const char *caller, const char *callee)
 {
     const size_t folder = (size_t)(file_and_line(caller) - caller);
     const bool same_folder =
         folder == (size_t)(file_and_line(callee) - callee) && strncmp(caller, callee, folder) == 0;
-    return same_folder ? file_and_line(caller) : short_location(caller);
+    if (same_folder)
+        return file_and_line(caller);
+    const char *packages = strstr(caller, "/site-packages/");
+    return packages ? strchr(packages + 1, '/') + 1 : short_location(caller);
 }
 
 static void print_excerpt(const struct printer *printer, const char *location)
@@ -129,18 +126,12 @@ static bool is_only_a_release(const struct finding *finding, const struct partic
 static void print_tensors(const struct printer *printer)
 {
     const struct finding *finding = printer->finding;
-    const bool is_stale = finding->kind == FINDING_STALE;
-    const char *const leads[] = {is_stale ? "the old tensor" : "the tensor",
-                                 is_stale ? "the tensor with the new data"
-                                 : finding->kind == FINDING_DEAD
-                                     ? "the tensor that has its bytes now"
-                                     : "the tensor that reuses its bytes"};
     for (size_t i = 0; i < LENGTH(finding->tensors) && finding->tensors[i]; i++) {
         const struct tensor *tensor = finding->tensors[i];
-        put_line(printer, 2, BOLD, leads[i], text_of(" (%s)", size_text(size_of(tensor))));
+        put_line(printer, 2, BOLD, tensor_title(finding, i),
+                 text_of(" (%s)", size_text(size_of(tensor))));
         print_side_source(printer, "made at", tensor->made.location);
-        /* Any other release comes later, and is no part of the mistake. */
-        if (i == 0 && (finding->kind == FINDING_DEAD || finding->tensors[1]))
+        if (release_matters(finding, i))
             print_side_source(printer, "released at", tensor->released.location);
     }
 }
@@ -176,10 +167,7 @@ static void print_merged(const struct printer *printer, const struct reported *r
     const size_t count = reported->merged.count;
     if (!count)
         return;
-    put_remark(printer, "also",
-               printer->finding->kind == FINDING_DEAD
-                   ? text_of("the same fix cures %s", counted((long)count, "more use"))
-                   : text_of("the same fix cures %s", counted((long)count, "more race")));
+    put_remark(printer, "also", merged_text(reported));
     for (size_t i = 0; i < count && i < MOST_MERGED; i++)
         put_line(printer, 4, NULL, "", brief_finding(printer->report, reported->merged.items[i]));
     if (count > MOST_MERGED)
@@ -212,8 +200,9 @@ static void print_waits(const struct printer *printer, struct waits waits)
 {
     for (size_t i = 0; i < waits.count && i < MOST_WAITS; i++) {
         put_remark(printer, "missing wait", wait_text(&waits.items[i]));
-        if (!is_quoted_above(printer->finding, waits.items[i].before))
-            print_excerpt(printer, waits.items[i].before);
+        if (source_line_of(waits.items[i].before).path &&
+            !is_quoted_above(printer->finding, waits.items[i].before))
+            print_source(printer, "at", waits.items[i].before, (struct strings){0}, 0);
     }
     if (waits.count > MOST_WAITS)
         put_remark(printer, "missing wait",

@@ -17,6 +17,9 @@ static void add(struct report *report, struct reported reported, struct ignores 
 {
     reported.number = report->findings.count + 1;
     reported.ignored = reported.finding.known_issue || is_ignored(ignores, &reported.finding);
+    reported.waits = waits_for(&reported.finding);
+    if (!reported.finding.known_issue)
+        reported.advice = advice_on(report, &reported);
     APPEND(report->findings, reported);
 }
 
@@ -96,7 +99,8 @@ static void advise_and_count(struct report *report)
         struct reported *reported = &report->findings.items[i];
         if (reported->finding.known_issue)
             continue;
-        reported->advice = advice_on(report, reported->cause ? reported->cause : reported);
+        if (reported->merged.count) /* these are further evidence */
+            reported->advice = advice_on(report, reported);
         report->ignored += reported->ignored;
         report->errors += is_shown_error(reported);
         report->possible += is_shown(reported) && reported->finding.level == LEVEL_POSSIBLE;
@@ -120,11 +124,14 @@ struct report report_of(const struct recording *recording, const struct recordin
     return report;
 }
 
-int report_exit_code(const struct report *report)
+bool report_fell_short(const struct report *report)
 {
     const struct coverage *coverage = &report->analysis.coverage;
-    if (report->errors)
-        return EXIT_WRONG;
     const bool refused = report->comparison && report->comparison->refusal;
-    return coverage->nothing_audited || coverage->lost || refused ? EXIT_ERROR : EXIT_CLEAN;
+    return coverage->nothing_audited || coverage->lost || refused;
+}
+
+int report_exit_code(const struct report *report)
+{
+    return report->errors ? EXIT_WRONG : report_fell_short(report) ? EXIT_ERROR : EXIT_CLEAN;
 }

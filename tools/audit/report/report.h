@@ -63,7 +63,10 @@ struct report {
 struct report report_of(const struct recording *recording, const struct recording *eager,
                         struct ignores ignores);
 
-/* EXIT_WRONG with an error; EXIT_ERROR if nothing was audited or compared, or data was lost. */
+/* Whether nothing was audited or compared, or data was lost. */
+bool report_fell_short(const struct report *report);
+
+/* EXIT_WRONG with an error; or else EXIT_ERROR if it fell short. */
 int report_exit_code(const struct report *report);
 
 /* The first findings, what was not traced, and the summary. */
@@ -73,6 +76,9 @@ void report_print(const struct report *report, FILE *out);
 void report_print_finding(const struct report *report, const struct reported *reported, FILE *out);
 
 const char *report_json(const struct report *report);
+
+/* `faults` are what went wrong around the audit, such as a command that failed. */
+const char *report_sarif(const struct report *report, struct strings faults);
 
 /* A Graphviz picture of the first findings, or with none of the first graph. */
 const char *report_dot(const struct report *report);
@@ -85,7 +91,7 @@ bool same_site(const struct participant *a, const struct participant *b);
 
 /* ---- merge.c */
 
-/* Gives each finding its waits, and its cause if it has one. An ignored finding stays by itself. */
+/* Gives each finding its cause, if it has one. An ignored finding stays by itself. */
 void merge_findings(struct report *report);
 
 /* ---- advice.c */
@@ -105,6 +111,21 @@ const char *role_word(enum role role);
 const char *size_text(uint64_t bytes);
 
 const char *message_for(const struct finding *finding);
+
+/* "not traced: a second GPU". */
+const char *note_text(const struct note *note);
+
+/* "the old tensor", for one of the finding's. */
+const char *tensor_title(const struct finding *finding, size_t index);
+
+/* Whether that tensor's release is a part of the mistake, and does not only come later. */
+bool release_matters(const struct finding *finding, size_t index);
+
+/* "the same wait cures 3 more races". */
+const char *merged_text(const struct reported *reported);
+
+/* Without any folder. */
+const char *file_and_line(const char *location);
 
 /* "read by attend". */
 const char *participant_action(const struct participant *participant);

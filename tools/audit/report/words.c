@@ -4,6 +4,7 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 const char *kind_word(enum finding_kind kind)
 {
@@ -27,6 +28,12 @@ const char *size_text(uint64_t bytes)
     for (; unit < LENGTH(units) && bytes && bytes % 1024 == 0; unit++)
         bytes /= 1024;
     return unit ? text_of("%" PRIu64 " %s", bytes, units[unit - 1]) : counted((long)bytes, "byte");
+}
+
+const char *file_and_line(const char *location)
+{
+    const char *slash = strrchr(location, '/');
+    return slash ? slash + 1 : location;
 }
 
 static const char *noun_for(const struct participant *participant)
@@ -163,6 +170,32 @@ const char *message_for(const struct finding *finding)
     }
 }
 
+const char *note_text(const struct note *note)
+{
+    static const char *const leads[] = {
+        [NOTE_UNSEEN] = "not traced", [NOTE_UNFOLLOWED] = "unknown order", [NOTE_LOST] = "lost"};
+    return text_of("%s: %s", leads[note->kind], note->text);
+}
+
+const char *tensor_title(const struct finding *finding, size_t index)
+{
+    if (finding->kind == FINDING_STALE)
+        return index ? "the tensor with the new data" : "the old tensor";
+    return index ? "the tensor that reuses its bytes" : "the tensor";
+}
+
+bool release_matters(const struct finding *finding, size_t index)
+{
+    return index == 0 && (finding->kind == FINDING_DEAD || finding->tensors[1]);
+}
+
+const char *merged_text(const struct reported *reported)
+{
+    return text_of("the same %s cures %s", waits_to_show(reported).count ? "wait" : "fix",
+                   counted((long)reported->merged.count,
+                           reported->finding.kind == FINDING_DEAD ? "more use" : "more race"));
+}
+
 struct waits waits_to_show(const struct reported *reported)
 {
     struct waits shown = {0};
@@ -179,7 +212,7 @@ struct waits waits_to_show(const struct reported *reported)
 static const char *site_text(const char *site)
 {
     if (source_line_of(site).path)
-        return short_location(site);
+        return file_and_line(site);
     return *site ? short_name(site) : "the later operation";
 }
 
