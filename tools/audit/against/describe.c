@@ -109,6 +109,8 @@ static const char *describe_data(struct frozen *frozen, struct cause cause,
     const struct origin ours = operand_at(cause.op, position)->origin;
     const struct origin theirs = operand_at(cause.op->partner, position)->origin;
     const enum difference_kind kind = cause.difference->kind;
+    if (ours.writer)
+        frozen->last_writer = ours.writer->operation;
     if (kind == FROZEN_ADDRESS)
         return describe_address(frozen, cause, ours, theirs);
     if (kind == MISSING_OPERATION) {

@@ -119,8 +119,8 @@ static void print_participant(const struct printer *printer, const struct partic
 /* The tensor shows its own release. */
 static bool is_only_a_release(const struct finding *finding, const struct participant *participant)
 {
-    return finding->kind == FINDING_DEAD && participant->role == ROLE_FREES &&
-           !participant->operation.op;
+    return finding->kind == FINDING_DEAD && participant != &finding->participants[0] &&
+           participant->role == ROLE_FREES;
 }
 
 static void print_tensors(const struct printer *printer)

@@ -32,6 +32,16 @@ static bool share_an_operation(const struct finding *a, const struct finding *b)
     return false;
 }
 
+/* Whether the replays read what this finding's operation should not have written. */
+static bool wrote_the_data(const struct finding *finding, const struct frozen *frozen)
+{
+    if (!frozen->last_writer.op || finding->participants[0].role == ROLE_READS)
+        return false;
+    const struct participant writer =
+        participant_of(frozen->finding.process, frozen->last_writer, ROLE_WRITES);
+    return same_site(&finding->participants[0], &writer);
+}
+
 static bool has_process(const struct finding *finding, const struct process *process)
 {
     for (size_t i = 0; i < finding->processes.count; i++)
@@ -51,8 +61,9 @@ static bool repeats_an_error(const struct report *report, const struct frozen *f
         if (!says_why || other->level != LEVEL_ERROR ||
             !has_process(other, frozen->finding.process))
             continue;
-        if (is_about_data ? share_an_operation(other, &frozen->finding)
-                          : frozen->kind == PADDING_STORE && frozen->finding.doubt)
+        if (is_about_data
+                ? share_an_operation(other, &frozen->finding) || wrote_the_data(other, frozen)
+                : frozen->kind == PADDING_STORE && frozen->finding.doubt)
             return true;
     }
     return false;
