@@ -88,6 +88,7 @@ portable() {
         }
         { sub(/ at \/.*\/repros\//, " at repros/"); sub(/ at \/.*\/tmp\.[^\/]*\/work\//, " at ") }
         { sub(/ at \/.*\/common\//, " at common/") }
+        { sub(/ from \/.*\/repros\//, " from repros/"); sub(/ from \/.*\/common\//, " from common/") }
         /^Using the CPU model/, /^$/ { next }
         /^  build\/[^ ]*$/ || /^Building[.]+$/ || /^g?make(\[[0-9]+\])?: / { next }
         item != "" && /^  [^ ]/ { item = item "\n" $0; next }

@@ -93,7 +93,7 @@ void page_verbatim_paths(struct page *page, struct strings lines)
         return;
     }
     for (size_t i = 0; i < lines.count; i++) {
-        if (strchr(lines.items[i], '/'))
+        if (strpbrk(lines.items[i], "/|"))
             fprintf(page->out, "  %s\n", printable(lines.items[i]));
         else
             print_wrapped(page, PLAIN, "  ", lines.items[i]);

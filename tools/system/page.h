@@ -39,7 +39,7 @@ void page_item(struct page *page, const char *text);
 void page_items(struct page *page, struct strings items);
 void page_verbatim(struct page *page, struct strings lines);
 
-/* The same, but a line with a path stays whole, so that its columns stay in line. */
+/* The same, but a line with a path stays whole, and so does source that is quoted behind a bar. */
 void page_verbatim_paths(struct page *page, struct strings lines);
 
 /* Starts a section of a Markdown page. */

@@ -69,7 +69,7 @@ static void print_comparison(const struct comparison *comparison, FILE *out)
 /* "3 of 8", or "all 8", before a noun. */
 static const char *share_of(uint64_t part, uint64_t whole)
 {
-    return part == whole && whole > 1 ? "all" : text_of("%" PRIu64 " of", part);
+    return part == whole && whole > 2 ? "all" : text_of("%" PRIu64 " of", part);
 }
 
 static const char *what_was_traced(const struct report *report)
