@@ -58,13 +58,15 @@ works "$work/pipx/bin/wrongrows"
 UV_TOOL_DIR=$work/uv UV_TOOL_BIN_DIR=$work/uv-bin uv tool install -q --python python3 "$wheel"
 works "$work/uv-bin/wrongrows"
 
-# From source, by NVIDIA's compiler packages. One bug is enough, and it need not be fast.
-make -C "$checkout" dist DIST=ci BUILD="$work/dist" >/dev/null
-mv "$checkout/ci.tar.gz" .
-tar -xf ci.tar.gz
-find ci/repros ci/fixed -mindepth 1 -maxdepth 1 -type d ! -name frozen-scalar -exec rm -r {} +
+# From a git URL, by NVIDIA's compiler packages. One bug is enough, and it need not be fast.
+mkdir source
+tar -xf "$checkout/$(make -C "$checkout" --no-print-directory dist)" -C source --strip-components=1
+find source/repros source/fixed -mindepth 1 -maxdepth 1 -type d ! -name frozen-scalar -exec rm -r {} +
+git -C source init -q
+git -C source add .
+git -C source -c user.name=test -c user.email=test@example.invalid commit -qm test
 python3 -m venv from-source
-GENCODE=-arch=sm_90 CFLAGS=-O0 from-source/bin/pip install -q ./ci
-rm -r ci
+GENCODE=-arch=sm_90 CFLAGS=-O0 from-source/bin/pip install -q "git+file://${work// /%20}/source"
+rm -rf source
 works "$work/from-source/bin/wrongrows"
 echo "The packages install and work."

@@ -26,7 +26,8 @@ MODEL_ONLY = os.environ.get("NVCC") == ""
 KIT = "lib/wrongrows"
 
 OLDEST_NVCC = (12, 4)
-NEWEST_SANITIZER = (13, 5)
+NEWEST_SANITIZER_12 = (12, 9)
+NEWEST_SANITIZER_13 = (13, 5)
 # The first release of CUDA 13, since every driver for CUDA 13 can compile its PTX.
 NVIDIA_COMPILER = "cuda-toolkit[nvcc,nvvm,crt,cudart,cccl]==13.0.*"
 
@@ -52,20 +53,8 @@ def machine_nvcc() -> Release | None:
     return release if release and release >= OLDEST_NVCC else None
 
 
-def sanitizer_releases() -> list[Release]:
-    """The releases of NVIDIA's Sanitizer API that the wheel has collectors for."""
-    if PREBUILT:
-        collectors = Path(PREBUILT, KIT).glob("audit/*/libwrongrows-audit.so")
-        return [parse_release(collector.parent.name) for collector in collectors]
-    if MODEL_ONLY:
-        return []
-    nvcc = machine_nvcc()
-    return [nvcc if nvcc and nvcc[0] == 12 else NEWEST_SANITIZER]
-
-
-def sanitizer_requirements() -> list[str]:
-    """As wide as the collectors allow, so that a user's own choice of release can stay."""
-    releases = sanitizer_releases()
+def sanitizer_requirements(releases: list[Release]) -> list[str]:
+    """As wide as the releases allow, so that a user's own choice among them can stay."""
     requirements = []
     for major, suffix in ((12, "-cu12"), (13, "")):
         minors = [release[1] for release in releases if release[0] == major]
@@ -73,6 +62,14 @@ def sanitizer_requirements() -> list[str]:
             versions = f">={major}.{min(minors)},<{major}.{max(minors) + 1}"
             requirements.append(f"nvidia-cuda-sanitizer-api{suffix}{versions}")
     return requirements
+
+
+def releases_to_run_with() -> list[Release]:
+    if PREBUILT:
+        collectors = Path(PREBUILT, KIT).glob("audit/*/libwrongrows-audit.so")
+        return [parse_release(collector.parent.name) for collector in collectors]
+    # A source package keeps this list, so it must suit any machine's nvcc. One of the two does.
+    return [] if MODEL_ONLY else [NEWEST_SANITIZER_12, NEWEST_SANITIZER_13]
 
 
 def nvidia_folder(file: str) -> Path:
@@ -108,14 +105,16 @@ def install_kit(source: Path) -> Path:
 
 class Metadata(MetadataHookInterface):
     def update(self, metadata: dict[str, Any]) -> None:
-        metadata["dependencies"] = sanitizer_requirements()
+        metadata["dependencies"] = sanitizer_requirements(releases_to_run_with())
 
 
 class Build(BuildHookInterface):
     def dependencies(self) -> list[str]:
         if PREBUILT or MODEL_ONLY:
             return []
-        return sanitizer_requirements() + ([] if machine_nvcc() else [NVIDIA_COMPILER])
+        nvcc = machine_nvcc()
+        release = nvcc if nvcc and nvcc[0] == 12 else NEWEST_SANITIZER_13
+        return sanitizer_requirements([release]) + ([] if nvcc else [NVIDIA_COMPILER])
 
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         if version == "editable":

@@ -15,6 +15,7 @@ PYPI_LIMIT=100000000
 work=$1
 output=$2
 machine=$(uname -m)
+platform=${machine#x86_} # as conda-forge names it
 conda=${CONDA:-micromamba}
 command -v "$conda" >/dev/null || {
     echo "make wheel: it gets its compilers with $conda, which was not found; CONDA= names another" >&2
@@ -36,12 +37,14 @@ make_with() {
         "gxx_linux-$platform=12" "sysroot_linux-$platform=$GLIBC"
     shift
     compiler=$toolkit/bin/$machine-conda-linux-gnu
+    # Every program for the GPU has a copy of libgomp, so that one keeps none.
+    mkdir -p "$toolkit/stripped"
+    "$compiler-strip" --strip-debug "$("$compiler-gcc" -print-file-name=libgomp.a)" -o "$toolkit/stripped/libgomp.a"
     lines="-gdwarf-4 -g1 -fdebug-prefix-map=$PWD=."
     "${MAKE:-make}" CC="$compiler-gcc" CXX="$compiler-g++" CFLAGS="-O2 $lines" CXXFLAGS="-O2 $lines" \
-        CUDA_HOME="$toolkit" NVCC="$toolkit/bin/nvcc" SANITIZER_RUN_PATH= \
+        CUDA_HOME="$toolkit" NVCC="$toolkit/bin/nvcc" SANITIZER_RUN_PATH= LDFLAGS="-L$toolkit/stripped" \
         NVCCFLAGS="-ccbin $compiler-g++ -Xcompiler $(echo "$lines" | tr ' ' ,) ${NVCCFLAGS:-}" "$@"
 }
-platform=${machine#x86_}
 
 prefix=$tools/prefix
 kit=$prefix/lib/wrongrows
