@@ -1,6 +1,7 @@
 /* Reading a recording, refusing a bad one, and joining the collectors' parts. */
 #include "audit/recording/parts.h"
 #include "audit/recording/reader.h"
+#include "audit/report/report.h"
 #include "cmocka_prelude.h"
 #include "recordings.h"
 #include "shell.h"
@@ -95,8 +96,14 @@ static const char *findings_in(const char *text)
     const char *refusal = refusal_of(text, strlen(text), &recording);
     if (refusal)
         return refusal;
-    const struct analysis analysis = analyse(&recording);
-    return findings_as_text(&analysis);
+    /* No recording that is accepted may upset a format of the report. */
+    const struct report report = report_of(&recording, NULL, (struct ignores){0});
+    struct capture capture;
+    report_print(&report, capture_begin(&capture));
+    assert_contains(capture_end(&capture), "wrongrows: ");
+    assert_contains(report_json(&report), "\"findings\"");
+    assert_contains(report_sarif(&report, (struct strings){0}), "\"results\"");
+    return findings_as_text(&report.analysis);
 }
 
 static void a_file_saved_by_an_editor_reads_the_same(void **state)

@@ -176,7 +176,8 @@ static void a_finding_says_where_its_tensors_were_made_and_released(void **state
                           "\"released_at\": \"four.py:4\"");
     assert_contains(strstr(json, "\"successor\""), "\"made_at\": \"three.py:3\"");
     report_print(&report, capture_begin(&capture));
-    assert_contains(capture_end(&capture), "256 bytes, made at one.py:1, released at four.py:4");
+    assert_contains(capture_end(&capture),
+                    "(256 bytes)\n    --> made at one.py:1\n    --> released at four.py:4\n");
 }
 
 static void a_tensor_that_is_made_again_or_set_again_is_not_dead(void **state)
