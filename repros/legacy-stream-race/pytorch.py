@@ -28,7 +28,8 @@ torch.manual_seed(0)
 TRIALS = 33
 direct = TRIALS if options.eager else 3  # the trials with no graph, which come first
 
-hidden = torch.zeros(1024, 256).cuda()  # 1 MiB
+hidden = torch.zeros(8, 256).cuda()
+history = torch.ones(4096, 256).cuda()
 compute = torch.cuda.Stream()  # it does not wait for the default stream
 
 
@@ -39,10 +40,11 @@ def layer() -> torch.Tensor:
 graph = torch.cuda.CUDAGraph()
 wrong_trials: list[int] = []
 for trial in range(TRIALS):
-    batch = torch.randint(1, 100, (1024, 256)).float()
+    batch = torch.randint(1, 100, (8, 256)).float()
     if trial == direct:
         with torch.cuda.graph(graph):
             output = layer()
+    history.cumsum(0)  # other work, which keeps the default stream busy
     # BUG: a copy from pageable memory seems to block, but returns once its data is staged.
     if not options.fixed:
         hidden.copy_(batch, non_blocking=True)
