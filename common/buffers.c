@@ -8,16 +8,25 @@
 #include "trial.h"
 #include "watch.h"
 
+/* There is one for each size, since the audit can watch a copy only if it fills its pages. */
 static char *download_space(size_t size)
 {
-    static void *space;
-    static size_t capacity;
-    if (size > capacity) {
-        if (space)
-            CHECK(cudaFreeHost(space));
-        CHECK(cudaMallocHost(&space, capacity = size));
-    }
-    return (char *)space;
+    static struct space {
+        struct space *next;
+        size_t size;
+        void *bytes;
+    } * spaces;
+    struct space *space = spaces;
+    while (space && space->size != size)
+        space = space->next;
+    if (space)
+        return (char *)space->bytes;
+    if (!(space = (struct space *)malloc(sizeof *space)))
+        stop(EXIT_ERROR, "out of host memory");
+    CHECK(cudaMallocHost(&space->bytes, space->size = size));
+    space->next = spaces;
+    spaces = space;
+    return (char *)space->bytes;
 }
 
 struct rows new_rows(const char *name, int count, int columns, int element_size)

@@ -155,6 +155,46 @@ static void threads_that_poll_learn_of_earlier_copies(void **state)
     assert_string_equal(verdicts(), text_of("waited op %u\n", op));
 }
 
+static void a_poll_leaves_its_flag_open(void **state)
+{
+    (void)state;
+    volatile int *flag = new_pinned(sizeof *flag);
+    const uint32_t op = download(flag, sizeof *flag, yes);
+    while (!*flag)
+        sched_yield();
+    assert_true(system_can_read(flag));
+    assert_string_equal(verdicts(), text_of("waited op %u\n", op));
+}
+
+/* The second loop makes a call in each round, so its first read is recorded as one. */
+static void a_large_target_may_be_polled(void **state)
+{
+    (void)state;
+    volatile int *tokens = new_pinned(1024);
+    uint32_t op = download(tokens, 1024, no);
+    spin((void *)tokens);
+    assert_true(system_can_read(tokens));
+    assert_string_equal(verdicts(), text_of("host %u 0 read-or-poll\n", op));
+
+    *tokens = 0;
+    op = download(tokens, 1024, no);
+    while (audit_record_host_accesses(), !*tokens)
+        continue;
+    assert_string_equal(verdicts(), text_of("host %u 0 read\nhost %u 0 read-or-poll\n", op, op));
+}
+
+static void a_pass_over_a_large_target_is_one_read(void **state)
+{
+    (void)state;
+    volatile int *tokens = new_pinned(1024);
+    const uint32_t op = download(tokens, 1024, no);
+    for (int i = 0; i < 256; i++)
+        sink = tokens[i];
+    assert_true(system_can_read(tokens));
+    assert_string_equal(verdicts(), text_of("host %u 0 read\n", op));
+    assert_int_equal(tokens[0], 1);
+}
+
 static void a_loop_that_ignores_the_change_cannot_be_told(void **state)
 {
     (void)state;
@@ -191,6 +231,9 @@ int main(void)
         cmocka_unit_test(a_wait_opens_the_pages),
         cmocka_unit_test(a_word_that_is_read_once_shows_its_old_value),
         cmocka_unit_test(threads_that_poll_learn_of_earlier_copies),
+        cmocka_unit_test(a_poll_leaves_its_flag_open),
+        cmocka_unit_test(a_large_target_may_be_polled),
+        cmocka_unit_test(a_pass_over_a_large_target_is_one_read),
         cmocka_unit_test(a_loop_that_ignores_the_change_cannot_be_told),
         cmocka_unit_test(a_word_that_the_device_may_yet_write_is_left_as_it_is),
         cmocka_unit_test(a_flag_that_cannot_be_guarded_opens_earlier_copies),

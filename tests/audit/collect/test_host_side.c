@@ -54,10 +54,15 @@ static void assert_correct_programs_silent(const char *program)
         assert_silent("", program, scenes.items[i]);
 }
 
-static void assert_polling_silent(const char *program)
+static void assert_polling_harmless(const char *program)
 {
     assert_silent("", program, "polled-flag");
     assert_silent("", program, "kernel-flag");
+    assert_status(audit("", program, "polled-result"), 0);
+    assert_reported("possible host", "copy at ", "host at ");
+    const struct ran ran = audit("", program, "blocked-poller");
+    assert_status(ran, 0);
+    assert_contains(ran.err, "a thread blocks SIGSEGV");
 }
 
 static void the_hosts_line_is_named_under_every_schedule(void **state)
@@ -74,11 +79,11 @@ static void correct_programs_run_unchanged_under_every_schedule(void **state)
         assert_correct_programs_silent(model_programs[i]);
 }
 
-static void polling_a_flag_is_silent(void **state)
+static void polling_is_no_error(void **state)
 {
     (void)state;
     for (size_t i = 0; i < LENGTH(model_programs); i++)
-        assert_polling_silent(model_programs[i]);
+        assert_polling_harmless(model_programs[i]);
 }
 
 static void a_spin_is_no_wait_for_work_behind_its_flag(void **state)
@@ -95,7 +100,7 @@ static void pinned_bytes_that_are_not_watched_are_named(void **state)
 {
     (void)state;
     const char *const program = ON_MODEL("in-order");
-    assert_contains(audit("", program, "part-of-a-page").err, "that some copies write");
+    assert_contains(audit("", program, "part-of-a-page").err, "only a part of a page");
     assert_contains(audit("", program, "kernel-flag").err, "pinned memory that a kernel uses");
     assert_null(strstr(audit("", program, "part-of-a-page fixed").err, "not traced"));
     assert_null(strstr(audit("", program, "early-read fixed").err, "not traced"));
@@ -114,7 +119,7 @@ static void a_gpu_gives_the_same_verdicts(void **state)
         skip();
     assert_mistakes_named("", ON_GPU);
     assert_correct_programs_silent(ON_GPU);
-    assert_polling_silent(ON_GPU);
+    assert_polling_harmless(ON_GPU);
 }
 
 int main(void)
@@ -122,7 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_hosts_line_is_named_under_every_schedule),
         cmocka_unit_test(correct_programs_run_unchanged_under_every_schedule),
-        cmocka_unit_test(polling_a_flag_is_silent),
+        cmocka_unit_test(polling_is_no_error),
         cmocka_unit_test(a_spin_is_no_wait_for_work_behind_its_flag),
         cmocka_unit_test(pinned_bytes_that_are_not_watched_are_named),
         cmocka_unit_test(recording_values_changes_no_verdict),

@@ -13,6 +13,7 @@ struct host_write {
     struct operation operation;
     uint64_t low, high;
     bool flag;           /* the host may be polling it */
+    bool polled;         /* it is a large copy, from a line whose copies the host seems to poll */
     bool unknown_writes; /* nothing says where this operation writes */
     uint32_t line;       /* at which it was issued */
 };

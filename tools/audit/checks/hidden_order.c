@@ -82,6 +82,7 @@ bool flag_follows(struct audit *audit, struct operation operation, uint32_t line
         if (!write->flag || !before_or_same(audit, operation, write->operation))
             continue;
         const bool is_result = task_of(process, write->operation)->kind == TASK_COPY &&
+                               !write->polled &&
                                (copies_were_watched || was_watched(audit, i, line) ||
                                 has_own_event(audit, write->operation));
         if (!is_result)

@@ -24,7 +24,8 @@ struct scan {
     struct audit *audit;
     struct address_map map;
     struct graph_state *graphs;
-    struct footprint accesses; /* of the operation at hand */
+    struct footprint accesses;     /* of the operation at hand */
+    struct hash_table first_polls; /* by a source location: its first copy that may be polled */
 };
 
 /* Each word of an argument that points into known memory, as one byte. */
@@ -78,6 +79,10 @@ static bool note_host_write(struct scan *scan, const struct memory_access *acces
     const bool small = access->extent.width * access->extent.rows <= MOST_FLAG_BYTES;
     write.flag = space == SPACE_PINNED &&
                  (small || fenced || !access->exact || access->role == ROLE_UPDATES);
+    const uint64_t first_poll = audit_table_get(&scan->first_polls, task->location);
+    write.polled =
+        !small && task->kind == TASK_COPY && first_poll && first_poll <= access->operation.op;
+    write.flag |= write.polled;
     if (access->role == ROLE_MAY_TOUCH && mapping) {
         write.low = mapping->span.low;
         write.high = mapping->span.high;
@@ -207,6 +212,12 @@ void scan_memory(struct audit *audit)
     struct scan scan = {.audit = audit};
     scan.graphs = allocate(process->graphs.count, sizeof *scan.graphs);
     audit->transfers = allocate(process->graphs.count, sizeof *audit->transfers);
+    for (size_t i = process->host_accesses.count; i-- > 0;) {
+        const struct host_access *access = &process->host_accesses.items[i];
+        if (access->kind == HOST_READS_OR_POLLS)
+            table_put_number(&scan.first_polls, task_of(process, access->copy)->location,
+                             access->copy.op);
+    }
     for (size_t i = 0; i < process->facts.count && spend_budget(audit, 1); i++) {
         const struct fact *fact = &process->facts.items[i];
         if (fact->kind == FACT_MEMORY || fact->kind == FACT_FREED)

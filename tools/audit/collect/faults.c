@@ -6,6 +6,8 @@
 
 #ifdef __x86_64__
 
+#include "signal_masks.h"
+
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -59,7 +61,16 @@ static void end_step(ucontext_t *context)
         else
             sigdelset(&context->uc_sigmask, signal);
     }
-    handlers->stepped();
+}
+
+static void *next_instruction(const ucontext_t *context)
+{
+    return (void *)context->uc_mcontext.gregs[REG_RIP]; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static bool is_system_call(const unsigned char *instruction)
+{
+    return instruction[0] == 0x0f && instruction[1] == 0x05;
 }
 
 static bool take_fault(const siginfo_t *info, ucontext_t *context)
@@ -72,15 +83,16 @@ static bool take_fault(const siginfo_t *info, ucontext_t *context)
     for (pthread_t none = 0;
          !is_owner && !atomic_compare_exchange_strong(&owner, &none, pthread_self()); none = 0)
         sched_yield();
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    void *instruction = (void *)context->uc_mcontext.gregs[REG_RIP];
+    void *instruction = next_instruction(context);
     const enum fault_answer answer = info->si_code == SEGV_ACCERR
                                          ? handlers->faulted((uintptr_t)info->si_addr, instruction)
                                          : FAULT_FOREIGN;
-    if (answer == FAULT_STEP)
+    if (answer == FAULT_STEP) {
         begin_step(context);
-    else if (answer == FAULT_FOREIGN && stepping)
+    } else if (answer == FAULT_FOREIGN && stepping) {
+        handlers->stepped(NULL);
         end_step(context);
+    }
     if (!stepping)
         owner = 0;
     return answer != FAULT_FOREIGN;
@@ -90,6 +102,9 @@ static bool take_trap(ucontext_t *context)
 {
     if (owner != pthread_self() || !stepping)
         return false;
+    const void *next = next_instruction(context);
+    if (handlers->stepped(is_system_call(next) ? NULL : next))
+        return true;
     end_step(context);
     owner = 0;
     return true;
@@ -164,7 +179,7 @@ static bool go_in_front(int signal, struct chain *chain)
     struct sigaction ours = {.sa_sigaction = layers[layer],
                              .sa_flags =
                                  SA_SIGINFO | (current.sa_flags & (SA_ONSTACK | SA_RESTART))};
-    sigfillset(&ours.sa_mask);
+    audit_fill_passing_mask(&ours.sa_mask);
     return sigaction(signal, &ours, NULL) == 0;
 }
 
@@ -181,9 +196,11 @@ static enum fault_answer on_trial_fault(uint64_t address, void *instruction)
     return FAULT_STEP;
 }
 
-static void on_trial_step(void)
+static bool on_trial_step(const void *next)
 {
+    (void)next;
     trial_stepped = true;
+    return false;
 }
 
 static void try_a_step(void)

@@ -14,10 +14,14 @@ enum fault_answer {
     FAULT_STEP /* run the instruction, and then call `stepped` */
 };
 
-/* These run in a signal handler. One thread at a time is between a fault and its `stepped`. */
+/*
+ * These run in a signal handler. One thread at a time is between a fault and its last `stepped`.
+ * That gets the next instruction, and returns whether to run it in the same way. It gets NULL where
+ * it cannot: before a system call, or at a fault that is not ours.
+ */
 struct fault_handlers {
     enum fault_answer (*faulted)(uint64_t address, void *instruction);
-    void (*stepped)(void);
+    bool (*stepped)(const void *next);
 };
 
 /*

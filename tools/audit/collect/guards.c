@@ -8,20 +8,26 @@
  *   while (!*flag) {}    one instruction reads again and again, until it sees the change: a poll
  *   total += *result;    it reads once: too soon
  *   a[i] /= *result;     in a loop, it goes on after the change: that cannot be told
+ *
+ * A large target can be polled too. But one changed word does not show that all have arrived, so
+ * there a loop is never more than `read-or-poll`.
  */
 #include "guards.h"
 
 #include "containers.h"
+#include "earlier_bytes.h"
 #include "faults.h"
 #include "host_memory.h"
 #include "locations.h"
 #include "pending.h"
 #include "recorder.h"
+#include "signal_masks.h"
 #include "work.h"
 
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -32,22 +38,30 @@ enum {
     FLAG_BYTES = 64,
     POLL_READS = 3,    /* of one address by one instruction */
     FLAG_READS = 80,   /* in all */
+    LARGE_READS = 16,  /* the same for a larger target */
+    PATH_STEPS = 64,   /* the instructions after a read, in which a poll acts on the value */
     STEPS_A_CALL = 256 /* over other bytes of its pages; then a guard is open until the next call */
 };
+
+#define PART_OF_A_PAGE "where a copy writes only a part of a page"
+#define LATER_COPIES "for most copies after the first 64 from one line"
 
 /* LEFT_ALONE is for a flag that was still untouched when its guard was lifted. */
 enum verdict { UNTOUCHED, READ, WRITTEN, READ_OR_POLLED, POLLED, LEFT_ALONE };
 
 struct flag {
     unsigned char before[FLAG_BYTES], after[FLAG_BYTES];
+    uint64_t address; /* of those: all of a flag, or the bytes of a large target that are read */
+    size_t size;
     bool holds_still, shows_before;
+    uint64_t path_before;       /* that the program took after it read the earlier value */
     uint64_t reads[FLAG_READS]; /* a key for each: its thread, instruction and address */
     size_t read_count;
 };
 
 /* A slot is free once it is neither active nor has a verdict to record. */
 static struct guard {
-    bool active, armed, is_target, is_flag, was_left_open;
+    bool active, armed, is_target, is_flag, was_left_open, read_was_recorded;
     uint32_t op, node, stream; /* 0 while its copy is being issued */
     uint32_t steps;
     enum verdict verdict;
@@ -55,6 +69,7 @@ static struct guard {
     struct pages pages;
     struct call_stack stack; /* of the first access */
     struct flag flag;
+    struct earlier_bytes *earlier; /* of a large target, or NULL */
 } guards[MAX_GUARDS];
 
 static struct guard *slots_end = guards; /* the slots from here on are free */
@@ -74,6 +89,7 @@ static struct guard *next_active(struct guard *slot)
 /* The latest copy whose pinned target has a part with no guard. */
 static struct unguarded {
     uint32_t op, stream;
+    const char *which;
 } unguarded;
 
 static bool stopped;
@@ -84,6 +100,15 @@ static struct step {
     struct guard *target; /* that it may be reading */
     uint64_t read;        /* its key */
 } step;
+
+/* The instructions that follow a poll's read. Only the thread that is in a step uses this. */
+static struct path {
+    struct guard *flag; /* NULL if none is being followed */
+    uint32_t op, steps;
+    const void *start; /* the instruction that read */
+    uint64_t key;
+    bool saw_change;
+} path;
 
 /* The signal handlers cannot take the collector's lock, so all of the above has this one. */
 static atomic_flag busy = ATOMIC_FLAG_INIT;
@@ -115,6 +140,15 @@ static bool is_on(const struct guard *guard, uint64_t address, uint64_t size)
     return guard->pages.low < address + size && address < guard->pages.high;
 }
 
+/* Only bytes that the copy has changed are written, since it may be about to write the others. */
+static void show(const struct flag *flag, const unsigned char *values)
+{
+    volatile unsigned char *bytes = pointer_to(flag->address);
+    for (size_t i = 0; i < flag->size; i++)
+        if (flag->before[i] != flag->after[i])
+            bytes[i] = values[i];
+}
+
 /* Guards that share its pages are opened with it. */
 static void open_guard(struct guard *guard)
 {
@@ -124,7 +158,7 @@ static void open_guard(struct guard *guard)
     openings++;
     protect(guard, PROT_READ | PROT_WRITE);
     if (guard->flag.shows_before)
-        memcpy(pointer_to(guard->address), guard->flag.after, guard->size);
+        show(&guard->flag, guard->flag.after);
     guard->flag.shows_before = false;
     FOR_EACH_GUARD (other)
         if (is_on(other, guard->pages.low, guard->pages.high - guard->pages.low))
@@ -138,6 +172,8 @@ static void lift(struct guard *guard)
     const bool saw_everything = guard->op && !guard->was_left_open && step.target != guard;
     if (guard->is_flag && guard->verdict == UNTOUCHED && saw_everything)
         guard->verdict = LEFT_ALONE;
+    if (guard->verdict == READ && guard->read_was_recorded)
+        guard->verdict = UNTOUCHED;
     if (step.target == guard)
         step.target = NULL;
 }
@@ -198,6 +234,23 @@ static size_t times_read(const struct flag *flag, uint64_t read)
     return times;
 }
 
+/* Sets what `flag` needs to show the bytes at that address, and returns whether they are known. */
+static bool choose_bytes(struct guard *guard, uint64_t address)
+{
+    struct flag *flag = &guard->flag;
+    if (guard->is_flag)
+        return flag->holds_still;
+    const uint64_t left = guard->address + guard->size - address;
+    flag->address = address;
+    flag->size = left < FLAG_BYTES ? left : FLAG_BYTES;
+    if (address + flag->size > guard->pages.high)
+        flag->size = guard->pages.high - address;
+    const unsigned char *before = audit_earlier_bytes_at(guard->earlier, address, flag->size);
+    if (before)
+        memcpy(flag->before, before, flag->size);
+    return before != NULL;
+}
+
 static void begin_read(struct guard *guard, uint64_t address, void *instruction)
 {
     struct flag *flag = &guard->flag;
@@ -206,14 +259,28 @@ static void begin_read(struct guard *guard, uint64_t address, void *instruction)
     if (guard->verdict == UNTOUCHED)
         read_stack(&guard->stack, instruction);
     open_guard(guard);
-    if (guard->is_flag && flag->holds_still && guard->verdict != POLLED &&
+    path.start = instruction;
+    if (choose_bytes(guard, address) && guard->verdict != POLLED &&
         times_read(flag, step.read) < POLL_READS) {
-        memcpy(flag->after, pointer_to(guard->address), guard->size);
-        memcpy(pointer_to(guard->address), flag->before, guard->size);
+        memcpy(flag->after, pointer_to(flag->address), flag->size);
+        show(flag, flag->before);
         flag->shows_before = true;
     }
     guard->armed = true;
     protect(guard, PROT_READ);
+}
+
+static void end_large_read(struct guard *guard, bool showed_before)
+{
+    struct flag *flag = &guard->flag;
+    flag->reads[flag->read_count++] = step.read;
+    const size_t times = times_read(flag, step.read);
+    /* If the copy arrived during the instruction, a poll may have ended at once. */
+    const bool may_have_ended = showed_before && times == flag->read_count &&
+                                memcmp(flag->after, pointer_to(flag->address), flag->size) != 0;
+    guard->verdict = times > POLL_READS || may_have_ended ? READ_OR_POLLED : READ;
+    if (guard->verdict != READ || flag->read_count == LARGE_READS)
+        lift_up_to(guard->op, NULL);
 }
 
 static void end_read(struct guard *guard)
@@ -223,8 +290,12 @@ static void end_read(struct guard *guard)
     open_guard(guard);
     if (!showed_before) /* the host may have seen that the device has come this far */
         lift_up_to(guard->op, guard);
-    if (!guard->is_flag || !flag->holds_still) {
-        guard->verdict = guard->is_flag ? READ_OR_POLLED : READ;
+    if (!guard->is_flag) {
+        end_large_read(guard, showed_before);
+        return;
+    }
+    if (!flag->holds_still) {
+        guard->verdict = READ_OR_POLLED;
         lift(guard);
         return;
     }
@@ -242,6 +313,38 @@ static void end_read(struct guard *guard)
         lift(guard);
     if (flag->read_count == FLAG_READS)
         lift_up_to(guard->op, NULL);
+    if (guard->active && (times == POLL_READS || times == POLL_READS + 1))
+        path = (struct path){guard, guard->op, .start = path.start, .saw_change = !showed_before};
+}
+
+/*
+ * A loop that takes another path once it sees the change is a poll for certain. Its guard goes at
+ * once, since the program may now give the flag to a system call.
+ */
+static void end_path(void)
+{
+    struct guard *guard = path.flag;
+    path.flag = NULL;
+    if (!guard || !guard->active || guard->op != path.op)
+        return;
+    if (!path.saw_change)
+        guard->flag.path_before = path.key;
+    else if (guard->verdict == POLLED && path.key != guard->flag.path_before)
+        lift(guard);
+}
+
+/* Returns whether the path goes on. It must not wait for the lock, which this thread may hold. */
+static bool follow_path(const void *next)
+{
+    path.key = audit_key_with(path.key, (uintptr_t)next);
+    if (next && next != path.start && ++path.steps < PATH_STEPS)
+        return true;
+    if (!atomic_flag_test_and_set(&busy)) {
+        end_path();
+        release();
+    }
+    path.flag = NULL;
+    return false;
 }
 
 static void catch_write(uint64_t address, void *instruction)
@@ -301,19 +404,23 @@ static enum fault_answer answer_fault(uint64_t address, void *instruction)
 static enum fault_answer faulted(uint64_t address, void *instruction)
 {
     acquire();
+    end_path();
     const enum fault_answer answer = answer_fault(address, instruction);
     release();
     return answer;
 }
 
-static void stepped(void)
+static bool stepped(const void *next)
 {
-    acquire();
-    if (step.target)
-        end_read(step.target);
-    step.target = NULL;
-    arm();
-    release();
+    if (!path.flag) {
+        acquire();
+        if (step.target)
+            end_read(step.target);
+        step.target = NULL;
+        arm();
+        release();
+    }
+    return path.flag && follow_path(next);
 }
 
 /* ---- In the program's calls */
@@ -352,12 +459,20 @@ static bool may_be_flag(const struct task *task)
     return is_download(task) && task->to.width * task->to.rows <= FLAG_BYTES;
 }
 
+static struct hash_table copies; /* how many, by source location */
+
+static bool next_is_due(uint32_t location)
+{
+    const uint64_t earlier = audit_table_get(&copies, location);
+    return earlier < FIRST_COPIES || earlier < audit_settings.launches ||
+           earlier % THEN_ONE_IN == 0;
+}
+
 static bool is_due(uint32_t location)
 {
-    static struct hash_table copies;
-    const uint64_t earlier = audit_table_get(&copies, location);
-    audit_put(&copies, location, earlier + 1);
-    return earlier < FIRST_COPIES || earlier % THEN_ONE_IN == 0;
+    const bool due = next_is_due(location);
+    audit_put(&copies, location, audit_table_get(&copies, location) + 1);
+    return due;
 }
 
 static bool is_free(const struct guard *slot)
@@ -374,6 +489,7 @@ static struct guard *add_guard(struct extent bytes, struct pages pages, bool is_
     if (slot == guards + MAX_GUARDS)
         return NULL;
     slots_end += slot == slots_end;
+    free(slot->earlier);
     *slot = (struct guard){.active = true,
                            .is_target = is_target,
                            .address = bytes.address,
@@ -388,12 +504,14 @@ void audit_before_copy(const struct task *task)
     if (stopped || !audit_recording() || !is_download(task))
         return;
     const struct pages pages = audit_pages_of_copy(task->to, true);
+    const uint64_t size = task->to.width * task->to.rows;
     const bool is_flag = may_be_flag(task);
+    const bool keeps_bytes = !is_flag && pages.high && next_is_due(task->location);
     acquire();
     FOR_EACH_GUARD (guard) {
         if (guard->is_target && guard->address == task->to.address)
             lift(guard);
-        else if (is_flag && is_on(guard, task->to.address, FLAG_BYTES))
+        else if ((is_flag || keeps_bytes) && is_on(guard, task->to.address, size))
             open_guard(guard);
     }
     const bool protects_others = next_active(guards) < slots_end;
@@ -402,9 +520,15 @@ void audit_before_copy(const struct task *task)
                               : NULL;
     if (guard) {
         guard->is_flag = true;
-        memcpy(guard->flag.before, pointer_to(guard->address), guard->size);
+        guard->flag.address = guard->address;
+        guard->flag.size = size;
+        memcpy(guard->flag.before, pointer_to(guard->address), size);
     } else if (is_flag) {
         lift_up_to(UINT32_MAX, NULL);
+    } else if (keeps_bytes) {
+        audit_keep_earlier_bytes(task->to.address, size);
+    } else {
+        free(audit_take_earlier_bytes(task->to.address, size)); /* an older copy's */
     }
     release();
 }
@@ -432,7 +556,7 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
         pages.low <= bytes.address && bytes.address + bytes.width * bytes.rows <= pages.high;
     const bool is_chosen = pages.high && (is_flag || is_due(task->location));
     if (is_target && !(is_chosen && covers_all))
-        unguarded = (struct unguarded){op, stream};
+        unguarded = (struct unguarded){op, stream, covers_all ? LATER_COPIES : PART_OF_A_PAGE};
     if (!is_chosen)
         return;
     acquire();
@@ -447,8 +571,10 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
         guard->node = node;
         guard->stream = stream;
         guard->flag.holds_still = is_still;
+        if (is_target && !is_flag)
+            guard->earlier = audit_take_earlier_bytes(guard->address, guard->size);
     } else if (is_target) {
-        unguarded = (struct unguarded){op, stream};
+        unguarded = (struct unguarded){op, stream, LATER_COPIES};
     }
     release();
 }
@@ -499,7 +625,7 @@ void audit_lift_complete(void)
 static void doubt_reads(uint32_t op)
 {
     FOR_EACH_GUARD (guard)
-        if (guard->op <= op && guard->verdict == READ)
+        if (guard->op <= op && guard->is_flag && guard->verdict == READ)
             guard->verdict = READ_OR_POLLED;
 }
 
@@ -529,7 +655,7 @@ void audit_lift_if_signal(uint32_t op, uint32_t node, uint32_t stream, const str
     FOR_EACH_GUARD (guard) {
         if (is_unordered[guard - guards])
             continue;
-        if (guard->verdict == READ)
+        if (guard->is_flag && guard->verdict == READ)
             guard->verdict = READ_OR_POLLED;
         lift(guard);
     }
@@ -579,11 +705,17 @@ void audit_open_guards(void)
 void audit_arm_guards(void)
 {
     if (unguarded.op && !audit_may_be_complete(unguarded.stream, unguarded.op))
-        audit_once("unseen " UNWATCHED_PINNED "that some copies write");
+        audit_once("unseen " UNWATCHED_PINNED "%s", unguarded.which);
     unguarded.op = 0;
     if (!audit_has_guards())
         return;
-    if (!audit_recording() || !can_catch()) {
+    if (!audit_recording() || !can_catch() || audit_some_thread_blocks_faults()) {
+        audit_once("unseen " UNWATCHED_PINNED "while faults could not be caught, as when a thread "
+                   "blocks SIGSEGV");
+        acquire();
+        FOR_EACH_GUARD (guard)
+            guard->was_left_open = true;
+        release();
         audit_lift_up_to(UINT32_MAX);
         return;
     }
@@ -595,12 +727,20 @@ void audit_arm_guards(void)
     release();
 }
 
-/* Takes out a guard whose verdict is final, if there is one. */
+/*
+ * Takes out a guard whose verdict is final, if there is one. A read of a large target is recorded
+ * at once, and its guard stays to see whether the read was a poll after all.
+ */
 static bool take_verdict(struct guard *taken)
 {
     bool found = false;
     acquire();
     for (struct guard *guard = guards; guard < slots_end; guard++) {
+        if (!found && guard->active && !guard->is_flag && guard->verdict == READ &&
+            !guard->read_was_recorded) {
+            *taken = *guard;
+            found = guard->read_was_recorded = true;
+        }
         if (found || guard->verdict == UNTOUCHED || (guard->active && guard->verdict != POLLED))
             continue;
         lift(guard);

@@ -8,7 +8,7 @@
 
 #include "audit/recording/recording.h"
 
-/* Call before the task can run, unless the host will wait for it. A small target may be a flag, so
+/* Call before the task can run, unless the host will wait for it. The host may poll the target, so
  * its bytes are kept. */
 void audit_before_copy(const struct task *task);
 

@@ -169,10 +169,8 @@ static void show_progress(struct watch *watch, int64_t now)
         return;
     }
     char text[128];
-    snprintf(text, sizeof text,
-             "wrongrows: tracing for %" PRId64 " s; kernels traced: %" PRIu64
-             "; graph launches: %" PRIu64,
-             (now - watch->began) / 1000, watch->progress.kernels_traced, watch->progress.launches);
+    snprintf(text, sizeof text, "wrongrows: running for %" PRId64 " s; kernels traced: %" PRIu64,
+             (now - watch->began) / 1000, watch->progress.kernels_traced);
     progress_below(text);
 }
 

@@ -73,7 +73,6 @@ static void read_line(struct parts *parts, struct part *part, char *line, size_t
     }
     parts->bytes += length + 1;
     parts->progress.lines++;
-    parts->progress.launches += line_starts(line, "launch ");
     parts->progress.kernels_traced += line_starts(line, "seen ");
     struct reading *reading = &part->reading;
     if (reading->fields.problem)

@@ -33,7 +33,7 @@ const char *parts_write(const struct parts *parts, FILE *out);
 
 /* How much has been read, from all processes. */
 struct progress {
-    uint64_t lines, launches, kernels_traced;
+    uint64_t lines, kernels_traced;
 };
 
 struct progress parts_progress(const struct parts *parts);

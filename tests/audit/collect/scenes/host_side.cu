@@ -151,10 +151,53 @@ static void polled_flag(void)
         download((int *)flag, ones, sizeof(int));
         while (!*flag)
             continue;
+        give_to_system((int *)flag);
         give_to_system(tokens);
         expect(tokens[COUNT - 1] == 1);
         tokens[COUNT - 1] = 0;
     }
+}
+
+/* The host waits for the last word of a large target, and then reuses the source elsewhere. */
+static void polled_result(void)
+{
+    int *ones = new_ones(), *zeros = new_ints();
+    volatile int *tokens = new_pinned(BYTES);
+    for (int step = 0; step < 70; step++) {
+        tokens[COUNT - 1] = 0;
+        download((int *)tokens, ones, BYTES);
+        while (!tokens[COUNT - 1])
+            continue;
+        give_to_system((int *)tokens);
+        add(ones, zeros, second);
+        CHECK(cudaStreamSynchronize(second));
+    }
+}
+
+static volatile bool poller_is_ready;
+
+static void *poll_with_signals_blocked(void *flag)
+{
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, NULL);
+    poller_is_ready = true;
+    while (!*(volatile int *)flag)
+        continue;
+    return NULL;
+}
+
+static void blocked_poller(void)
+{
+    pthread_t poller;
+    int *ones = new_ones(), *flag = new_pinned(sizeof(int));
+    expect(pthread_create(&poller, NULL, poll_with_signals_blocked, flag) == 0);
+    while (!poller_is_ready)
+        continue;
+    download(flag, ones, sizeof(int));
+    usleep(20000);
+    CHECK(cudaStreamSynchronize(first));
+    pthread_join(poller, NULL);
 }
 
 static __global__ void raise_flag(volatile int *flag)
@@ -297,6 +340,8 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"early-flag", early_flag},
                                   {"part-of-a-page", part_of_a_page},
                                   {"polled-flag", polled_flag},
+                                  {"polled-result", polled_result},
+                                  {"blocked-poller", blocked_poller},
                                   {"kernel-flag", kernel_flag},
                                   {"read-by-host-function", read_by_host_function},
                                   {"two-halves", two_halves},
