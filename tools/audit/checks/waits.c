@@ -222,9 +222,12 @@ bool adopt_waits(struct waits *waits, struct waits others, int64_t *budget)
 {
     for (size_t i = 0; i < others.count; i++) {
         const struct wait *other = &others.items[i];
+        /* If one line issues both sides, it is a helper's, and may issue unrelated work too. */
+        if (!*other->before || !*other->awaited || same(other->before, other->awaited))
+            return false;
         bool is_known = false;
         for (size_t j = 0; !is_known && j < waits->count && --*budget > 0; j++)
-            is_known = *other->before && *other->awaited && same_line(&waits->items[j], other);
+            is_known = same_line(&waits->items[j], other);
         if (!is_known)
             return false;
     }
