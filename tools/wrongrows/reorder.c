@@ -1,7 +1,10 @@
 #include "audit/reorder/chains.h"
 #include "command.h"
 
+#include <stdlib.h>
 #include <unistd.h>
+
+#define MODULE_LOADING "CUDA_MODULE_LOADING"
 
 static struct subject_options options = {.seed = NO_NUMBER};
 static struct reordering asked; /* with no order and no hold, all of them */
@@ -181,6 +184,10 @@ static int reorder(struct arguments arguments)
     /* Under `late`, all of the CPU model's streams would be held back in every run. */
     struct search search = {.subject = subject_prepare(&options, "replays"),
                             .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    /* Loading a kernel at its first launch may wait for the GPU. A .cu file has few to load. */
+    const bool was_built = !same(search.subject.command.items[0], options.command.items[0]);
+    if (was_built && !getenv(MODULE_LOADING))
+        APPEND(search.subject.environment, MODULE_LOADING "=EAGER");
     if ((!asked.hold && fails_in_an_order(&search)) || (!asked.order && fails_with_a_hold(&search)))
         return EXIT_WRONG;
     require_evidence(&search);

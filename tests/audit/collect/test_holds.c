@@ -19,15 +19,12 @@ static struct ran reorder(bool on_gpu, const char *options, const char *scene)
 
 static void assert_races_fail_and_fixes_pass(bool on_gpu)
 {
-    /* Stream 1 is the default one, which zeroes the buffers. */
+    /* The default stream is the first to get work, where it zeroes buffers. */
     static const struct {
         const char *scene;
         int stream;
-    } races[] = {{"late-stream", 2},
-                 {"late-after-event", 2},
-                 {"late-launch", 2},
-                 {"late-upload", 3},
-                 {"late-download", 2}};
+    } races[] = {{"late-stream", 2}, {"late-store", 1},  {"late-after-event", 2},
+                 {"late-launch", 2}, {"late-upload", 3}, {"late-download", 2}};
     for (size_t i = 0; i < LENGTH(races); i++) {
         struct ran ran = reorder(on_gpu, "", races[i].scene);
         assert_status(ran, 1);
@@ -86,7 +83,7 @@ int main(void)
         cmocka_unit_test(races_fail_and_fixes_pass_on_the_model),
         cmocka_unit_test(a_hold_decides_under_every_schedule),
         cmocka_unit_test(a_host_that_spins_is_not_blamed_on_the_model),
-        GPU_TEST(SHARED_GPU, races_fail_and_fixes_pass, NULL, NULL),
+        GPU_TEST(IDLE_GPU, races_fail_and_fixes_pass, NULL, NULL),
         GPU_TEST(SHARED_GPU, correct_programs_end_and_pass, NULL, NULL),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);

@@ -116,6 +116,11 @@ bool recording_extend(struct recording *recording, const struct recording *more)
         recording->chainings.items[recording->chainings.count - 1].process +=
             recording->processes.count;
     }
+    for (size_t i = 0; i < more->working_streams.count; i++)
+        APPEND(recording->working_streams, more->working_streams.items[i]);
+    recording->held |= more->held;
+    recording->overtaken |= more->overtaken;
+    recording->stalled |= more->stalled;
     for (size_t i = 0; i < more->processes.count; i++)
         APPEND(recording->processes, more->processes.items[i]);
     recording->hidden |= more->hidden;

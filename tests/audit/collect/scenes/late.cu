@@ -40,22 +40,26 @@ static __global__ void produce(int *to)
     *to = 5;
 }
 
-static __global__ void consume(int *to, const int *from)
-{
-    *to = *from;
-}
-
-/* Each kernel is launched once, so a driver that loads lazily does that in the middle of the race.
- */
 static void late_stream(void)
 {
     int *a = new_ints(), *b = new_ints();
-    produce<<<1, 1, 0, first>>>(a);
+    add(a, a, first);
     pause_host();
     if (fixed)
         order(first, second);
-    consume<<<1, 1, 0, second>>>(b, a);
-    expect_on_device(b, 5);
+    add(b, a, second);
+    expect_on_device(b, 2);
+}
+
+/* It is the kernel's first launch, at which the driver loads it. */
+static void late_store(void)
+{
+    int *result = new_pinned();
+    produce<<<1, 1, 0, first>>>(result);
+    pause_host();
+    if (fixed)
+        CHECK(cudaStreamSynchronize(first));
+    expect(*result, 5);
 }
 
 /* One hold at the start of the stream would delay both sides. */
@@ -152,6 +156,7 @@ static void many_steps(void)
 }
 
 const struct scene late[] = {{"late-stream", late_stream},
+                             {"late-store", late_store},
                              {"late-after-event", late_after_event},
                              {"late-launch", late_launch},
                              {"late-upload", late_upload},

@@ -15,7 +15,7 @@
 #define DRIVER_FUNCTIONS(X)                                                                        \
     X(cuCtxGetId) X(cuGraphAddKernelNode_v2) X(cuGraphDestroyNode) X(cuLaunchKernel)               \
     X(cuMemHostGetDevicePointer_v2) X(cuMemHostRegister_v2) X(cuModuleGetFunction)                 \
-    X(cuModuleLoadData) X(cuStreamGetId) X(cuStreamIsCapturing)                                    \
+    X(cuModuleLoadData) X(cuStreamGetId) X(cuStreamIsCapturing) X(cuFuncLoad)                      \
     X(cuDeviceGetAttribute) X(cuDeviceGetName) X(cuEventCreate) X(cuEventDestroy_v2)               \
     X(cuEventQuery) X(cuEventRecord) X(cuFuncGetModule) X(cuFuncGetName) X(cuFuncGetParamInfo)     \
     X(cuGetErrorName) X(cuGraphAddDependencies_v2) X(cuGraphChildGraphNodeGetGraph)                \

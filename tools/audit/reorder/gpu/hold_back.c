@@ -67,10 +67,27 @@ static void show_sign_of_life(void)
     }
 }
 
+/* A kernel's first launch may load it, which waits for the GPU, and so would use up its hold. */
+static void load_launched_kernel(void)
+{
+    CUfunction function;
+    if (strstr(call.name, "cuLaunchKernelEx"))
+        function = ((const cuLaunchKernelEx_params *)call.parameters)->f;
+    else if (strstr(call.name, "Kernel")) /* the others take it first */
+        function = ((const cuLaunchKernel_params *)call.parameters)->f;
+    else
+        return;
+    CUmodule module;
+    if (TRY(cuFuncGetModule(&module, function)) == 0 || /* or else it is given as a CUkernel */
+        TRY(cuKernelGetFunction(&function, (CUkernel)function)) == 0)
+        TRY(cuFuncLoad(function));
+}
+
 static void hold(const struct delay_kernels *kernels, uint32_t stream)
 {
     uint32_t number = stream / MAX_HOLDS % BOARD_STREAMS, limit = HOLD_LIMIT * delay();
     volatile struct holds *holds = &kernels->board->holds[number];
+    load_launched_kernel();
     const bool is_held = holds->issued != holds->ended;
     if (is_held && host.last_stream == stream)
         return;
@@ -113,11 +130,13 @@ static bool call_is_wait(void)
 
 void hold_before_call(bool issues_work)
 {
-    if (issues_work)
-        before_work();
-    else if (strstr(call.name, "EventRecord") || strstr(call.name, "cuStreamW"))
-        host.last_stream = 0; /* the second is a wait for an event, or a wait or write of a value */
     host.calls++;
+    if (issues_work) {
+        show_sign_of_life(); /* a call of our own may block too */
+        before_work();
+    } else if (strstr(call.name, "EventRecord") || strstr(call.name, "cuStreamW")) {
+        host.last_stream = 0; /* the second is a wait for an event, or a wait or write of a value */
+    }
     host.waits += call_is_wait();
     if (!host.polls || issues_work)
         show_sign_of_life();
