@@ -264,7 +264,7 @@ MOCK_INPUTS := $(MOCKS)/mock.h tools/audit/collect/gpu/libraries.h $(OBJ)/saniti
 mock_cc = mkdir -p $(@D); $(filter-out $(OPENMP),$(gpu_cc)) $(SANITIZER_FLAGS) $(filter %.c,$^) -o $@
 $(MOCKED)/libwrongrows-audit.so: $(COLLECTOR_OBJECTS) $(BUILD)/audit/count-callbacks
 	mkdir -p $(@D); cp $(BUILD)/audit/count-callbacks $(@D)
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(COLLECTOR_OBJECTS) -ldl -lpthread -o $@
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(filter %.o,$^) -ldl -lpthread -o $@
 $(MOCKED)/driver/libcuda.so.1: $(MOCKS)/libcuda.c $(MOCKS)/defaults.c $(MOCK_INPUTS)
 	$(mock_cc) -shared -fPIC
 $(MOCKED)/%/libsanitizer-public.so: $(MOCKS)/libsanitizer.c $(MOCKS)/defaults.c $(MOCK_INPUTS)
