@@ -251,12 +251,18 @@ void children_run(struct child *children, size_t count, size_t at_once)
         raise(interruption);
 }
 
+struct child shell_child(const char *folder, const char *command, struct strings environment,
+                         double seconds)
+{
+    const char *line = text_of("cd %s && exec %s 2>&1", shell_quoted(folder), command);
+    return (struct child){STRINGS("/bin/sh", "-c", line), environment,
+                          .total_seconds = seconds > 0 ? seconds : SHELL_SECONDS};
+}
+
 struct child shell_run(const char *folder, const char *command, struct strings environment,
                        double seconds)
 {
-    const char *line = text_of("cd %s && exec %s 2>&1", shell_quoted(folder), command);
-    struct child child = {STRINGS("/bin/sh", "-c", line), environment,
-                          .total_seconds = seconds > 0 ? seconds : SHELL_SECONDS};
+    struct child child = shell_child(folder, command, environment, seconds);
     children_run(&child, 1, 1);
     return child;
 }

@@ -33,6 +33,10 @@ void children_run(struct child *children, size_t count, size_t at_once);
 struct child shell_run(const char *folder, const char *command, struct strings environment,
                        double seconds);
 
+/* The same child, not yet run. */
+struct child shell_child(const char *folder, const char *command, struct strings environment,
+                         double seconds);
+
 size_t core_count(void);
 
 /* How the child ended, with the gist of its stderr: "exited with 3: no such thing". */

@@ -150,6 +150,7 @@ static void direct_operations_race_in_two_streams(void **state)
     assert_race("1=triple:B:A 2=add:C:B", 1024, "42424243", "c3c3c3c4");
     assert_status(shell("grep -rl -e alice -e secret \"$SCRATCH/out\""), 1);
     assert_contains(file_text("report.md"), "| reads | add | stream 2 | called at serve.py:7 |");
+    assert_contains(file_text("report.md"), "before serve.py:7, stream 2 must wait for stream 1.");
     assert_race("1=add:C:B 2=triple:B:A", 1024, "c3c3c3c4", "42424243");
     assert_race("1=copy:B:A 2=memset:B", 512, "41414141", "00000007");
 }

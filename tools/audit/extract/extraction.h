@@ -92,7 +92,7 @@ struct side {
     /* Once it is saved. The launch is then that of the saving run, which has its own addresses. */
     const struct saved_node *nodes; /* by node */
     LIST_OF(struct saved_memory) constants;
-    struct address_map before, after; /* images; the second only for a whole launch */
+    struct address_map before, after; /* images; the second only where it is needed */
 };
 
 enum shape {
@@ -171,7 +171,10 @@ uint64_t image_differences(const struct address_map *a, const struct address_map
 
 /* ---- snapshot.c */
 
-/* The run that finds what to extract. Each source location in it loses its folders. */
+/* A bundle is shared, and a path can name its owner. */
+const char *without_folder(const char *location);
+
+/* The run that finds what to extract. The texts of its recording lose their folders. */
 struct first_run {
     struct report report;
     const char *lists; /* the folder of the processes' listed_calls */

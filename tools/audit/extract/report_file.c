@@ -32,6 +32,13 @@ static void print_finding(struct page *page, const struct extraction *extraction
         grid_cell(&grid, PLAIN, participant_origin(participant));
     }
     page_grid(page, &grid);
+    const struct waits waits = waits_to_show(extraction->reported);
+    for (size_t i = 0; i < waits.count; i++) {
+        struct wait wait = waits.items[i];
+        wait.before = without_folder(wait.before);
+        wait.awaited = without_folder(wait.awaited);
+        page_paragraph(page, PLAIN, text_of("A missing wait: %s.", wait_text(&wait)));
+    }
     if (finding->doubt)
         page_paragraph(page, PLAIN, text_of("It was only possible: %s.", finding->doubt));
     if (has_picture)

@@ -47,10 +47,10 @@ struct save_request {
     struct wanted_call {
         struct call_id id;
         uint32_t node_count; /* 0 takes a graph of any size, and wants all its nodes */
+        bool results;        /* also save the memory after the call */
     } calls[MAX_SAVED_CALLS];
     uint32_t call_count;
     bool everything; /* and not just the allocations that the wanted nodes point into */
-    bool results;    /* also save the memory after the call */
 };
 
 struct saved_call {

@@ -182,15 +182,13 @@ static struct side side_of(const struct process *process, struct operation earli
     return side;
 }
 
-/* By now the recording's source locations have lost their folders, but the report's have not. */
 static const struct reported *without_folders(const struct reported *reported)
 {
     struct reported *copy = allocate(1, sizeof *copy);
     *copy = *reported;
     for (size_t i = 0; i < copy->finding.participant_count; i++) {
         struct participant *participant = &copy->finding.participants[i];
-        participant->location =
-            participant_of(copy->finding.process, participant->operation, ROLE_RUNS).location;
+        participant->location = without_folder(participant->location);
         participant->callers.count = 0;
     }
     return copy;

@@ -25,14 +25,17 @@ static const struct recording *record_subject(const struct subject *subject,
     return recording;
 }
 
-/* A bundle is shared, and a path can name its owner. */
+const char *without_folder(const char *location)
+{
+    return strrchr(location, '/') ? strrchr(location, '/') + 1 : location;
+}
+
 static void remove_folders(const struct recording *recording)
 {
     for (size_t i = 0; i < recording->processes.count; i++) {
         const struct strings texts = recording->processes.items[i]->texts;
         for (size_t n = 0; n < texts.count; n++)
-            if (strrchr(texts.items[n], '/'))
-                texts.items[n] = strrchr(texts.items[n], '/') + 1;
+            texts.items[n] = without_folder(texts.items[n]);
     }
 }
 
@@ -66,6 +69,13 @@ static struct call_id id_of(const struct launch *launch, const char *lists)
                 return calls[n].id;
     }
     cannot_bundle("%s comes from a call that cannot be saved", node_title(launch, 1));
+}
+
+/* What a first direct operation leaves shows whether other work changes that before the second. */
+static bool needs_results(const struct extraction *extraction, size_t side)
+{
+    return extraction->shape == WHOLE_LAUNCH ||
+           (side + 1 < extraction->side_count && extraction->sides[side].launch.direct);
 }
 
 static void write_request(const char *folder, struct save_request request,
@@ -228,7 +238,7 @@ static void open_side(struct extraction *saved, size_t index, struct call_file f
     refuse_module_state(side, &variables);
     map_clear(&variables);
     side->before = image_open(text_of("%s/" SAVE_BEFORE, saved->folder, index), layout);
-    if (saved->shape == WHOLE_LAUNCH)
+    if (needs_results(saved, index))
         side->after = image_open(text_of("%s/" SAVE_AFTER, saved->folder, index), layout);
 }
 
@@ -319,8 +329,8 @@ struct extraction save_choice(const struct subject *subject, const struct extrac
     struct save_request request = {.call_count = (uint32_t)choice->side_count};
     for (size_t i = 0; i < choice->side_count; i++) {
         const struct launch *launch = &choice->sides[i].launch;
-        request.calls[i] =
-            (struct wanted_call){id_of(launch, first->lists), launch->graph->node_count};
+        request.calls[i] = (struct wanted_call){
+            id_of(launch, first->lists), launch->graph->node_count, needs_results(choice, i)};
     }
     const char *earlier = node_title(&choice->sides[0].launch, choice->earlier),
                *later = node_title(&last_side(choice)->launch, choice->later);
@@ -334,6 +344,6 @@ struct extraction save_whole(const struct subject *subject, const struct extract
     const struct call_id id = {(uint64_t)options->graph, options->trace.skip == NO_NUMBER
                                                              ? 0
                                                              : (uint64_t)options->trace.skip};
-    const struct save_request request = {.calls = {{id, 0}}, .call_count = 1, .results = true};
+    const struct save_request request = {.calls = {{id, .results = true}}, .call_count = 1};
     return save(subject, options->subject.backend, request, NULL);
 }

@@ -50,7 +50,7 @@ static struct address_map start_of_side(const struct extraction *extraction,
     return image;
 }
 
-/* It runs the first side's node, which changes `first`. */
+/* What a node leaves could not be saved. So it is run, which changes `first`. */
 static uint64_t count_changed_between(const struct extraction *extraction,
                                       struct address_map *first, const struct address_map *second,
                                       const struct extract_options *options)
@@ -59,6 +59,8 @@ static uint64_t count_changed_between(const struct extraction *extraction,
     const struct spans used = side_memory(earlier, KEPT);
     const struct spans read_next =
         spans_shared(used, footprint(&later->launch, extraction->later, MAY_READ));
+    if (earlier->launch.direct)
+        return image_differences(&earlier->after, second, read_next);
     if (spans_shared(read_next, footprint(&earlier->launch, extraction->earlier, MAY_CHANGE)).count)
         advance(extraction, nodes_of_part(earlier, KEPT), first, used, options);
     return image_differences(first, second, read_next);

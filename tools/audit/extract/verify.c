@@ -37,12 +37,9 @@ void require_compiler(void)
     build_in(folder, false);
 }
 
-static int run_variant(struct verification *verification, const struct pack *pack, bool fixed,
-                       double seconds)
+/* Adds it to the transcript, and returns its exit code. */
+static int note_run(struct verification *verification, struct child run, bool fixed)
 {
-    build_in(pack->folder, fixed);
-    const struct child run =
-        shell_run(pack->folder, run_command_line(fixed), (struct strings){0}, seconds);
     const struct strings lines =
         split(text_of("$ %s\n%s(%s)", run_command_line(fixed), run.out, child_ending(&run)), '\n');
     for (size_t i = 0; i < lines.count; i++)
@@ -115,13 +112,22 @@ struct verification verify(const struct pack *pack, const struct start *start,
                            const struct extract_options *options)
 {
     struct verification verification = {0};
-    const int status = run_variant(&verification, pack, false, options->timeout);
+    struct child runs[2];
+    const size_t count = has_fix(pack->extraction) ? 2 : 1;
+    complain("running the bundle");
+    for (size_t fixed = 0; fixed < count; fixed++) {
+        build_in(pack->folder, fixed);
+        runs[fixed] = shell_child(pack->folder, run_command_line(fixed), (struct strings){0},
+                                  options->timeout);
+    }
+    /* An early start is the one order that is not forced, so another process could hide it. */
+    children_run(runs, count, pack->extraction->shape == EARLY_START ? 1 : count);
+    const int status = note_run(&verification, runs[0], false);
     verification.clean = status == EXIT_CLEAN;
     if (pack->extraction->shape == WHOLE_LAUNCH)
         verification.verdict = whole_verdict(status);
-    else if (has_fix(pack->extraction))
-        verification.verdict =
-            race_verdict(status, run_variant(&verification, pack, true, options->timeout));
+    else if (count == 2)
+        verification.verdict = race_verdict(status, note_run(&verification, runs[1], true));
     else
         verification.verdict = node_verdict(status, audit_names_it(pack, options));
     if (start->changed_between)

@@ -14,6 +14,7 @@
 #include "system/files.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { EXIT_BAD_ACCESS = 9 };
 
@@ -26,21 +27,20 @@ static const char *find_memcheck(void)
                   "out, is not on PATH. It comes with the CUDA toolkit");
 }
 
-/* Returns whether it found no bad access. Refuses on any other failure. */
-static bool passes_memcheck(const struct pack *pack, const char *direction,
-                            const struct extract_options *options)
+static void require_no_fault(const struct pack *pack, const struct extract_options *options)
 {
     const char *command = text_of("%s --error-exitcode %d --report-api-errors no --print-limit 1 "
-                                  "--show-backtrace no ./replay %s /dev/null",
-                                  shell_quoted(find_memcheck()), EXIT_BAD_ACCESS, direction);
+                                  "--show-backtrace no ./replay both /dev/null",
+                                  shell_quoted(find_memcheck()), EXIT_BAD_ACCESS);
     const struct child run =
         shell_run(pack->folder, command, (struct strings){0}, options->timeout);
     if (!run.failure && !run.exit_code)
-        return true;
+        return;
     fputs(run.out, stderr);
-    if (run.failure || (run.exit_code != EXIT_BAD_ACCESS && run.exit_code != EXIT_ERROR))
-        cannot_bundle("the run under compute-sanitizer %s", child_ending(&run));
-    return false;
+    if (!run.failure && strstr(run.out, "Running backwards"))
+        cannot_bundle("in the wrong order a kernel fails, or leaves its allocations, so a "
+                      "reproducer could fault the GPU. compute-sanitizer's report is above");
+    cannot_bundle("the run under compute-sanitizer %s", child_ending(&run));
 }
 
 static struct spans touched_backwards(const struct pack *pack, size_t kernels,
@@ -84,13 +84,9 @@ struct spans try_wrong_order(const struct extraction *extraction, const struct a
     if (!kernels) /* the addresses of copies and memsets depend on no data */
         return (struct spans){0};
 
+    complain("checking that the wrong order stays in mapped memory");
     const struct pack pack = pack_to_run_once(extraction, nodes, image, memory, SPAN_GRANULE);
     build_in(pack.folder, false);
-    /* This also shows that the tool works here. If it does not, it may run a program unchecked. */
-    if (!passes_memcheck(&pack, "forwards", options))
-        cannot_bundle("its operations fail under compute-sanitizer even in the program's order");
-    if (!passes_memcheck(&pack, "backwards", options))
-        cannot_bundle("in the wrong order a kernel fails, or leaves its allocations, so a "
-                      "reproducer could fault the GPU. compute-sanitizer's report is above");
+    require_no_fault(&pack, options);
     return touched_backwards(&pack, kernels, options);
 }

@@ -83,7 +83,8 @@ static struct mock_node node_of(const char *text)
         audit_add_argument(&node.task, &to, 8);
         audit_add_argument(&node.task, &from, 8);
     }
-    node.task.location = audit_text("/home/alice/secret/serve.py:7");
+    node.task.location =
+        audit_text(node.to == 'E' ? "other.py:1" : "/home/alice/secret/serve.py:7");
     return node;
 }
 

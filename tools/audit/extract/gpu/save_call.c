@@ -378,7 +378,7 @@ static bool write_call(void)
 static void finish_saving(void)
 {
     static uint32_t saved;
-    if (request.results && !too_large() &&
+    if (request.calls[current.index].results && !too_large() &&
         !write_memory(open_file("we", SAVE_AFTER, current.index), false))
         return;
     harvest_ended_launches();

@@ -1,6 +1,6 @@
 /*
- * Takes the place of trials.c while a bundle is being made. It runs the nodes once, "forwards" or
- * "backwards", and writes the memory that they leave to a file.
+ * Takes the place of trials.c while a bundle is being made. It runs the nodes once, "forwards",
+ * "backwards" or "both" in turn, and writes the memory that they leave to a file.
  */
 #include "replay.h"
 
@@ -16,7 +16,12 @@ int main(int argc, char **argv)
         stop(EXIT_ERROR, "the arguments are a direction and a file");
     read_memory();
     open_gpu(argv);
-    run(strcmp(argv[1], "backwards") == 0 ? issue_backwards : issue_in_order, saved.after);
+    if (strcmp(argv[1], "backwards") != 0)
+        run(issue_in_order, saved.after);
+    if (strcmp(argv[1], "forwards") != 0) {
+        fputs("Running backwards.\n", stderr);
+        run(issue_backwards, saved.after);
+    }
     FILE *file = fopen(argv[2], "wb");
     if (!file || fwrite(saved.after, 1, bundle.memory_size, file) != bundle.memory_size ||
         fclose(file) != 0)
