@@ -59,6 +59,8 @@ static void gives_one_more_hint_each_time(void **state)
         assert_contains(out, "Hint 3 of 3. Look at `static __global__ void attend(");
         assert_contains(out, "show frozen-scalar --fix");
     }
+    assert_contains(said("for i in 1 2 3; do wrongrows learn ping-pong-swap --hint; done", 0),
+                    "Hint 3 of 3. Look after `");
     assert_contains(said("wrongrows learn mixer --hint", 0), "Hint 1 of 3. Try --schedule");
 }
 

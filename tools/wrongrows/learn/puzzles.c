@@ -6,7 +6,6 @@
 #include "wrongrows/bundle/source.h"
 #include "wrongrows/run/catalogue.h"
 
-#include <ctype.h>
 #include <string.h>
 
 #define MYSTERIES "notebooks-as-text/mysteries"
@@ -71,11 +70,6 @@ static const char *without_indent(const char *line)
     return line + strspn(line, " \t");
 }
 
-static const char *capitalised(const char *text)
-{
-    return *text ? text_of("%c%s", toupper((unsigned char)*text), text + 1) : "";
-}
-
 /* What follows a label such as "Rule:" in the comment that opens the step, on one line; or "". */
 static const char *labelled(const char *bug, const char *label)
 {
@@ -111,6 +105,17 @@ struct unmarked_step {
     struct strings marks; /* what each of those says, and of which line */
 };
 
+/* A mark is about the line that follows it, unless that only ends a block. */
+static const char *place_of_mark(struct strings before, const char *line)
+{
+    if (line[strspn(line, " \t}")] || !before.count)
+        return text_of("at `%s`", without_indent(line));
+    size_t i = before.count - 1;
+    while (i > 0 && !before.items[i][strspn(before.items[i], " \t}")])
+        i--;
+    return text_of("after `%s`", without_indent(before.items[i]));
+}
+
 /* The mark is a comment that starts with "BUG:", on lines of its own or after the code. */
 static struct unmarked_step unmarked(const char *bug)
 {
@@ -134,8 +139,7 @@ static struct unmarked_step unmarked(const char *bug)
             APPEND(kept, code);
         else
             code = i + 1 < lines.count ? lines.items[i + 1] : "";
-        APPEND(marks, text_of("Look at `%s`. %s", without_indent(code),
-                              capitalised(replaced(said, " */", ""))));
+        APPEND(marks, text_of("Look %s: %s", place_of_mark(kept, code), replaced(said, " */", "")));
     }
     return (struct unmarked_step){join(kept, "\n"), marks};
 }
