@@ -60,7 +60,7 @@ static const char *expectation(const struct pack *pack)
                "them. The direct calls take that order, in one stream. But the program does not "
                "make the second wait for the first. So each replay issues them in two streams, and "
                "holds the first stream back, as earlier work in it could. -DFIXED adds the missing "
-               "wait, and changes nothing else.";
+               "wait.";
     return text_of("The result is that of node %u and then node %u, the program's order, which "
                    "the direct calls take. %s",
                    pack->nodes.items[0].number, pack->nodes.items[pack->nodes.count - 1].number,

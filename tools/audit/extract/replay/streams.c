@@ -2,7 +2,11 @@
  */
 #include "replay.h"
 
+#ifdef FIXED /* The second node waits, so only this limit can end the delay. */
 enum { MOST_DELAY_MS = 100 };
+#else  /* The second node has time to finish, even on a busy GPU. The two must not overlap. */
+enum { MOST_DELAY_MS = 5000 };
+#endif /* FIXED */
 
 static atomic_bool second_is_complete;
 
