@@ -28,7 +28,7 @@ QUICK_TESTS := $(filter-out $(NEED_A_BUILD) $(START_OFTEN),$(TESTS))
 SLOWEST := $(addprefix tests/,make/test_build make/test_try make/test_install audit/collect/test_scenes:3 audit/test_engine:4 \
     wrongrows/bundle/test_standalones:4 wrongrows/bundle/test_bundle:4 notebooks/test_notebooks:6 \
     programs/test_catalogue:5 programs/test_instruments:2 notebooks/test_mysteries:3 \
-    wrongrows/bundle/test_new wrongrows/bundle/test_own_code audit/collect/test_model:2)
+    audit/extract/test_replayer:2 wrongrows/bundle/test_new wrongrows/bundle/test_own_code audit/collect/test_model:2)
 in_order = $(foreach slow,$(SLOWEST),$(if $(filter $(firstword $(subst :, ,$(slow))),$1),$(slow))) \
     $(filter-out $(subst :, ,$(SLOWEST)),$1)
 
