@@ -61,9 +61,9 @@ SANITIZER_FLAGS := -isystem $(SANITIZER_HOME)/include -DTRACES_MAP_LOADS=$(call 
     -DPASSES_ZERO_FILL=$(call sanitizer_has,zFillSize) \
     -DBUILT_SANITIZER_BYTES=$(if $(SANITIZER_LIBRARY),$(shell wc -c <$(SANITIZER_LIBRARY)),0)
 
-$(PATCHES): tools/audit/collect/gpu/patches.cu tools/audit/collect/shadow.h tools/audit/recording/recording.h $(OBJ)/gpu.flags
+$(PATCHES): tools/audit/collect/gpu/patches.cu $(wildcard tools/audit/collect/shadow*.h) tools/audit/recording/recording.h $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) $(SANITIZER_FLAGS) --fatbin --compile-as-tools-patch $< -o $@
-$(OBJ)/gpu/tools/audit/collect/gpu/modules.o: $(PATCHES)
+$(OBJ)/gpu/tools/audit/collect/gpu/patching.o: $(PATCHES)
 DELAYS := $(dir $(PATCHES))delays.fatbin
 $(DELAYS): $(addprefix tools/audit/reorder/gpu/,delays.cu board.h) $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) --fatbin $< -o $@

@@ -11,13 +11,15 @@
 #include "shell.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-/* Accesses lie astride the border between two chunks. */
+/* Accesses lie astride the border between two regions. */
 #define BASE UINT64_C(0x7f0000ffe000)
 enum { SPAN = 4 * SHADOW_PAGE, BLOCKS = 3 };
+static const struct shadow_room ROOM = {.slots = 64, .chunks = 16, .bitmaps = 16, .ring_pages = 16};
 
 static int start(void **state)
 {
@@ -35,7 +37,7 @@ static const char *new_lines(void)
     return text_of("%s", lines);
 }
 
-static const char *harvested(const struct shadow_home *home)
+static const char *harvested(struct shadow_home *home)
 {
     new_lines();
     assert_true(audit_harvest(home, &(struct traced_kernel){.launch = 7, .op = 1}, 1));
@@ -81,7 +83,7 @@ static void random_kernels_match_a_byte_by_byte_record(void **state)
 {
     (void)state;
     enum { READ = 1 << ACCESS_READ, WRITE = 1 << ACCESS_WRITE, ATOMIC = 1 << ACCESS_ATOMIC };
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    struct shadow_home home = audit_host_shadow(ROOM);
     int clashes = 0;
     for (unsigned round = 0; round < 150; round++) {
         unsigned seed = round;
@@ -123,7 +125,7 @@ static void random_kernels_match_a_byte_by_byte_record(void **state)
  */
 static const char *clashes_of(const char *script, struct traced_kernel kernel)
 {
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    struct shadow_home home = audit_host_shadow(ROOM);
     const struct strings steps = split(script, ' ');
     for (size_t i = 0; i < steps.count; i++) {
         const char *step = steps.items[i];
@@ -183,7 +185,7 @@ static void a_clash_says_what_met_what(void **state)
 static void blocks_that_each_keep_to_a_byte_do_not_clash(void **state)
 {
     (void)state;
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    struct shadow_home home = audit_host_shadow(ROOM);
     for (enum access access = ACCESS_READ; access <= ACCESS_WRITE; access++)
         for (int i = 0; i < 300; i++)
             touch(&home, i % 3, access, (uint64_t)i / 3 * 4 + i % 3, 1);
@@ -193,21 +195,97 @@ static void blocks_that_each_keep_to_a_byte_do_not_clash(void **state)
     free(home.shadow);
 }
 
-static void weights_are_noted_by_the_page_and_leave_room_for_writes(void **state)
+/* 20 kernels write a megabyte each, 6 bytes at a time: 160 times what the bitmaps hold. */
+static void the_last_kernel_of_a_large_graph_is_exact_and_its_race_is_found(void **state)
 {
     (void)state;
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 8});
-    for (int launch = 0; launch < 2; launch++) {
-        touch(&home, 0, ACCESS_READ, 0, 1 << 20);
-        touch(&home, 1, ACCESS_READ, 2 << 20, 4);
-        touch(&home, 2, ACCESS_WRITE, 2 << 20, 4);
+    enum { KERNELS = 20, SIZE = 6 * 174763 };
+    struct shadow_home home = audit_host_shadow((struct shadow_room){1024, 64, 64, 16});
+    struct traced_kernel kernels[KERNELS];
+    for (uint32_t k = 0; k < KERNELS; k++) {
+        kernels[k] = (struct traced_kernel){.launch = k, .op = 1, .node = k + 1};
+        for (uint64_t at = 0; at < SIZE; at += 6)
+            shadow_touch(home.shadow, k, at / 600, ACCESS_WRITE, false, 0x100000 + at, 6);
+    }
+    shadow_touch(home.shadow, KERNELS - 1, 5, ACCESS_READ, false, 0x1ffff8, 4);
+    new_lines();
+    assert_true(audit_harvest(&home, kernels, KERNELS));
+    struct strings expected = {0};
+    for (uint32_t node = 1; node <= KERNELS; node++) {
+        if (node == KERNELS)
+            APPEND(expected, "touch 1 20 read 1ffff8 4 1 4\n");
+        APPEND(expected, text_of("touch 1 %u write 100000 1048578 1 1048578\n", node));
+        if (node == KERNELS)
+            APPEND(expected, "clash 1 20 read-write 1ffff8 plain\n");
+        APPEND(expected, text_of("seen 1 %u whole plain\n", node));
+    }
+    assert_string_equal(new_lines(), join(expected, ""));
+    free(home.shadow);
+}
+
+enum { THREADS = 4, THREAD_KERNELS = 8, THREAD_BYTES = 3 << 20 };
+struct sharer {
+    const struct shadow *shadow;
+    uint64_t number;
+    pthread_barrier_t *step;
+};
+
+/* The threads take pieces of 96 bytes in turn. Kernel k leaves out piece 1000 k + 7. */
+static void *touch_pieces(void *argument)
+{
+    const struct sharer *sharer = argument;
+    for (uint32_t k = 0; k < THREAD_KERNELS; k++)
+        for (uint64_t piece = sharer->number; piece < THREAD_BYTES / 96; piece += THREADS) {
+            if (piece % 4096 == sharer->number)
+                pthread_barrier_wait(sharer->step);
+            if (piece != 1000 * k + 7)
+                shadow_touch(sharer->shadow, k, sharer->number, ACCESS_WRITE, false,
+                             0x100000 + 96 * piece, 96);
+        }
+    return NULL;
+}
+
+static void threads_that_share_the_shadow_lose_no_byte_and_invent_none(void **state)
+{
+    (void)state;
+    struct shadow_home home = audit_host_shadow((struct shadow_room){1024, 48, 1024, 256});
+    pthread_barrier_t step;
+    pthread_t threads[THREADS];
+    struct sharer sharers[THREADS];
+    assert_int_equal(pthread_barrier_init(&step, NULL, THREADS), 0);
+    for (uint64_t i = 0; i < THREADS; i++) {
+        sharers[i] = (struct sharer){home.shadow, i, &step};
+        assert_int_equal(pthread_create(&threads[i], NULL, touch_pieces, &sharers[i]), 0);
+    }
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+
+    struct traced_kernel kernels[THREAD_KERNELS];
+    struct strings expected = {0};
+    for (uint32_t k = 0; k < THREAD_KERNELS; k++) {
+        const uint32_t before = 96 * (1000 * k + 7), after = THREAD_BYTES - before - 96;
+        kernels[k] = (struct traced_kernel){.launch = k, .op = 1, .node = k};
+        APPEND(expected, text_of("touch 1 %u write 100000 %u 1 %u\ntouch 1 %u write %x %u 1 %u\n"
+                                 "seen 1 %u whole plain\n",
+                                 k, before, before, k, 0x100000 + before + 96, after, after, k));
+    }
+    new_lines();
+    assert_true(audit_harvest(&home, kernels, THREAD_KERNELS));
+    assert_string_equal(new_lines(), join(expected, ""));
+    free(home.shadow);
+}
+
+static void a_race_beyond_the_ring_is_named_as_a_gap(void **state)
+{
+    (void)state;
+    struct shadow_home home = audit_host_shadow((struct shadow_room){64, 16, 16, 256});
+    for (enum access second = ACCESS_READ; second <= ACCESS_WRITE; second++) {
+        touch(&home, 0, ACCESS_READ, 0, 2 << 20);
+        touch(&home, 1, second, 0, 4);
         const char *lines = harvested(&home);
-        assert_contains(lines, "touch 1 0 read 7f0000ffe000 8192 1 8192\n");
-        assert_contains(lines, "touch 1 0 near-read 7f0001000000 1040384 1 1040384\n");
-        assert_contains(lines, "touch 1 0 write 7f00011fe000 4 1 4\n");
-        /* By the second launch it knows that the page is written, and follows its reads. */
-        assert_contains(lines,
-                        launch ? "read-write 7f00011fe000 plain\nseen 1 0 whole" : "seen 1 0 part");
+        assert_contains(lines, "touch 1 0 read 7f0000ffe000 2097152 1 2097152\n");
+        assert_contains(lines, "seen 1 0 whole");
+        assert_int_equal(!!strstr(lines, "\nunseen races between blocks"), second == ACCESS_WRITE);
     }
     free(home.shadow);
 }
@@ -217,7 +295,7 @@ static void uneven_pages_keep_their_own_bytes_among_many(void **state)
 {
     (void)state;
     enum { PAGES = 1500 };
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 2048});
+    struct shadow_home home = audit_host_shadow((struct shadow_room){256, 64, 1024, 2048});
     uint64_t begin = 0;
     for (uint64_t page = 0; page < PAGES; page += 3) {
         const uint64_t hole = page * SHADOW_PAGE + 1 + page * page % 4001;
@@ -243,15 +321,17 @@ static void uneven_pages_keep_their_own_bytes_among_many(void **state)
 static void a_full_shadow_says_so(void **state)
 {
     (void)state;
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){4, 4});
-    touch(&home, 0, ACCESS_WRITE, 0, 6 * (uint64_t)SHADOW_PAGE);
+    struct shadow_home home = audit_host_shadow((struct shadow_room){16, 2, 4, 64});
+    for (uint64_t page = 0; page < 6; page++)
+        touch(&home, 0, ACCESS_WRITE, page * SHADOW_PAGE, 1);
+    touch(&home, 0, ACCESS_READ, 1 << 20, 1);
     const char *lines = harvested(&home);
+    assert_contains(lines, "near-read 7f00010c0000 262144 1 262144\n");
+    assert_contains(lines, "write 7f0000ffe000 1 4 4096\n");
     assert_contains(lines, "near-write 7f0001002000 8192 1 8192\nseen 1 0 part");
     for (uint64_t i = 0; i < 40; i++)
         touch(&home, 0, ACCESS_READ, i << 20, 4);
-    lines = harvested(&home);
-    assert_contains(lines, "\nlost ");
-    assert_contains(lines, "seen 1 0 part");
+    assert_contains(harvested(&home), "than the audit has room for\nseen 1 0 part");
     free(home.shadow);
 }
 
@@ -312,7 +392,7 @@ static void a_source_that_is_mapped_but_barred_is_not_read(void **state)
 static void early_accesses_are_noted_apart_and_never_clash(void **state)
 {
     (void)state;
-    const struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    struct shadow_home home = audit_host_shadow(ROOM);
     for (int block = 0; block < 2; block++) {
         touch(&home, block, ACCESS_ATOMIC, 0, 4);
         touch(&home, block, ACCESS_EARLY_WRITE, 0, 4);
@@ -338,7 +418,7 @@ static bool describe_loads(const struct traced_kernel *kernel, const struct map_
 static void loads_through_a_map_keep_the_range_of_their_coordinates(void **state)
 {
     (void)state;
-    struct shadow_home home = audit_host_shadow((struct shadow_counts){16, 64});
+    struct shadow_home home = audit_host_shadow(ROOM);
     home.record_loads = describe_loads;
     static const int32_t loads[][2] = {{1, 64}, {2, 5}, {1, -8}, {1, 32}}; /* map, row */
     for (size_t i = 0; i < LENGTH(loads); i++)
@@ -369,7 +449,9 @@ int main(void)
         cmocka_unit_test(a_hand_over_needs_a_release_an_acquire_a_shared_word_and_a_fence),
         cmocka_unit_test(a_clash_says_what_met_what),
         cmocka_unit_test(blocks_that_each_keep_to_a_byte_do_not_clash),
-        cmocka_unit_test(weights_are_noted_by_the_page_and_leave_room_for_writes),
+        cmocka_unit_test(the_last_kernel_of_a_large_graph_is_exact_and_its_race_is_found),
+        cmocka_unit_test(threads_that_share_the_shadow_lose_no_byte_and_invent_none),
+        cmocka_unit_test(a_race_beyond_the_ring_is_named_as_a_gap),
         cmocka_unit_test(uneven_pages_keep_their_own_bytes_among_many),
         cmocka_unit_test(a_full_shadow_says_so),
         cmocka_unit_test(a_source_is_watched_until_its_copy_is_known_to_have_ended),

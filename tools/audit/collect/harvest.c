@@ -13,79 +13,28 @@
 /* Past this many lines, the rest of a kernel's scattered accesses are given as whole pages. */
 enum { MAX_LINES = 20000 };
 
-enum { PIECE_PAGES = 512 };
+/* Bytes of one access join into runs, and runs of one width at one distance into a line. */
+struct line_maker {
+    enum access access;
+    uint64_t begin, end;
+    struct extent line;
+};
 
-/* The words that had a volatile access get `touch` lines too, as if that were one more access. */
-#define VOLATILE_WORDS ACCESSES
-
-/* One kernel's footprint on its way out. For each access, bytes join into runs, and runs of one
- * width at one distance into a line. */
+/* One kernel's footprint on its way out, one kind of access after another. */
 struct footprint {
     const struct traced_kernel *kernel;
-    struct {
-        uint64_t begin, end;
-        struct extent line;
-    } accesses[ACCESSES + 1];
+    struct line_maker exact, near;
     uint32_t lines;
+    uint64_t pages;
     bool partly_traced;
 };
 
-/* The marks that some of a page's words have, and that every one has. */
-struct digest {
-    uint32_t some, every;
-    const uint32_t *words; /* kept only if the page was not touched evenly */
-};
-
 /* The host's copies of what is in use. They are kept, since fresh memory is slow to touch. */
+static struct shadow_region *regions;
 static struct shadow_chunk *chunks;
-static uint32_t *pages;
-static struct digest *digests;
+static shadow_cell *bitmaps;
 static struct shadow_launch *launches;
-static size_t chunks_size, pages_size, digests_size, launches_size;
-
-static size_t slots_size(struct shadow_counts room)
-{
-    return 4 * sizeof(shadow_slot) * room.chunks;
-}
-
-size_t audit_shadow_size(struct shadow_counts room)
-{
-    return SHADOW_PAGE + (size_t)room.pages * SHADOW_PAGE + slots_size(room) +
-           room.chunks * sizeof(struct shadow_chunk) +
-           SHADOW_LAUNCHES * sizeof(struct shadow_launch) +
-           (WRITTEN_WORDS + HISTORIES * HISTORY_WORDS + CODE_WORDS) * sizeof(uint32_t);
-}
-
-struct shadow audit_shadow_layout(void *memory, struct shadow_counts room)
-{
-    struct shadow shadow = {.room = room, .pages = (uint32_t *)memory + PAGE_WORDS};
-    shadow.slots = (shadow_slot *)(shadow.pages + (size_t)room.pages * PAGE_WORDS);
-    shadow.chunks = (struct shadow_chunk *)((char *)shadow.slots + slots_size(room));
-    shadow.launches = (struct shadow_launch *)(shadow.chunks + room.chunks);
-    shadow.written = (uint32_t *)(shadow.launches + SHADOW_LAUNCHES);
-    shadow.histories = shadow.written + WRITTEN_WORDS;
-    shadow.code = shadow.histories + (size_t)HISTORIES * HISTORY_WORDS;
-    return shadow;
-}
-
-static bool host_fetch(void *to, const void *from, size_t size)
-{
-    return memcpy(to, from, size) == to;
-}
-
-static bool host_clear(void *at, size_t size)
-{
-    return memset(at, 0, size) == at;
-}
-
-struct shadow_home audit_host_shadow(struct shadow_counts room)
-{
-    struct shadow_home home = {calloc(1, audit_shadow_size(room)), .fetch = host_fetch,
-                               .clear = host_clear};
-    if (home.shadow)
-        *home.shadow = home.layout = audit_shadow_layout(home.shadow, room);
-    return home;
-}
+static size_t regions_size, chunks_size, bitmaps_size, launches_size;
 
 void audit_touch(const struct traced_kernel *kernel, enum access access, struct extent extent)
 {
@@ -99,21 +48,19 @@ void audit_touch(const struct traced_kernel *kernel, enum access access, struct 
         audit_once("unseen " UNWATCHED_PINNED "that a kernel uses");
 }
 
-static void end_line(struct footprint *footprint, enum access access)
+static void end_line(struct footprint *footprint, struct line_maker *maker)
 {
-    struct extent *line = &footprint->accesses[access].line;
-    if (!line->rows)
+    if (!maker->line.rows)
         return;
-    audit_touch(footprint->kernel, access, *line);
+    audit_touch(footprint->kernel, maker->access, maker->line);
     footprint->lines++;
-    line->rows = 0;
+    maker->line.rows = 0;
 }
 
-static void end_run(struct footprint *footprint, enum access access)
+static void end_run(struct footprint *footprint, struct line_maker *maker)
 {
-    const uint64_t begin = footprint->accesses[access].begin;
-    const uint64_t width = footprint->accesses[access].end - begin;
-    struct extent *line = &footprint->accesses[access].line;
+    const uint64_t begin = maker->begin, width = maker->end - begin;
+    struct extent *line = &maker->line;
     if (!width)
         return;
     /* Two buffers of one size are no pattern, and as one line they would span all between them. */
@@ -123,95 +70,106 @@ static void end_run(struct footprint *footprint, enum access access)
         line->rows++;
         return;
     }
-    end_line(footprint, access);
+    end_line(footprint, maker);
     *line = (struct extent){begin, width, 1, width};
 }
 
-static void add_bytes(struct footprint *footprint, enum access access, uint64_t at, uint64_t size)
+static void add_bytes(struct footprint *footprint, struct line_maker *maker, uint64_t at,
+                      uint64_t size)
 {
-    if (footprint->accesses[access].end != at) {
-        end_run(footprint, access);
-        footprint->accesses[access].begin = at;
+    if (maker->end != at) {
+        end_run(footprint, maker);
+        maker->begin = at;
     }
-    footprint->accesses[access].end = at + size;
+    maker->end = at + size;
 }
 
-static void add_near(struct footprint *footprint, uint64_t address, bool writes)
+/* Each bit stands for `unit` bytes. */
+static void add_bits(struct footprint *footprint, uint64_t address, shadow_cell bits, uint64_t unit)
 {
-    if (footprint->accesses[writes ? ACCESS_NEAR_WRITE : ACCESS_NEAR_READ].end <= address)
-        add_bytes(footprint, writes ? ACCESS_NEAR_WRITE : ACCESS_NEAR_READ, address, SHADOW_PAGE);
-}
-
-static uint32_t all_marks(uint32_t word)
-{
-    return word | word >> OTHERS_SHIFT;
-}
-
-static uint32_t marked_bytes(uint32_t marks, enum access access)
-{
-    if (access == VOLATILE_WORDS)
-        return marks & MARK_VOLATILE ? 15 : 0;
-    return shadow_bytes(marks, access);
-}
-
-static void add_words(struct footprint *footprint, enum access access, enum access as,
-                      uint64_t address, const uint32_t *words)
-{
-    for (uint64_t i = 0; i < PAGE_WORDS; i++) {
-        const uint32_t bytes = marked_bytes(all_marks(words[i]), access);
-        for (uint32_t byte = 0; bytes >> byte; byte++)
-            if (bytes >> byte & 1)
-                add_bytes(footprint, as, address + 4 * i + byte, 1);
+    while (bits) {
+        const uint32_t first = (uint32_t)__builtin_ctzll(bits);
+        const shadow_cell after = ~bits >> first << first;
+        const uint32_t end = after ? (uint32_t)__builtin_ctzll(after) : 64;
+        add_bytes(footprint, &footprint->exact, address + first * unit, (end - first) * unit);
+        bits &= ~shadow_bits(first, end);
     }
 }
 
-/* Returns whether the kernel changed the page. */
-static bool add_page(struct footprint *footprint, uint64_t address, struct digest page, bool early)
+/* Some of these bytes were touched, and the recording will not say which. */
+static void add_near(struct footprint *footprint, uint64_t address, uint64_t size)
 {
-    for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++) {
-        const enum access as = !early                  ? access
-                               : access == ACCESS_READ ? ACCESS_EARLY_READ
-                                                       : ACCESS_EARLY_WRITE;
-        if (!shadow_bytes(page.some, access))
-            continue;
-        if (shadow_bytes(page.every, access) == 15)
-            add_bytes(footprint, as, address, SHADOW_PAGE);
-        else if (footprint->lines < MAX_LINES)
-            add_words(footprint, access, as, address, page.words);
-        else if (early)
-            footprint->partly_traced = true;
-        else
-            add_near(footprint, address, access != ACCESS_READ);
-    }
-    if (page.some & MARK_VOLATILE && (page.every & MARK_VOLATILE || footprint->lines >= MAX_LINES))
-        add_bytes(footprint, VOLATILE_WORDS, address, SHADOW_PAGE);
-    else if (page.some & MARK_VOLATILE)
-        add_words(footprint, VOLATILE_WORDS, VOLATILE_WORDS, address, page.words);
-    return shadow_bytes(page.some, ACCESS_WRITE) || shadow_bytes(page.some, ACCESS_ATOMIC);
+    const enum access access = footprint->exact.access;
+    if (access == (enum access)VOLATILE_WORDS)
+        add_bytes(footprint, &footprint->exact, address, size);
+    else if (access <= ACCESS_ATOMIC)
+        add_bytes(footprint, &footprint->near, address, size);
+    else
+        footprint->partly_traced = true;
 }
 
-static void add_chunk(struct footprint *footprint, const struct shadow_home *home,
-                      const struct shadow_chunk *chunk)
+static void lacked_room(struct footprint *footprint, uint64_t address, uint64_t size)
 {
-    const bool early = chunk->key >> KEY_EARLY_SHIFT & 1;
-    const uint64_t megabyte = chunk->key % (1 << KEY_EARLY_SHIFT);
-    if (megabyte - FIRST_MAP_NUMBER < MAP_NUMBERS) {
+    add_near(footprint, address, size);
+    footprint->partly_traced = true;
+    audit_once("unseen the exact bytes of some kernels, whose accesses were too scattered for the "
+               "audit's memory");
+}
+
+static void add_page(struct footprint *footprint, uint64_t address, shadow_cell whole,
+                     uint32_t bitmap)
+{
+    footprint->pages += whole || bitmap;
+    if (whole == ALL_SET) {
+        add_bytes(footprint, &footprint->exact, address, SHADOW_PAGE);
+    } else if (bitmap == SHADOW_NO_ROOM) {
+        lacked_room(footprint, address, SHADOW_PAGE);
+    } else if ((whole || bitmap) && footprint->lines >= MAX_LINES) {
+        add_near(footprint, address, SHADOW_PAGE);
+    } else if (!bitmap || bitmap >= SHADOW_CLAIMED) { /* claimed, by a kernel that was cut short */
+        add_bits(footprint, address, whole, GRANULE);
+    } else {
+        const shadow_cell *bytes = &bitmaps[(size_t)(bitmap - 1) * PAGE_GRANULES];
+        for (uint64_t i = 0; i < PAGE_GRANULES; i++)
+            add_bits(footprint, address + i * GRANULE, whole >> i & 1 ? ALL_SET : bytes[i], 1);
+    }
+}
+
+/* Ends the lines of one kind of access, and starts those of the next. */
+static void turn_to(struct footprint *footprint, enum access access)
+{
+    end_run(footprint, &footprint->exact);
+    end_line(footprint, &footprint->exact);
+    end_run(footprint, &footprint->near);
+    end_line(footprint, &footprint->near);
+    footprint->exact = (struct line_maker){.access = access};
+    footprint->near =
+        (struct line_maker){.access = access == ACCESS_READ ? ACCESS_NEAR_READ : ACCESS_NEAR_WRITE};
+}
+
+static void add_region(struct footprint *footprint, const struct shadow_home *home,
+                       struct shadow_region region)
+{
+    const uint32_t kind = (uint32_t)(region.key >> KEY_KIND_SHIFT) % KEY_KINDS;
+    const struct shadow_chunk *chunk =
+        region.number < SHADOW_CLAIMED ? &chunks[region.number - 1] : NULL;
+    if (kind == MAP_LOADS || kind == EARLY_MAP_LOADS) {
         footprint->partly_traced |=
-            !home->record_loads || !home->record_loads(footprint->kernel, &chunk->loads, early);
+            !chunk || !home->record_loads ||
+            !home->record_loads(footprint->kernel, &chunk->loads, kind == EARLY_MAP_LOADS);
         return;
     }
-    uint64_t address = megabyte * CHUNK_PAGES * SHADOW_PAGE;
-    for (size_t i = 0; i < CHUNK_PAGES; i++, address += SHADOW_PAGE) {
-        const uint32_t entry = chunk->pages[i], number = entry & PAGE_NUMBER;
-        const bool changed = number && add_page(footprint, address, digests[number - 1], early);
-        if (entry & PAGE_NEAR_READ && !early)
-            add_near(footprint, address, false);
-        if (entry & PAGE_NEAR_WRITE && !early)
-            add_near(footprint, address, true);
-        /* Reads that were not noted hide nothing, unless they are early or may have clashed. */
-        footprint->partly_traced |=
-            entry & PAGE_NEAR_WRITE || (entry & PAGE_NEAR_READ && (changed || early));
-    }
+    if (kind != footprint->exact.access)
+        turn_to(footprint, (enum access)kind);
+    const uint64_t address = region.key % (UINT64_C(1) << KEY_KIND_SHIFT) * SHADOW_REGION;
+    for (uint64_t i = 0; chunk && i < REGION_PAGES; i++)
+        add_page(footprint, address + i * SHADOW_PAGE, chunk->pages.whole_granules[i],
+                 chunk->pages.bitmaps[i]);
+    if (region.number == SHADOW_ALL_TOUCHED)
+        add_bytes(footprint, &footprint->exact, address, SHADOW_REGION);
+    else if (!chunk)
+        lacked_room(footprint, address, SHADOW_REGION);
+    footprint->pages += chunk ? 0 : REGION_PAGES;
 }
 
 /* A hand-over needs a fence, and a word that blocks share to signal with. */
@@ -239,31 +197,34 @@ static void record_clashes(const struct traced_kernel *kernel, const struct shad
     }
 }
 
-static void finish(struct footprint *footprint, const struct shadow_launch *launch)
+static void finish(struct footprint *footprint, const struct shadow_home *home,
+                   const struct shadow_launch *launch)
 {
     const struct traced_kernel *kernel = footprint->kernel;
-    for (enum access access = ACCESS_READ; access <= VOLATILE_WORDS; access++) {
-        end_run(footprint, access);
-        end_line(footprint, access);
-    }
+    turn_to(footprint, ACCESS_READ);
     /* If none of its volatile instructions was traced, they may not have been recognised. */
     const bool may_have_missed = kernel->hides_signals || footprint->partly_traced ||
-                                 launch->overflowed ||
+                                 launch->overflowed || launch->forgot ||
                                  (kernel->volatile_code && !launch->saw_volatile);
     const bool signals_known = !kernel->fenced || !may_have_missed;
     record_clashes(kernel, launch, signals_known);
     if (launch->overflowed)
-        audit_once("lost a launch touched more separate regions than the collector has room for");
+        audit_once("unseen some of a launch that touched more memory than the audit has room for");
+    if (launch->forgot)
+        audit_once("unseen races between blocks whose accesses are more than %u MiB apart, in a "
+                   "kernel that comes back to what it changes",
+                   home->layout.ring_pages / ((1 << 20) / SHADOW_PAGE));
     const bool partly_traced =
         kernel->partly_traced || footprint->partly_traced || launch->overflowed;
     audit_line("seen %u %u %s %s%s%s", kernel->op, kernel->node, partly_traced ? "part" : "whole",
                kernel->fenced ? "fenced" : "plain",
                kernel->fenced && signals_known ? " volatiles" : "", kernel->swaps ? " swaps" : "");
+    audit_spend(kernel->op, footprint->pages * SHADOW_PAGE);
 }
 
 static int by_key(const void *left, const void *right)
 {
-    const struct shadow_chunk *a = left, *b = right;
+    const struct shadow_region *a = left, *b = right;
     return (a->key > b->key) - (a->key < b->key);
 }
 
@@ -273,102 +234,52 @@ static int by_launch(const void *left, const void *right)
     return (a->launch > b->launch) - (a->launch < b->launch);
 }
 
-static bool enlarge(void **buffer, size_t *capacity, size_t size)
+/* Copies `size` bytes of the shadow into a buffer, which grows as needed. */
+static bool fetch(const struct shadow_home *home, const void *from, size_t size, void **buffer,
+                  size_t *capacity)
 {
     if (size > *capacity) {
         free(*buffer);
         *buffer = audit_resize(NULL, size);
         *capacity = *buffer ? size : 0;
     }
-    return size <= *capacity;
+    return !size || (size <= *capacity && home->fetch(*buffer, from, size));
 }
+#define FETCH(name, first, count)                                                                  \
+    fetch(home, home->layout.name + (first), (count) * sizeof *(name), (void **)&(name),           \
+          &name##_size)
 
-/* Moves `size` bytes of the shadow into a buffer. */
-static bool take(const struct shadow_home *home, void *from, size_t size, void **buffer,
-                 size_t *capacity)
+static size_t at_most(size_t count, size_t limit)
 {
-    return !size || (enlarge(buffer, capacity, size) && home->fetch(*buffer, from, size) &&
-                     home->clear(from, size));
+    return count < limit ? count : limit;
 }
 
-static struct digest digest_of(const uint32_t *words)
-{
-    struct digest digest = {.every = UINT32_MAX};
-    for (size_t i = 0; i < PAGE_WORDS; i++) {
-        digest.some |= all_marks(words[i]);
-        digest.every &= all_marks(words[i]);
-    }
-    return digest;
-}
-
-static bool is_even(struct digest page)
-{
-    for (enum access access = ACCESS_READ; access <= ACCESS_ATOMIC; access++)
-        if (shadow_bytes(page.some, access) && shadow_bytes(page.every, access) != 15)
-            return false;
-    return !((page.some ^ page.every) & MARK_VOLATILE);
-}
-
-/* Most pages are even, so each piece lands on the one before it, in memory that is warm. */
-static bool take_pages(const struct shadow_home *home, size_t count)
-{
-    if (!enlarge((void **)&pages, &pages_size, count * SHADOW_PAGE) ||
-        !enlarge((void **)&digests, &digests_size, count * sizeof *digests))
-        return false;
-    uint32_t *spare = pages;
-    for (size_t next = 0; next < count;) {
-        const size_t end = next + PIECE_PAGES < count ? next + PIECE_PAGES : count;
-        if (!home->fetch(spare, home->layout.pages + next * PAGE_WORDS, (end - next) * SHADOW_PAGE))
-            return false;
-        for (const uint32_t *words = spare; next < end; next++, words += PAGE_WORDS) {
-            digests[next] = digest_of(words);
-            if (is_even(digests[next]))
-                continue;
-            digests[next].words = memmove(spare, words, SHADOW_PAGE);
-            spare += PAGE_WORDS;
-        }
-    }
-    return !count || home->clear(home->layout.pages, count * SHADOW_PAGE);
-}
-
-static bool clear_histories(const struct shadow_home *home, uint32_t first, size_t count)
-{
-    const size_t size = HISTORY_WORDS * sizeof(uint32_t), start = first % HISTORIES;
-    if (start + count > HISTORIES)
-        return home->clear(home->layout.histories, HISTORIES * size);
-    return !count || home->clear(home->layout.histories + start * HISTORY_WORDS, count * size);
-}
-
-bool audit_harvest(const struct shadow_home *home, struct traced_kernel *kernels, size_t count)
+bool audit_harvest(struct shadow_home *home, struct traced_kernel *kernels, size_t count)
 {
     const struct shadow *layout = &home->layout;
-    struct shadow_counts used;
-    if (!home->fetch(&used, &home->shadow->used, sizeof used))
+    struct shadow_use use;
+    if (!home->fetch(&use, layout->use, sizeof use))
         return false;
-    used.chunks = used.chunks < layout->room.chunks ? used.chunks : layout->room.chunks;
-    used.pages = used.pages < layout->room.pages ? used.pages : layout->room.pages;
     if (count)
         qsort(kernels, count, sizeof *kernels, by_launch);
     const uint32_t first = count ? kernels[0].launch : 0;
     const size_t span = count ? kernels[count - 1].launch + 1 - first : 0;
-    if (!take(home, layout->chunks, used.chunks * sizeof *chunks, (void **)&chunks, &chunks_size) ||
-        !take_pages(home, used.pages) ||
-        !take(home, layout->launches + first, span * sizeof *launches, (void **)&launches,
-              &launches_size) ||
-        !clear_histories(home, first, span) ||
-        !home->clear(layout->slots, slots_size(layout->room)) ||
-        !home->clear(&home->shadow->used, sizeof used))
+    const size_t region_count = at_most(use.regions, layout->slot_count / 2);
+    if (!FETCH(regions, 0, region_count) ||
+        !FETCH(chunks, 0, at_most(use.chunks.taken, layout->chunk_pool.size)) ||
+        !FETCH(bitmaps, 0, at_most(use.bitmaps.taken, layout->bitmap_pool.size) * PAGE_GRANULES) ||
+        !FETCH(launches, first, span) || !audit_empty_shadow(home, use, first, span))
         return false;
-    audit_spend((uint64_t)used.pages * SHADOW_PAGE);
 
-    if (used.chunks)
-        qsort(chunks, used.chunks, sizeof *chunks, by_key);
-    for (size_t k = 0, c = 0; k < count; k++) {
+    if (region_count)
+        qsort(regions, region_count, sizeof *regions, by_key);
+    for (size_t k = 0, r = 0; k < count; k++) {
         struct footprint footprint = {.kernel = &kernels[k]};
-        for (; c < used.chunks && chunks[c].key >> KEY_LAUNCH_SHIFT <= kernels[k].launch; c++)
-            if (chunks[c].key >> KEY_LAUNCH_SHIFT == kernels[k].launch)
-                add_chunk(&footprint, home, &chunks[c]);
-        finish(&footprint, &launches[kernels[k].launch - first]);
+        turn_to(&footprint, ACCESS_READ);
+        for (; r < region_count && shadow_launch_of(regions[r].key) <= kernels[k].launch; r++)
+            if (shadow_launch_of(regions[r].key) == kernels[k].launch)
+                add_region(&footprint, home, regions[r]);
+        finish(&footprint, home, &launches[kernels[k].launch - first]);
     }
     return true;
 }

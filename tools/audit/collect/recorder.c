@@ -217,7 +217,8 @@ bool audit_start(const char *backend)
                                 .order = (uint32_t)setting(AUDIT_ORDER, 0),
                                 .hold = (uint32_t)setting(AUDIT_HOLD, 0),
                                 .delay_ms = (uint32_t)setting(AUDIT_DELAY, DEFAULT_DELAY_MS),
-                                .values = setting(AUDIT_VALUES, 0) == 1};
+                                .values = setting(AUDIT_VALUES, 0) == 1,
+ .launches_given = setting(AUDIT_LAUNCHES, 0) > 0};
     if (!create_files(folder)) {
         fprintf(stderr, "wrongrows: %s is not audited: cannot write in %s: %s\n",
                 program_invocation_short_name, folder, strerror(errno));

@@ -17,6 +17,7 @@ extern struct audit_settings {
     uint64_t launches, skip;
     uint32_t order, hold, delay_ms;
     bool values;
+    bool launches_given; /* so they hold for heavy work too */
 } audit_settings;
 
 /* Opens the part of a "gpu" or a "model" process. False if no audit was asked for. */

@@ -5,11 +5,15 @@
  * - An update has given its graph tasks that the graph has not had before.
  * - It meets, with no order between them, a kind of work that its own kind has seldom met.
  * - Such work was issued after an earlier launch of its kind, which had been skipped by then.
+ * - It is among the first since the program called cudaProfilerStart().
  *
  * Say a server replays one graph, and at step 500 moves a cache block on a second stream. If the
  * move is issued first, the replay is traced by the third rule. If the replay is issued first, the
  * next few replays are traced by the fourth. They show whether the graph still touches the bytes
  * that it did at the start, and the analysis then judges the skipped replay by those.
+ *
+ * To trace takes time in proportion to the bytes. So a heavy graph is traced only twice by each
+ * rule, which is enough to judge its other launches. A heavy kernel is among the first only once.
  */
 #include "tracing.h"
 
@@ -24,6 +28,9 @@ enum {
     FREE_MIB = 256,
     NEW_MEETINGS = 3,  /* of two kinds of work */
     FOLLOW_UPS = 8,    /* launches to trace after a skipped one has met new work */
+    HEAVY_KERNEL_MIB = 32,
+    HEAVY_GRAPH_MIB = 4096,
+    HEAVY_GRAPH_LAUNCHES = 2,
     FREE_VERSIONS = 64 /* of a graph. After these, only the 128th, 256th and so on are traced */
 };
 
@@ -34,12 +41,26 @@ static uint64_t launches_spent, bytes_spent, graphs_traced;
 static struct hash_table meetings;   /* by two kinds: how many, and the latest one's operation */
 static struct hash_table follow_ups; /* by kind: how many launches are still to be traced */
 
+/* A subject is a graph's kind, or a kernel's site. Only traced operations are in these. */
+static struct hash_table subjects, bytes_touched; /* by operation */
+static struct hash_table heavy;                   /* by subject */
+static _Thread_local uint64_t site_to_trace;      /* of the kernel that this thread is launching */
+
+static bool restarted;
+static struct hash_table launches_since_restart; /* by graph */
+
 /* A version is the sum of its nodes' hashes. */
 static struct hash_table node_hashes, versions, version_counts, version_launches;
 
 static uint64_t kind_of(uint32_t graph, uint32_t location)
 {
     return graph ? (uint64_t)graph << 32 : location;
+}
+
+static uint64_t limited(uint64_t launches, uint64_t kind)
+{
+    const bool is_limited = !audit_settings.launches_given && audit_table_get(&heavy, kind);
+    return is_limited ? HEAVY_GRAPH_LAUNCHES : launches;
 }
 
 /* Adds 1 to the key's value, and returns what it was. */
@@ -63,8 +84,8 @@ struct meeting_search {
 static void find_new_meeting(void *context, const struct pending_work *other)
 {
     struct meeting_search *search = context;
-    search->is_new |=
-        audit_table_get(&meetings, meeting_key(search->kind, other->kind)) >> 32 < NEW_MEETINGS;
+    search->is_new |= audit_table_get(&meetings, meeting_key(search->kind, other->kind)) >> 32 <
+                      limited(NEW_MEETINGS, search->kind);
 }
 
 static bool meets_new_work(uint64_t kind, uint32_t stream)
@@ -87,7 +108,7 @@ static void count_meeting(void *context, const struct pending_work *other)
     if (earlier >> 32 >= NEW_MEETINGS && !counted_already)
         return;
     if (!other->traced)
-        audit_put(&follow_ups, other->kind, FOLLOW_UPS);
+        audit_put(&follow_ups, other->kind, limited(FOLLOW_UPS, other->kind));
     audit_put(&meetings, key, ((earlier >> 32) + !counted_already) << 32 | work->op);
 }
 
@@ -97,6 +118,9 @@ void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t l
     struct pending_work work = {kind_of(graph, location), op, traced};
     audit_each_unordered(stream, count_meeting, &work);
     audit_pending_work(stream, work);
+    if (traced && (graph || site_to_trace))
+        audit_put(&subjects, op, graph ? work.kind : site_to_trace);
+    site_to_trace = 0;
 }
 
 static uint64_t hash_of_addresses(const struct task *task)
@@ -142,20 +166,22 @@ static bool is_new_version(uint32_t graph, enum detail detail)
         if (number > FREE_VERSIONS && number & (number - 1))
             return false;
     }
-    return count(&version_launches, version) < audit_settings.launches;
+    return count(&version_launches, version) < limited(audit_settings.launches, kind_of(graph, 0));
 }
 
 bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
 {
-    if (earlier < audit_settings.skip)
+    if (earlier < audit_settings.skip && !restarted)
         return false;
     graphs_traced += earlier == audit_settings.skip;
     /* Each of these also counts, so none may be left out. */
     const bool new_addresses = is_new_version(graph, ONLY_ADDRESSES);
     const bool new_tasks = is_new_version(graph, EVERYTHING);
     const bool new_meeting = meets_new_work(kind_of(graph, 0), stream);
-    return earlier - audit_settings.skip < audit_settings.launches || new_addresses || new_tasks ||
-           new_meeting;
+    const uint64_t since_start =
+        restarted ? count(&launches_since_restart, graph) : earlier - audit_settings.skip;
+    return since_start < limited(audit_settings.launches, kind_of(graph, 0)) || new_addresses ||
+           new_tasks || new_meeting;
 }
 
 /* A site's count starts afresh with each new graph, since the work around it may be new too. */
@@ -163,16 +189,33 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
 {
     static struct hash_table launches;
     const uint64_t site[] = {kernel, location, stream, graphs_traced};
-    const bool among_first =
-        count(&launches, audit_hash_bytes(site, sizeof site, 0)) < audit_settings.launches;
+    const uint64_t key = audit_hash_bytes(site, sizeof site, 0);
+    const bool is_heavy = !audit_settings.launches_given && audit_table_get(&heavy, key);
+    const bool among_first = count(&launches, key) < audit_settings.launches && !is_heavy;
     const bool allowed = launches_spent < FREE_LAUNCHES && bytes_spent < (uint64_t)FREE_MIB << 20;
     const bool traced =
         meets_new_work(kind_of(0, location), stream) || among_first || allowed || capturing;
     launches_spent += traced;
+    site_to_trace = traced ? key : 0;
     return traced;
 }
 
-void audit_spend(uint64_t bytes)
+void audit_spend(uint32_t op, uint64_t bytes)
 {
+    const uint64_t subject = audit_table_get(&subjects, op);
+    const bool is_graph = (uint32_t)subject == 0;
     bytes_spent += bytes;
+    bytes += audit_table_get(&bytes_touched, op);
+    audit_put(&bytes_touched, op, bytes);
+    if (subject && bytes >> 20 >= (is_graph ? HEAVY_GRAPH_MIB : HEAVY_KERNEL_MIB))
+        audit_put(&heavy, subject, true);
+}
+
+void audit_trace_afresh(void)
+{
+    restarted = true;
+    launches_spent = bytes_spent = 0;
+    graphs_traced++;
+    audit_table_free(&launches_since_restart);
+    audit_table_free(&meetings);
 }

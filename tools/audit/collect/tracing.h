@@ -10,8 +10,11 @@ bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream);
 /* For a direct launch. `kernel` is any number that tells kernels apart. */
 bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, bool capturing);
 
-/* Counts bytes that were traced against the allowance for direct launches. */
-void audit_spend(uint64_t bytes);
+/* One of that operation's kernels touched so many bytes. */
+void audit_spend(uint32_t op, uint64_t bytes);
+
+/* The next launches are traced as if they were the program's first. */
+void audit_trace_afresh(void);
 
 /* work.c reports each node's task and each submission with these. `graph` is 0 for a direct one. */
 void audit_tracing_node(uint32_t graph, uint32_t node, const struct task *task);

@@ -21,23 +21,29 @@ void swap_capture_mode(void)
     TRY(cuThreadExchangeStreamCaptureMode(&mode));
 }
 
-static int64_t milliseconds(void)
+int64_t microseconds(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+CUresult query_until(CUevent event, int64_t deadline_us)
+{
+    int result;
+    while ((result = TRY(cuEventQuery(event))) == CUDA_ERROR_NOT_READY &&
+           microseconds() < deadline_us)
+        sched_yield();
+    return (CUresult)result;
 }
 
 /* The limit shrinks after each timeout, so kernels that wait for each other cost little. */
-bool event_finishes(CUevent event, bool wait)
+bool event_finishes(CUevent event, size_t patience)
 {
     static int64_t limit_ms = 2000;
-    const int64_t deadline = milliseconds() + limit_ms;
-    int result;
-    while ((result = TRY(cuEventQuery(event))) == CUDA_ERROR_NOT_READY && wait &&
-           milliseconds() < deadline)
-        sched_yield();
-    if (result == CUDA_ERROR_NOT_READY && wait && limit_ms > SHORTEST_LIMIT_MS)
+    const CUresult result =
+        query_until(event, microseconds() + (int64_t)patience * limit_ms * 1000);
+    if (result == CUDA_ERROR_NOT_READY && patience && limit_ms > SHORTEST_LIMIT_MS)
         limit_ms /= 4;
     if (result != CUDA_ERROR_NOT_READY && result != CUDA_SUCCESS)
         audit_once("lost the GPU faulted, so the footprints of the last launch could not be read");
@@ -54,7 +60,7 @@ bool call_finishes(void)
 {
     CUevent event = NULL;
     swap_capture_mode();
-    const bool finished = mark_end_of_call(&event) && event_finishes(event, true);
+    const bool finished = mark_end_of_call(&event) && event_finishes(event, 1);
     TRY(cuEventDestroy_v2(event));
     swap_capture_mode();
     return finished;

@@ -45,8 +45,13 @@ void swap_capture_mode(void);
 /* Creates an event, and records it in the call's stream. */
 bool mark_end_of_call(CUevent *event);
 
-/* Whether the event is complete. If `wait` is set, it first waits for a limited time. */
-bool event_finishes(CUevent event, bool wait);
+int64_t microseconds(void);
+
+/* Queries the event until it is complete or that time has come, and gives the last answer. */
+CUresult query_until(CUevent event, int64_t deadline_us);
+
+/* Whether the event is complete. It first waits for up to `patience` times the usual limit. */
+bool event_finishes(CUevent event, size_t patience);
 
 /* Waits for a limited time for the call's stream, and returns whether its work has ended. */
 bool call_finishes(void);

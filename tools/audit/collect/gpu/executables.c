@@ -4,7 +4,6 @@
 #include "driver_memory.h"
 #include "handlers.h"
 #include "streams.h"
-#include "tracer.h"
 
 #include <stdlib.h>
 
@@ -107,15 +106,16 @@ static bool add_graph(struct executable *graph, CUgraph source, uint32_t locatio
     return read;
 }
 
-static void record_node(const struct executable *graph, size_t index)
+static void record_node(struct executable *graph, size_t index)
 {
+    graph->changed = true;
     const struct graph_node *node = &graph->nodes[index];
     struct task task = node->disabled ? (struct task){.kind = TASK_EMPTY} : node->task;
     task.event = node->event ? event_number(node->event) : 0;
     audit_node(graph->number, (uint32_t)index + 1, &task);
 }
 
-static void record_graph(const struct executable *graph, CUgraph source)
+static void record_graph(struct executable *graph, CUgraph source)
 {
     for (size_t i = 0; i < graph->node_count; i++)
         if (graph->nodes[i].task.kind == TASK_OPAQUE && graph->nodes[i].may_wait)
@@ -181,7 +181,6 @@ void after_instantiate(void)
         audit_put(&graph->by_handle, KEY(graph->nodes[i].handle), i + 1);
     graph->number = ++count;
     record_graph(graph, made->hGraph);
-    forget_written_pages();
     identify_launches(graph, *made->phGraphExec);
 }
 
@@ -264,7 +263,7 @@ static struct graph_node *changed_node(void)
 
 static void record_change(const struct graph_node *node)
 {
-    const struct executable *graph = find_graph(*(const CUgraphExec *)call.parameters);
+    struct executable *graph = find_graph(*(const CUgraphExec *)call.parameters);
     record_node(graph, (size_t)(node - graph->nodes));
 }
 

@@ -7,6 +7,7 @@
 struct executable {
     uint32_t number;
     uint64_t launches;
+    bool changed; /* since its last launch */
     struct graph_node *nodes;
     struct graph_edge *edges;
     size_t node_count, edge_count;

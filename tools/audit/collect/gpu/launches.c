@@ -53,10 +53,10 @@ void before_launch(void)
             (struct launch){.called.pointers = plain->kernelParams,
                             .called.extra = strstr(call.name, "Cooperative") ? NULL : plain->extra};
     current.in_call = true;
-    current.tracing =
-        should_trace(audit_trace_kernel(KEY(is_extended ? extended->f : plain->f), call.location,
-                                        stream_of_call(), any_capture())) &&
-        begin_trace(false);
+    const uint64_t kernel = KEY(is_extended ? extended->f : plain->f);
+    const bool is_new = audit_trace_kernel(kernel, call.location, stream_of_call(), any_capture());
+    current.tracing = begin_launch(
+        (struct launch_plan){.subject = kernel, .kernels = 1, .trace = should_trace(is_new)});
 }
 
 void on_launch(const Sanitizer_LaunchData *launch)

@@ -8,6 +8,7 @@
 #include <string.h>
 
 struct library library;
+Sanitizer_SubscriberHandle subscriber;
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 static bool find(void *from, const char *name, void *function)
@@ -29,6 +30,8 @@ bool load_libraries(void)
     void *sanitizer = driver ? open_sanitizer() : NULL;
     if (!sanitizer)
         return false;
+    void *optional = dlsym(driver, "cuCtxRecordEvent");
+    memcpy(&library.cuCtxRecordEvent, &optional, sizeof optional);
 #define FROM_DRIVER(name) find(driver, #name, &library.name) &&
 #define FROM_SANITIZER(name) find(sanitizer, #name, &library.name) &&
     return DRIVER_FUNCTIONS(FROM_DRIVER) SANITIZER_FUNCTIONS(FROM_SANITIZER) true;

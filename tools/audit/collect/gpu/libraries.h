@@ -27,20 +27,24 @@
     X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamDestroy_v2) X(cuStreamGetCaptureInfo_v3)  \
     X(cuStreamSynchronize) X(cuThreadExchangeStreamCaptureMode)                                    \
     X(cuCtxSynchronize) X(cuGraphKernelNodeGetAttribute) X(cuModuleGetGlobal_v2)                   \
-    X(cuTensorMapEncodeTiled) X(cuGraphNodeFindInClone) X(cuGraphNodeGetDependencies_v2)
+    X(cuTensorMapEncodeTiled) X(cuGraphNodeFindInClone) X(cuGraphNodeGetDependencies_v2)      \
+    X(cuMemGetInfo_v2) X(cuMemFree_v2)
 
 #define SANITIZER_FUNCTIONS(X)                                                                     \
     X(sanitizerAddPatches) X(sanitizerEnableDomain) X(sanitizerGetFunctionPcAndSize)               \
     X(sanitizerGetResultString) X(sanitizerGetStreamHandle) X(sanitizerMemcpyHostToDeviceAsync)    \
     X(sanitizerPatchInstructions) X(sanitizerPatchModule) X(sanitizerSetLaunchCallbackData)        \
-    X(sanitizerSubscribe) X(sanitizerGetCallbackState)
+    X(sanitizerSubscribe) X(sanitizerGetCallbackState) X(sanitizerUnpatchModule)
 /* clang-format on */
 
 #define LIBRARY_MEMBER(name) __typeof__(name) *name; /* NOLINT(bugprone-macro-parentheses) */
 extern struct library {
     DRIVER_FUNCTIONS(LIBRARY_MEMBER)
     SANITIZER_FUNCTIONS(LIBRARY_MEMBER)
+    CUresult (*cuCtxRecordEvent)(CUcontext context, CUevent event); /* NULL before CUDA 12.5 */
 } library;
+
+extern Sanitizer_SubscriberHandle subscriber;
 
 /* False, with a `lost` line that says what to install, if a library or a function is missing. */
 bool load_libraries(void);

@@ -1,18 +1,14 @@
 #include "modules.h"
 
 #include "handlers.h"
+#include "patching.h"
 #include "streams.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* patches.cu, as nvcc compiled it. */
-__asm__(".section .rodata\n.balign 16\npatch_image: .incbin \"patches.fatbin\"\n.previous");
-extern const char patch_image[] __attribute__((visibility("hidden")));
-
-static struct hash_table architectures, patchable; /* by context */
+static struct hash_table architectures; /* by context */
 static struct hash_table kernels;                  /* traits, by module and name */
 
 /* The first dotted number in the kernel module's banner. */
@@ -39,7 +35,6 @@ void on_context(const Sanitizer_ResourceContextData *context)
     define_device(context->context, description);
     const int sm = 10 * major + minor;
     audit_put(&architectures, KEY(context->context), (uint64_t)sm);
-    audit_put(&patchable, KEY(context->context), false);
 }
 
 int architecture_of(CUcontext context)
@@ -87,52 +82,15 @@ const struct traits *traits_of_kernel(CUmodule module, const char *name)
     return traits ? traits : &unknown;
 }
 
-static bool patch(const Sanitizer_ResourceModuleData *loaded)
-{
-    static const struct {
-        Sanitizer_InstructionId instruction;
-        const char *function;
-    } patches[] = {
-        {SANITIZER_INSTRUCTION_GLOBAL_MEMORY_ACCESS, "on_access"},
-        {SANITIZER_INSTRUCTION_MEMCPY_ASYNC, "on_async_load"},
-#if TRACES_BULK_COPIES
-        {SANITIZER_INSTRUCTION_BULK_COPY_GLOBAL_TO_SHARED, "on_bulk_load"},
-        {SANITIZER_INSTRUCTION_BULK_COPY_SHARED_TO_GLOBAL, "on_bulk_store"},
-        {SANITIZER_INSTRUCTION_BULK_REDUCTION_SHARED_TO_GLOBAL, "on_bulk_reduction"},
-#endif
-#if TRACES_MAP_LOADS
-        {SANITIZER_INSTRUCTION_TMA_LOAD, "on_map_load"},
-#endif
-    };
-    if (!audit_table_get(&patchable, KEY(loaded->context)) &&
-        !MUST(sanitizerAddPatches(patch_image, loaded->context)))
-        return false;
-    audit_put(&patchable, KEY(loaded->context), true);
-    for (size_t i = 0; i < sizeof patches / sizeof *patches; i++)
-        if (!MUST(sanitizerPatchInstructions(patches[i].instruction, loaded->module,
-                                             patches[i].function)))
-            return false;
-    return MUST(sanitizerPatchModule(loaded->module));
-}
-
 void on_module(const Sanitizer_ResourceModuleData *module)
 {
-    static pthread_mutex_t patching = PTHREAD_MUTEX_INITIALIZER; /* the API takes one at a time */
-    static _Thread_local bool is_patching;
     const int sm = architecture_of(module->context);
-    if (is_patching)
+    if (is_patching())
         return;
 
     if (sm >= OLDEST_KNOWN_SM && sm <= NEWEST_KNOWN_SM && module->pCubin)
         read_machine_code(module->pCubin, module->cubinSize, sm, keep_traits, module->module);
     if (audit_settings.order || !audit_recording())
         return;
-    unlock();
-    relock(pthread_mutex_lock(&patching));
-    is_patching = true;
-    if (!patch(module))
-        audit_stop("kernels cannot be instrumented here. The Sanitizer API must support this GPU, "
-                   "driver and sandbox: see whether compute-sanitizer runs");
-    is_patching = false;
-    pthread_mutex_unlock(&patching);
+    add_module(module);
 }

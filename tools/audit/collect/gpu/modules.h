@@ -1,4 +1,4 @@
-/* Contexts, and the modules that are loaded into them: each is read, and patched to call us. */
+/* Contexts, and the modules that are loaded into them: each is read, and then patched. */
 #ifndef WRONGROWS_AUDIT_MODULES_H
 #define WRONGROWS_AUDIT_MODULES_H
 

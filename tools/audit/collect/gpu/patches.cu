@@ -36,21 +36,38 @@ static __device__ __forceinline__ uint32_t flag_at(uint64_t address, uint32_t si
     return size > 4 ? UINT32_MAX : *reinterpret_cast<const volatile uint32_t *>(address / 4 * 4);
 }
 
+/*
+ * Neighbouring lanes of a warp mostly touch neighbouring bytes. The first lane of each such run gets
+ * the run's end, and the others get their own `begin`. Whole granules then need no bitmap.
+ */
+static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begin, uint64_t end)
+{
+    uint32_t lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    const uint32_t active = __activemask();
+    const bool same_instruction = __shfl_up_sync(active, pc, 1) == pc;
+    const bool adjoins = __shfl_up_sync(active, end, 1) == begin;
+    const bool continues = active << 1 >> lane & 1 && same_instruction && adjoins;
+    const uint32_t followers = __ballot_sync(active, continues) >> lane >> 1;
+    const uint64_t last_end = __shfl_sync(active, end, (int)lane + __ffs((int)~followers) - 1);
+    return continues ? begin : last_end;
+}
+
 /* `data` is the shadow, or NULL in a launch that is skipped. */
 static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
                                                             enum access access, uint64_t address,
                                                             uint32_t size)
 {
-    if (!data || !address)
+    if (!data || !address || !size)
         return SANITIZER_PATCH_SUCCESS;
-    struct shadow *shadow = static_cast<struct shadow *>(data);
+    const struct shadow_span span = {address, address + size,
+                                     end_of_run(pc, address, address + size)};
+    const struct shadow *shadow = static_cast<const struct shadow *>(data);
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
-    if (shadow_touch(shadow, this_launch(), block, access, is_volatile(shadow, pc), address, size))
-        shadow_flag_holds(shadow, this_launch(), flag_at(address, size));
-    if (is_early(shadow, pc))
-        shadow_touch(shadow, this_launch(), block,
-                     access == ACCESS_READ ? ACCESS_EARLY_READ : ACCESS_EARLY_WRITE, false, address,
-                     size);
+    const struct shadow_access ours = {this_launch(), shadow_tag(block), access,
+                                       is_volatile(shadow, pc)};
+    if (shadow_touch_span(shadow, ours, is_early(shadow, pc), span))
+        shadow_flag_holds(shadow, ours.launch, flag_at(address, size));
     return SANITIZER_PATCH_SUCCESS;
 }
 
@@ -135,7 +152,7 @@ PATCH on_map_load(void *data, uint64_t pc, const uint64_t *map, uint32_t, uint32
                   int32_t x1, int32_t x2, int32_t x3, int32_t x4, uint32_t, uint32_t, uint32_t,
                   uint32_t mode)
 {
-    struct shadow *shadow = static_cast<struct shadow *>(data);
+    const struct shadow *shadow = static_cast<const struct shadow *>(data);
     const int32_t coordinates[MAP_RANK] = {x0, x1, x2, x3, x4};
     if (shadow)
         shadow_load_through_map(shadow, this_launch(), is_early(shadow, pc), map, coordinates,

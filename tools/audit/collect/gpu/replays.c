@@ -6,6 +6,7 @@
 #include "audit/collect/transfers.h"
 #include "driver_memory.h"
 #include "executables.h"
+#include "patching.h"
 #include "streams.h"
 #include "tracer.h"
 
@@ -29,10 +30,18 @@ void before_replay(void)
     for (uint32_t i = 0; graph && i < graph->node_count; i++)
         if (!graph->nodes[i].disabled)
             audit_before_copy(&graph->nodes[i].task);
-    current.tracing =
-        graph &&
-        should_trace(audit_trace_graph(graph->number, graph->launches++, stream_of_call())) &&
-        begin_trace(true);
+    if (!graph) { /* it may have been changed */
+        require_patch();
+        return;
+    }
+    const bool is_new = audit_trace_graph(graph->number, graph->launches++, stream_of_call());
+    const bool changed = graph->changed;
+    graph->changed = false;
+    current.tracing = begin_launch((struct launch_plan){.subject = graph->number,
+                                                        .kernels = graph->node_count,
+                                                        .is_graph = true,
+                                                        .trace = should_trace(is_new),
+                                                        .needs_patch = changed});
     for (size_t i = 0; current.tracing && i < graph->edge_count; i++)
         if (graph->edges[i].programmatic)
             audit_put(&current.dependents, graph->edges[i].to + 1, true);

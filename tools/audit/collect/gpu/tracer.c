@@ -7,21 +7,23 @@
 
 #include "handlers.h"
 #include "modules.h"
+#include "patching.h"
 
 #include <pthread.h>
-
 #include <string.h>
 #include <time.h>
 
-enum { CHUNKS = 1 << 18, PAGES = 1 << 18 }; /* 1.3 GiB */
-enum { MAX_RUNNING = 256 };
+enum { MAX_RUNNING = 256, KERNELS_PER_WAIT = 256, LEAST_DELAY_US = 10 };
+
+/* What the driver needs for patched kernels' stacks, and the program for its modules and graphs. */
+#define SPARE_MEMORY ((size_t)384 << 20)
 
 /* One thread at a time holds this, from the start of a traced call to its end. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static CUcontext context;
 static CUstream own_stream;
 static struct shadow_home home;
-static bool forget_written;
+static struct hash_table durations; /* in microseconds, of the last traced launch of each subject */
 
 /* What has been launched since the shadow was last emptied. */
 static CUevent running[MAX_RUNNING];
@@ -30,6 +32,7 @@ static struct traced_kernel *kernels;
 static size_t kernel_count;
 static bool in_use[SHADOW_LAUNCHES];
 static size_t code_words_used;
+static uint64_t traced_subject;
 
 static bool fetch(void *to, const void *from, size_t size)
 {
@@ -42,22 +45,45 @@ static bool clear(void *at, size_t size)
     return MUST(cuMemsetD8Async(KEY(at), 0, size, own_stream));
 }
 
+static bool store(void *to, const void *from, size_t size)
+{
+    return MUST(cuMemcpyHtoDAsync_v2(KEY(to), from, size, own_stream));
+}
+
+static size_t free_memory(void)
+{
+    size_t available = 0, total;
+    TRY(cuMemGetInfo_v2(&available, &total));
+    return available;
+}
+
+/* The full size is 280 MiB. With less free, it takes a quarter or a sixteenth of most parts. */
 static bool make_shadow(void)
 {
-    const struct shadow_counts room = {CHUNKS, PAGES};
-    CUdeviceptr address;
-    if (!MUST(cuStreamCreate(&own_stream, CU_STREAM_NON_BLOCKING)) ||
-        !MUST(cuMemAlloc_v2(&address, audit_shadow_size(room)))) {
-        audit_stop("the audit needs 1.3 GiB of free memory on the GPU");
-        return false;
+    const size_t available = free_memory();
+    for (uint32_t share = 1; share <= 16; share *= 4) {
+        const struct shadow_room room = {.slots = (1 << 21) / share,
+                                         .chunks = (1 << 16) / share,
+                                         .bitmaps = (1 << 17) / share,
+                                         .ring_pages = (1 << 13) / share};
+        const size_t size = audit_shadow_size(room);
+        CUdeviceptr address;
+        if (available < size + SPARE_MEMORY || TRY(cuMemAlloc_v2(&address, size)) != 0)
+            continue;
+        void *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+        home = (struct shadow_home){memory, .fetch = fetch, .store = store, .clear = clear,
+                                    .record_loads = record_map_loads};
+        if (!context && !MUST(cuStreamCreate(&own_stream, CU_STREAM_NON_BLOCKING)))
+            break;
+        context = call.context;
+        if (clear(memory, size) && audit_lay_out_shadow(&home, room) &&
+            MUST(cuStreamSynchronize(own_stream)))
+            return true;
+        break;
     }
-    void *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
-    home = (struct shadow_home){memory, audit_shadow_layout(memory, room), fetch, clear,
-                                record_map_loads};
-    context = call.context;
-    return clear(memory, audit_shadow_size(room)) &&
-           MUST(cuMemcpyHtoDAsync_v2(address, &home.layout, sizeof home.layout, own_stream)) &&
-           MUST(cuStreamSynchronize(own_stream));
+    home.shadow = NULL;
+    audit_once("unseen the kernels of some launches, since too little memory was free on the GPU");
+    return false;
 }
 
 static void forget_launches(void)
@@ -66,29 +92,22 @@ static void forget_launches(void)
     kernel_count = running_count = code_words_used = 0;
 }
 
-static void harvest_if_ended(bool wait)
+static void harvest_if_ended(void)
 {
     if (!running_count)
         return;
     for (size_t i = running_count; i-- > 0;)
-        if (!event_finishes(running[i], wait))
+        if (!event_finishes(running[i], 0))
             return;
     for (size_t i = 0; i < running_count; i++)
         TRY(cuEventDestroy_v2(running[i]));
-    /* Kernels with no operation have left their marks too, so all the launches are cleared.
-     */
+    /* Kernels with no operation have left their marks too, so all the launches are cleared. */
     if (!audit_harvest(&home, kernels, kernel_count) ||
         !clear(home.layout.launches, SHADOW_LAUNCHES * sizeof(struct shadow_launch)) ||
         !clear(home.layout.histories, sizeof(uint32_t) * HISTORIES * HISTORY_WORDS) ||
         !MUST(cuStreamSynchronize(own_stream)))
         audit_stop("kernels' footprints could not be read from the GPU");
     forget_launches();
-}
-
-/* Whatever filled the weights is of no interest once there is a graph to trace. */
-void forget_written_pages(void)
-{
-    forget_written = true;
 }
 
 static bool take_turn(time_t seconds)
@@ -113,29 +132,64 @@ void harvest_ended_launches(void)
 {
     if (!running_count || call.context != context || !take_turn(0))
         return;
-    harvest_if_ended(false);
+    harvest_if_ended();
     end_turn();
 }
 
-bool begin_trace(bool alone)
+/* The program's own memory comes first. The next traced launch makes a smaller shadow, or none. */
+void leave_room_for(size_t bytes)
+{
+    if (!home.shadow || call.context != context || !take_turn(1))
+        return;
+    harvest_if_ended();
+    const bool is_tight = !running_count && free_memory() < bytes + SPARE_MEMORY / 2;
+    swap_capture_mode();
+    const bool can_free = is_tight && context_becomes_idle(); /* or the free would wait for ever */
+    swap_capture_mode();
+    if (can_free && MUST(cuMemFree_v2(KEY(home.shadow))))
+        home.shadow = NULL;
+    end_turn();
+}
+
+/* On success, this thread has the turn. */
+static bool shadow_is_ready(bool alone)
 {
     if (!audit_recording() || !call.context || !take_turn(1))
         return false;
-    bool tracing = context ? call.context == context : make_shadow();
-    if (context && call.context != context)
+    const bool is_ours = !context || call.context == context;
+    if (!is_ours)
         audit_once("unseen the kernels of a second GPU or context in one process");
-    if (tracing)
-        harvest_if_ended(false);
-    tracing &= running_count < (alone ? 1 : MAX_RUNNING);
-    if (tracing && forget_written && !running_count) {
-        clear(home.layout.written, WRITTEN_WORDS * sizeof(uint32_t));
-        forget_written = !MUST(cuStreamSynchronize(own_stream));
-    }
-    if (tracing)
+    if (is_ours)
+        harvest_if_ended();
+    if (is_ours && running_count < (alone ? 1 : MAX_RUNNING) && (home.shadow || make_shadow())) {
         swap_capture_mode(); /* the program's own call runs under its own rules */
+        return true;
+    }
+    end_turn();
+    return false;
+}
+
+bool begin_launch(struct launch_plan plan)
+{
+    const int64_t least_us = LEAST_DELAY_US * (int64_t)plan.kernels;
+    const int64_t last_us = (int64_t)audit_table_get(&durations, plan.subject);
+    bool patched = false;
+    if (plan.needs_patch)
+        patched = require_patch();
+    else if (plan.trace)
+        patched = want_patch();
     else
-        end_turn();
-    return tracing;
+        spare_patch(last_us > least_us ? last_us : least_us);
+    if (!plan.trace || !patched)
+        return false;
+    if (shadow_is_ready(plan.is_graph)) {
+        traced_subject = plan.subject;
+        return true;
+    }
+    /* With no memory for the first shadow, there may be none for a patched kernel's stack. */
+    if (!context && audit_recording() && free_memory() < SPARE_MEMORY)
+        abandon_patch();
+    return false;
 }
 
 static void note_early_code(const Sanitizer_LaunchData *launch, uint32_t number,
@@ -172,7 +226,9 @@ static bool note_volatile_code(const Sanitizer_LaunchData *launch, uint32_t numb
 /* A patched kernel must always be given its data, if only NULL. */
 void skip_kernel(const Sanitizer_LaunchData *launch)
 {
-    TRY(sanitizerSetLaunchCallbackData(launch->hLaunch, launch->function, launch->hStream, NULL));
+    if (is_patched(launch->module))
+        TRY(sanitizerSetLaunchCallbackData(launch->hLaunch, launch->function, launch->hStream,
+                                           NULL));
 }
 
 static void note_untraced_accesses(unsigned uses)
@@ -201,7 +257,8 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
         audit_once("unseen what collectives do on other GPUs");
     if (trace && launch->context != context)
         audit_once("unseen the kernels of a second GPU or context in one process");
-    kernel.traced = trace && launch->context == context && !in_use[kernel.launch];
+    kernel.traced = trace && launch->context == context && !in_use[kernel.launch] &&
+                    is_patched(launch->module);
     kernel.shares_number = trace && in_use[kernel.launch];
     const struct traits *traits = traits_of_kernel(launch->module, launch->functionName);
     kernel.fenced = traits->fenced;
@@ -241,6 +298,15 @@ void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
         audit_touch(traced, implied->items[i].access, implied->items[i].extent);
 }
 
+/* Behind a launch that was left running, this one may be waiting too. */
+static void await_launch(void)
+{
+    const int64_t start_us = microseconds();
+    if (running_count++ == 0 && event_finishes(running[0], 1 + kernel_count / KERNELS_PER_WAIT))
+        audit_put(&durations, traced_subject, (uint64_t)(microseconds() - start_us));
+    harvest_if_ended();
+}
+
 void end_trace(void)
 {
     swap_capture_mode();
@@ -248,7 +314,7 @@ void end_trace(void)
     if (!call.succeeded && !running_count)
         forget_launches();
     else if (call.succeeded && mark_end_of_call(&running[running_count]))
-        harvest_if_ended(++running_count == 1);
+        await_launch();
     else if (call.succeeded)
         audit_stop("the end of a launch could not be waited for");
     end_turn();
@@ -259,5 +325,6 @@ void on_traced_context_end(CUcontext ended)
     if (ended != context)
         return;
     context = NULL;
+    home.shadow = NULL;
     forget_launches();
 }

@@ -14,8 +14,16 @@ struct started_kernel {
     bool shares_number;                               /* with another that is being traced */
 };
 
-/* Whether this call's kernels can be traced. If so, end_trace() must follow. */
-bool begin_trace(bool alone);
+struct launch_plan {
+    uint64_t subject; /* any number that tells kernels and graphs apart */
+    size_t kernels;
+    bool is_graph;
+    bool trace;
+    bool needs_patch; /* it is a graph's first launch since it was made or changed */
+};
+
+/* For each call that launches. Returns whether it is traced, and then end_trace() must follow. */
+bool begin_launch(struct launch_plan plan);
 void end_trace(void);
 
 /* One of these is for every kernel that starts. `early` says to note what it does before its wait.
@@ -29,7 +37,5 @@ void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
 
 /* Records the footprints of launches that were left running, if they have ended. */
 void harvest_ended_launches(void);
-
-void forget_written_pages(void);
 
 #endif

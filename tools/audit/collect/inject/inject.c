@@ -3,12 +3,14 @@
 #include "audit/collect/gpu/captures.h"
 #include "audit/collect/gpu/handlers.h"
 #include "audit/collect/gpu/kernel_names.h"
+#include "audit/collect/gpu/patching.h"
 #include "audit/collect/gpu/python_location.h"
 #include "audit/collect/gpu/sanitizer_release.h"
 #include "audit/collect/gpu/streams.h"
 #include "audit/collect/gpu/tracer.h"
 #include "audit/collect/guards.h"
 #include "audit/collect/locations.h"
+#include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
 #include "audit/extract/gpu/kept_cubins.h"
 #include "audit/extract/gpu/save_call.h"
@@ -33,6 +35,25 @@ static void after_graph_launch(void)
 static void before_unknown_call(void)
 {
     call.unknown = true;
+    spare_patch(0);
+}
+
+/* A graph must be made with the patch on. */
+static void before_graph_change(void)
+{
+    require_patch();
+}
+
+static void before_unload(void)
+{
+    spare_patch(0);
+}
+
+/* Both of these calls take the size second. */
+static void before_sized_allocation(void)
+{
+    leave_room_for(((const cuMemAlloc_v2_params *)call.parameters)->bytesize);
+    before_device_allocation();
 }
 
 static const struct api {
@@ -83,8 +104,9 @@ audited[] = {
     {ON(cuMemFreeAsync, ), LOCATED, NULL, after_free_async, false},
     {"cuMemAllocHost", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
     {"cuMemHostAlloc", NO_STREAM, LOCATED, before_host_allocation, NULL, false},
+    {"cuMemAlloc", NO_STREAM, LOCATED, before_sized_allocation, NULL, false},
     {"cuMemAlloc*", NO_STREAM, LOCATED, before_device_allocation, NULL, false},
-    {"cuMemCreate", NO_STREAM, NO_LOCATION, before_device_allocation, after_new_handle, false},
+    {"cuMemCreate", NO_STREAM, NO_LOCATION, before_sized_allocation, after_new_handle, false},
     {"cuMemImportFromShareableHandle", NO_STREAM, NO_LOCATION, NULL, after_new_handle, false},
     {"cuMemMap", NO_STREAM, LOCATED, NULL, after_map, false},
     {"cuMemUnmap", NO_STREAM, LOCATED, NULL, after_unmap, false},
@@ -112,23 +134,29 @@ audited[] = {
     {"cuGreenCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuIpcOpenEventHandle", NO_STREAM, NO_LOCATION, NULL, after_event_import, false},
 
-    {"cuStreamBeginCapture*", 0, NO_LOCATION, NULL, after_begin_capture, false},
-    {"cuStreamBeginRecaptureToGraph", 0, NO_LOCATION, NULL, after_begin_capture, false},
+    {"cuStreamBeginCapture*", 0, NO_LOCATION, before_graph_change, after_begin_capture, false},
+    {"cuStreamBeginRecaptureToGraph", 0, NO_LOCATION, before_graph_change, after_begin_capture, false},
     {"cuStreamEndCapture", 0, NO_LOCATION, NULL, after_end_capture, true},
     {"cuGraphAddDependencies", NO_STREAM, NO_LOCATION, NULL, NULL, false},
-    {"cuGraphAdd*", NO_STREAM, LOCATED, NULL, after_add_node, false},
-    {"cuGraphClone", NO_STREAM, NO_LOCATION, NULL, after_clone, false},
+    {"cuGraphAdd*", NO_STREAM, LOCATED, before_graph_change, after_add_node, false},
+    {"cuGraphClone", NO_STREAM, NO_LOCATION, before_graph_change, after_clone, false},
     {"cuGraphDestroy", NO_STREAM, NO_LOCATION, before_graph_destroy, NULL, false},
-    {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, NULL, after_instantiate, false},
-    {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, NULL, after_update, false},
+    {"cuGraphInstantiate*", NO_STREAM, NO_LOCATION, before_graph_change, after_instantiate, false},
+    {"cuGraphExecUpdate", NO_STREAM, NO_LOCATION, before_graph_change, after_update, false},
     {"cuGraphExecDestroy", NO_STREAM, NO_LOCATION, before_exec_destroy, NULL, false},
-    {"cuGraphExecKernelNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_kernel, false},
-    {"cuGraphExecMemcpyNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_copy, false},
-    {"cuGraphExecMemsetNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_memset, false},
-    {"cuGraphExecChildGraphNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_child, false},
-    {"cuGraphExecEvent*", NO_STREAM, NO_LOCATION, NULL, after_set_event, false},
-    {"cuGraphExecNodeSetParams", NO_STREAM, NO_LOCATION, NULL, after_set_any, false},
-    {"cuGraphNodeSetEnabled", NO_STREAM, NO_LOCATION, NULL, after_set_enabled, false},
+    {"cuGraphExecKernelNodeSetParams", NO_STREAM, NO_LOCATION, before_graph_change, after_set_kernel, false},
+    {"cuGraphExecMemcpyNodeSetParams", NO_STREAM, NO_LOCATION, before_graph_change, after_set_copy, false},
+    {"cuGraphExecMemsetNodeSetParams", NO_STREAM, NO_LOCATION, before_graph_change, after_set_memset, false},
+    {"cuGraphExecChildGraphNodeSetParams", NO_STREAM, NO_LOCATION, before_graph_change, after_set_child, false},
+    {"cuGraphExecEvent*", NO_STREAM, NO_LOCATION, before_graph_change, after_set_event, false},
+    {"cuGraphExecNodeSetParams", NO_STREAM, NO_LOCATION, before_graph_change, after_set_any, false},
+    {"cuGraphNodeSetEnabled", NO_STREAM, NO_LOCATION, before_graph_change, after_set_enabled, false},
+    {"cuGraph*NodeSet*", NO_STREAM, NO_LOCATION, before_graph_change, NULL, false},
+    {"cuGraphUpload", NO_STREAM, NO_LOCATION, before_graph_change, NULL, false},
+
+    {"cuModuleUnload", NO_STREAM, NO_LOCATION, before_unload, NULL, false},
+    {"cuLibraryUnload", NO_STREAM, NO_LOCATION, before_unload, NULL, false},
+    {"cuProfilerStart", NO_STREAM, NO_LOCATION, audit_trace_afresh, NULL, false},
     {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
 };
 /* clang-format on */
@@ -238,6 +266,7 @@ static void leave(const struct api *api, const Sanitizer_CallbackData *data)
     save_after();
     if (!call.succeeded && api->location == LOCATED) /* a flag's copy was not issued after all */
         audit_lift_up_to(0);
+    release_patch();
     audit_arm_guards();
     audit_flush();
     unlock();
@@ -270,6 +299,7 @@ static void on_context_destroy(const Sanitizer_ResourceContextData *destroyed)
 {
     on_context_end(destroyed->context);
     on_traced_context_end(destroyed->context);
+    on_patched_context_end(destroyed->context);
 }
 
 static void on_module_loaded(const Sanitizer_ResourceModuleData *module)
@@ -289,6 +319,8 @@ static void on_resource(Sanitizer_CallbackId id, const void *data)
         return;
     else if (id == SANITIZER_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
         on_context_destroy(data);
+    else if (id == SANITIZER_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+        on_module_unloaded(data);
     else if (id == SANITIZER_CBID_RESOURCE_STREAM_DESTROY_FINISHED)
         on_stream_destroyed(data);
     else if (id >= SANITIZER_CBID_RESOURCE_DEVICE_MEMORY_ALLOC &&
@@ -371,7 +403,6 @@ static void subscribe(void)
         SANITIZER_CB_DOMAIN_LAUNCH,      SANITIZER_CB_DOMAIN_GRAPHS,
         SANITIZER_CB_DOMAIN_MEMCPY,      SANITIZER_CB_DOMAIN_MEMSET,
         SANITIZER_CB_DOMAIN_SYNCHRONIZE, SANITIZER_CB_DOMAIN_EVENTS};
-    Sanitizer_SubscriberHandle subscriber;
     const char *python_refusal = find_python();
     if (python_refusal && !audit_settings.order)
         audit_once("unseen the lines of Python, because %s", python_refusal);

@@ -8,7 +8,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNKS = 1 << 14, PAGES = 1 << 18, MAX_HELD = 64, STRETCHES = 8 };
+enum { MAX_HELD = 64, STRETCHES = 8 };
+
+/* Only the part that is used takes memory. */
+static const struct shadow_room room = {
+    .slots = 1 << 16, .chunks = 1 << 15, .bitmaps = 1 << 18, .ring_pages = 1 << 17};
 
 /* Bytes that one block has accessed in one way, and that are not yet in the shadow. */
 struct stretch {
@@ -180,7 +184,7 @@ static void set_observer(void)
 static bool have_room(void)
 {
     if (!home.shadow)
-        home = audit_host_shadow((struct shadow_counts){CHUNKS, PAGES});
+        home = audit_host_shadow(room);
     if (!home.shadow)
         audit_stop("there is no memory in which to note what kernels touch");
     return audit_recording() && kernel_count < SHADOW_LAUNCHES && AUDIT_ROOM(kernels, kernel_count);
@@ -242,8 +246,9 @@ void collector_kernel_ends(void)
 {
     leave(model_trapped);
     /* A harvest clears the whole table, so it waits for several kernels, but leaves each room. */
-    if (kernel_count >= CHUNKS / 16 || (home.shadow && (home.shadow->used.pages > PAGES / 64 ||
-                                                        home.shadow->used.chunks > CHUNKS / 4)))
+    const struct shadow_use *use = home.layout.use;
+    if (kernel_count >= HISTORIES / 4 ||
+        (use && (use->word_pages > room.ring_pages / 64 || use->regions > room.slots / 16)))
         collector_harvest();
 }
 
