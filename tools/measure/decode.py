@@ -1,10 +1,17 @@
 """One decode step of a model the size of GPT-2, as a CUDA graph: the subject of the audit's speeds.
 
-Prints the mean milliseconds of its first 3 replays, and of the number after them that it is given.
+Usage: decode.py REPLAYS [STEPS]
+
+Prints the mean milliseconds of its first 3 replays, and of the next REPLAYS. With STEPS, it then
+serves 1,000 steps, each with an upload, a download and a wait, and that many more. Of those it
+prints the mean milliseconds, and the MiB by which its memory and an audit's recording grew.
 """
 
+import os
+import resource
 import sys
 import time
+from pathlib import Path
 
 import torch
 from torch.nn import functional
@@ -41,6 +48,23 @@ def milliseconds(graph: torch.cuda.CUDAGraph, replays: int) -> float:
     return (time.perf_counter() - start) * 1e3 / max(replays, 1)
 
 
+def mebibytes() -> tuple[float, float]:
+    """This process's peak memory, and the size of the recording that an audit is writing."""
+    folder = os.environ.get("WRONGROWS_AUDIT")
+    recorded = sum(part.stat().st_size for part in Path(folder).glob("*.part")) if folder else 0
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10, recorded / 2**20
+
+
+def serve(graph: torch.cuda.CUDAGraph, tokens: torch.Tensor, steps: int) -> float:
+    staged = torch.zeros(BATCH, dtype=torch.int64).pin_memory()
+    start = time.perf_counter()
+    for _ in range(steps):
+        tokens.copy_(staged, non_blocking=True)
+        graph.replay()
+        staged.copy_(tokens.clamp(max=VOCABULARY - 1).cpu())
+    return (time.perf_counter() - start) * 1e3 / steps
+
+
 def main() -> None:
     layers, embedding = [Layer() for _ in range(LAYERS)], weight(VOCABULARY, WIDTH)
     tokens = torch.arange(BATCH, device="cuda")
@@ -56,7 +80,13 @@ def main() -> None:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
-    print(milliseconds(graph, 3), milliseconds(graph, int(sys.argv[1])))
+    figures = [milliseconds(graph, 3), milliseconds(graph, int(sys.argv[1]))]
+    if sys.argv[2:]:
+        serve(graph, tokens, 1000)
+        before = mebibytes()
+        figures.append(serve(graph, tokens, int(sys.argv[2])))
+        figures += [now - then for now, then in zip(mebibytes(), before, strict=True)]
+    print(*figures)
 
 
 if __name__ == "__main__":

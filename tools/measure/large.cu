@@ -1,8 +1,8 @@
 /*
- * Usage: large NODES MIB
- * A graph of NODES kernels on two branches, which between them read MIB of weights. Prints the mean
- * seconds of 3 replays, the MiB in use on the GPU beyond the program's own, and its peak on the
- * host.
+ * Usage: large NODES MIB [GRAPHS]
+ * Graphs of NODES kernels on two branches, which between them read MIB of weights. Prints the mean
+ * seconds of 3 replays of each, the MiB in use on the GPU beyond the program's own, and its peak on
+ * the host.
  */
 #include <cuda_runtime.h>
 #include <stdio.h>
@@ -32,10 +32,11 @@ static double now(void)
 
 int main(int argc, char **argv)
 {
-    const size_t nodes = argc == 3 ? strtoul(argv[1], NULL, 10) : 0;
+    const size_t nodes = argc >= 3 ? strtoul(argv[1], NULL, 10) : 0;
     if (!nodes)
         return 2;
     const size_t bytes = strtoul(argv[2], NULL, 10) << 20, count = bytes / sizeof(float4) / nodes;
+    const size_t graphs = argc > 3 ? strtoul(argv[3], NULL, 10) : 1;
     const size_t wanted = count / THREADS / 16 + 1;
     const unsigned blocks = wanted < MAX_BLOCKS ? wanted : +MAX_BLOCKS;
     float4 *weights;
@@ -49,24 +50,29 @@ int main(int argc, char **argv)
         CHECK(cudaMalloc(&outputs[i], sizeof(float) * MAX_BLOCKS * THREADS));
         CHECK(cudaStreamCreate(&streams[i]));
     }
-    cudaGraph_t graph;
-    cudaGraphExec_t exec;
-    CHECK(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
-    CHECK(cudaEventRecord(event, streams[0]));
-    CHECK(cudaStreamWaitEvent(streams[1], event));
-    for (size_t i = 0; i < nodes; i++)
-        project<<<blocks, THREADS, 0, streams[i % 2]>>>(outputs[i % 2], weights + i * count, count);
-    CHECK(cudaEventRecord(event, streams[1]));
-    CHECK(cudaStreamWaitEvent(streams[0], event));
-    CHECK(cudaStreamEndCapture(streams[0], &graph));
-    CHECK(cudaGraphInstantiateWithFlags(&exec, graph, 0));
-    CHECK(cudaDeviceSynchronize());
+    double seconds = 0;
+    for (size_t made = 0; made < graphs; made++) {
+        cudaGraph_t graph;
+        cudaGraphExec_t exec;
+        CHECK(cudaStreamBeginCapture(streams[0], cudaStreamCaptureModeGlobal));
+        CHECK(cudaEventRecord(event, streams[0]));
+        CHECK(cudaStreamWaitEvent(streams[1], event));
+        for (size_t i = 0; i < nodes; i++)
+            project<<<blocks, THREADS, 0, streams[i % 2]>>>(outputs[i % 2], weights + i * count,
+                                                            count);
+        CHECK(cudaEventRecord(event, streams[1]));
+        CHECK(cudaStreamWaitEvent(streams[0], event));
+        CHECK(cudaStreamEndCapture(streams[0], &graph));
+        CHECK(cudaGraphInstantiateWithFlags(&exec, graph, 0));
+        CHECK(cudaGraphDestroy(graph));
+        CHECK(cudaDeviceSynchronize());
 
-    const double start = now();
-    for (int i = 0; i < REPLAYS; i++)
-        CHECK(cudaGraphLaunch(exec, streams[0]));
-    CHECK(cudaDeviceSynchronize());
-    const double seconds = (now() - start) / REPLAYS;
+        const double start = now();
+        for (int i = 0; i < REPLAYS; i++)
+            CHECK(cudaGraphLaunch(exec, streams[0]));
+        CHECK(cudaDeviceSynchronize());
+        seconds += (now() - start) / REPLAYS / (double)graphs;
+    }
     size_t available, total;
     struct rusage usage;
     CHECK(cudaMemGetInfo(&available, &total));

@@ -107,6 +107,9 @@ struct comparison compare_with_eager(const struct recording *graphed, const stru
         if (!did_work(ours))
             continue;
         const struct process *theirs = take_partner(eager, taken, ours);
+        if (ours->dropped.gaps || (theirs && theirs->dropped.gaps))
+            return (struct comparison){
+                .refusal = "a run was too long to record whole; compare two shorter runs"};
         const size_t earlier_findings = comparison.findings.count;
         launched |= ours->graphs.count > 0;
         if (theirs)

@@ -122,7 +122,9 @@ static void count_process(struct tally *tally, const struct process *process)
             count_direct(tally, process, op);
     }
     tally->coverage.kernels_partly_traced += process->partly_traced_nodes.count;
-    tally->coverage.opaque += counted.opaque.count;
+    tally->coverage.opaque += counted.opaque.count - process->dropped.gaps;
+    tally->coverage.launches += process->dropped.launches;
+    tally->coverage.direct_kernels += process->dropped.kernels;
 }
 
 static struct coverage coverage_of(const struct recording *recording,

@@ -765,7 +765,7 @@ void audit_record_host_accesses(void)
         if (guard.verdict == POLLED)
             polled[polled_count++] = guard.op;
         else if (guard.verdict == LEFT_ALONE)
-            audit_line("untouched %u %u", guard.op, guard.node);
+            audit_routine_line("untouched %u %u", guard.op, guard.node);
         else
             audit_line("host %u %u %s %u", guard.op, guard.node, words[guard.verdict],
                        audit_location(&guard.stack));

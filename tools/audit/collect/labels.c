@@ -104,7 +104,7 @@ static void say_range(const char *range)
     if (strcmp(range, said) == 0)
         return;
     memcpy(said, range, strlen(range) + 1);
-    audit_line("range%s%s", *range ? " " : "", range);
+    audit_routine_line("range%s%s", *range ? " " : "", range);
 }
 
 void audit_label_node(const char *range)

@@ -6,6 +6,7 @@
 
 #include "audit/containers/hash_table.h"
 #include "rank.h"
+#include "steady.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -21,6 +22,8 @@
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
+
+#define PART_ROOM (((uint64_t)MAX_PART_MIB - 4) << 20)
 
 struct audit_settings audit_settings;
 
@@ -119,21 +122,46 @@ void audit_flush(void)
     close_part();
 }
 
-static void end_line(int length)
+static void write_bytes(const char *bytes, size_t size)
 {
-    fputc('\n', part);
-    written += (uint64_t)length + 1;
-    if (written > ((uint64_t)MAX_PART_MIB - 1) << 20)
+    if (!part)
+        return;
+    fwrite(bytes, 1, size, part);
+    written += size;
+    if (written > PART_ROOM)
         audit_stop("a process filled its part of the recording; audit a shorter run");
 }
 
-static void write_line(char *line)
+void audit_something_new(void)
 {
-    for (char *at = line; *at; at++)
-        if ((unsigned char)*at < ' ')
-            *at = '?';
-    if (part)
-        end_line(fprintf(part, "%s", line));
+    audit_release_lines(write_bytes);
+}
+
+/* A run that will be compared or saved keeps every line for as long as it can. */
+static bool may_drop_lines(void)
+{
+    return !audit_settings.keep_all || written > PART_ROOM / 4 * 3;
+}
+
+/* The line has room for its line end. */
+static void write_line(char *line, size_t length, bool is_routine)
+{
+    if (!part)
+        return;
+    line[length] = '\n';
+    if (!is_routine)
+        audit_something_new();
+    if (!is_routine || !may_drop_lines() || !audit_hold_line(line, length + 1, PART_ROOM - written))
+        write_bytes(line, length + 1);
+}
+
+static void write_text(char *line, bool is_routine)
+{
+    size_t length = 0;
+    for (; line[length]; length++)
+        if ((unsigned char)line[length] < ' ')
+            line[length] = '?';
+    write_line(line, length, is_routine);
 }
 
 void audit_line(const char *format, ...)
@@ -143,16 +171,30 @@ void audit_line(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    write_line(line);
+    write_text(line, false);
 }
 
-void audit_long_line(const char *format, ...)
+void audit_routine_line(const char *format, ...)
 {
+    char line[AUDIT_MAX_TEXT];
     va_list arguments;
     va_start(arguments, format);
-    if (part)
-        end_line(vfprintf(part, format, arguments));
+    vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
+    write_text(line, true);
+}
+
+void audit_long_line(bool is_routine, const char *start, const char *rest)
+{
+    const size_t first = strlen(start), second = strlen(rest);
+    char *line = malloc(first + second + 1);
+    if (!line) {
+        audit_stop(OUT_OF_MEMORY);
+        return;
+    }
+    stpcpy(stpcpy(line, start), rest);
+    write_line(line, first + second, is_routine);
+    free(line);
 }
 
 void audit_once(const char *format, ...)
@@ -164,7 +206,7 @@ void audit_once(const char *format, ...)
     va_end(arguments);
     const uint64_t key = audit_key_with_text(0, line);
     if (!audit_table_get(&said, key))
-        write_line(line);
+        write_text(line, false);
     audit_table_put(&said, key, true);
 }
 
@@ -211,14 +253,15 @@ bool audit_start(const char *backend)
     const char *folder = getenv(AUDIT_FOLDER);
     if (!folder || !*folder)
         return false;
-    audit_settings =
-        (struct audit_settings){.launches = setting(AUDIT_LAUNCHES, DEFAULT_LAUNCHES),
-                                .skip = setting(AUDIT_SKIP, 0),
-                                .order = (uint32_t)setting(AUDIT_ORDER, 0),
-                                .hold = (uint32_t)setting(AUDIT_HOLD, 0),
-                                .delay_ms = (uint32_t)setting(AUDIT_DELAY, DEFAULT_DELAY_MS),
-                                .values = setting(AUDIT_VALUES, 0) == 1,
- .launches_given = setting(AUDIT_LAUNCHES, 0) > 0};
+    audit_settings = (struct audit_settings){
+        .launches = setting(AUDIT_LAUNCHES, DEFAULT_LAUNCHES),
+        .skip = setting(AUDIT_SKIP, 0),
+        .order = (uint32_t)setting(AUDIT_ORDER, 0),
+        .hold = (uint32_t)setting(AUDIT_HOLD, 0),
+        .delay_ms = (uint32_t)setting(AUDIT_DELAY, DEFAULT_DELAY_MS),
+        .values = setting(AUDIT_VALUES, 0) == 1,
+        .keep_all = setting(AUDIT_VALUES, 0) == 1 || setting(AUDIT_KEEP_ALL, 0) == 1,
+        .launches_given = setting(AUDIT_LAUNCHES, 0) > 0};
     if (!create_files(folder)) {
         fprintf(stderr, "wrongrows: %s is not audited: cannot write in %s: %s\n",
                 program_invocation_short_name, folder, strerror(errno));

@@ -16,7 +16,7 @@ enum { AUDIT_MAX_TEXT = 8000 };
 extern struct audit_settings {
     uint64_t launches, skip;
     uint32_t order, hold, delay_ms;
-    bool values;
+    bool values, keep_all;
     bool launches_given; /* so they hold for heavy work too */
 } audit_settings;
 
@@ -35,8 +35,14 @@ void audit_flush(void);
 /* Any line of the format, without its line end. A control character in it becomes a '?'. */
 void audit_line(const char *format, ...) AUDIT_PRINTF(1);
 
-/* The same for a line of any length, which holds no text of the user's. */
-void audit_long_line(const char *format, ...) AUDIT_PRINTF(1);
+/* The same for a line that only repeats earlier work. steady.c may drop it. */
+void audit_routine_line(const char *format, ...) AUDIT_PRINTF(1);
+
+/* Either of those, for a line of any length, in two pieces that hold no text of the user's. */
+void audit_long_line(bool is_routine, const char *start, const char *rest);
+
+/* Keeps the latest routine lines, as any other line does. Call it as the process exits, too. */
+void audit_something_new(void);
 
 /* Like audit_line(), unless it has been said already: for `unseen`, `unfollowed` and `lost`. */
 void audit_once(const char *format, ...) AUDIT_PRINTF(1);

@@ -100,5 +100,6 @@ bool audit_empty_shadow(struct shadow_home *home, struct shadow_use use, uint32_
            empty_pool(home, layout->chunk_pool, use.chunks) &&
            empty_pool(home, layout->bitmap_pool, use.bitmaps) &&
            clear(home, layout->launches + first, count * sizeof *layout->launches) &&
-           clear_histories(home, first, count) && clear(home, layout->use, sizeof use) && home->store(home->shadow, layout, sizeof *layout);
+           clear_histories(home, first, count) && clear(home, layout->use, sizeof use) &&
+           home->store(home->shadow, layout, sizeof *layout);
 }

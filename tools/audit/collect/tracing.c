@@ -26,8 +26,8 @@
 enum {
     FREE_LAUNCHES = 2000, /* direct launches are all traced until either of these is spent */
     FREE_MIB = 256,
-    NEW_MEETINGS = 3,  /* of two kinds of work */
-    FOLLOW_UPS = 8,    /* launches to trace after a skipped one has met new work */
+    NEW_MEETINGS = 3, /* of two kinds of work */
+    FOLLOW_UPS = 8,   /* launches to trace after a skipped one has met new work */
     HEAVY_KERNEL_MIB = 32,
     HEAVY_GRAPH_MIB = 4096,
     HEAVY_GRAPH_LAUNCHES = 2,
@@ -107,6 +107,7 @@ static void count_meeting(void *context, const struct pending_work *other)
     const bool counted_already = (uint32_t)earlier == work->op;
     if (earlier >> 32 >= NEW_MEETINGS && !counted_already)
         return;
+    audit_something_new();
     if (!other->traced)
         audit_put(&follow_ups, other->kind, limited(FOLLOW_UPS, other->kind));
     audit_put(&meetings, key, ((earlier >> 32) + !counted_already) << 32 | work->op);
@@ -213,6 +214,7 @@ void audit_spend(uint32_t op, uint64_t bytes)
 
 void audit_trace_afresh(void)
 {
+    audit_something_new();
     restarted = true;
     launches_spent = bytes_spent = 0;
     graphs_traced++;

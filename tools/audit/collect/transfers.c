@@ -132,7 +132,7 @@ void audit_copy_issued(uint32_t op, uint32_t node, uint32_t stream, const struct
     const bool is_small_upload =
         !node && task->from.width * task->from.rows <= (uint64_t)SAMPLES * SAMPLE_BYTES;
     if (audit_settings.values || is_small_upload)
-        audit_line("data %u %u %" PRIx64, op, node, whole_hash(task->from));
+        audit_routine_line("data %u %u %" PRIx64, op, node, whole_hash(task->from));
     if (pageable && !node) /* it has been staged */
         return;
     for (size_t i = source_count; i-- > 0;)
@@ -153,5 +153,5 @@ bool audit_wants_result(const struct task *task)
 void audit_copy_finished(uint32_t op, uint32_t node, const struct task *task)
 {
     if (audit_wants_result(task) && (task->to_space == SPACE_PINNED || is_readable(task->to)))
-        audit_line("data %u %u %" PRIx64, op, node, whole_hash(task->to));
+        audit_routine_line("data %u %u %" PRIx64, op, node, whole_hash(task->to));
 }

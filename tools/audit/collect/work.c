@@ -13,6 +13,7 @@
 enum { MAX_FIELDS = 256 }; /* the bytes of a task's fields, less a kernel's arguments */
 
 static uint32_t op_count;
+static uint64_t node_lines;
 
 uint32_t audit_stream(uint32_t device, enum stream_kind kind)
 {
@@ -51,13 +52,20 @@ static void format_fields(char fields[static MAX_FIELDS], const struct task *tas
         snprintf(fields, MAX_FIELDS, " %u", task->name);
 }
 
-static void write_task(const char *start, const struct task *task)
+static void write_task(const char *start, const struct task *task, bool routine)
 {
     static const char *const kinds[] = {TASK_WORDS};
-    char fields[MAX_FIELDS] = "";
+    char fields[MAX_FIELDS] = "", line[3 * MAX_FIELDS];
     format_fields(fields, task);
-    audit_long_line("%s %u %s%s%s", start, task->location, kinds[task->kind], fields,
-                    task->arguments ? task->arguments : "");
+    snprintf(line, sizeof line, "%s %u %s%s", start, task->location, kinds[task->kind], fields);
+    audit_long_line(routine, line, task->arguments ? task->arguments : "");
+}
+
+/* Later lines depend on an allocation or a free. A traced kernel is new by definition. */
+static bool is_routine(const struct task *task, bool traced)
+{
+    return task->kind != TASK_ALLOC && task->kind != TASK_FREE &&
+           (task->kind != TASK_KERNEL || !traced);
 }
 
 uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, bool traced)
@@ -65,7 +73,7 @@ uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, boo
     char start[MAX_FIELDS];
     audit_label_work(task->location);
     snprintf(start, sizeof start, "op %u %u %u", ++op_count, stream, thread);
-    write_task(start, task);
+    write_task(start, task, is_routine(task, traced));
     audit_tracing_work(stream, op_count, 0, task->location, traced);
     return op_count;
 }
@@ -74,8 +82,10 @@ uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint3
                       bool traced)
 {
     audit_label_work(location);
-    audit_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, location, graph,
-               traced ? "looked" : "passed");
+    if (traced)
+        audit_something_new();
+    audit_routine_line("launch %u %u %u %u %u %s", ++op_count, stream, thread, location, graph,
+                       traced ? "looked" : "passed");
     audit_tracing_work(stream, op_count, graph, location, traced);
     return op_count;
 }
@@ -85,10 +95,15 @@ uint32_t audit_last_op(void)
     return op_count;
 }
 
+uint64_t audit_nodes_set(void)
+{
+    return node_lines;
+}
+
 void audit_batched(uint32_t op, uint32_t first)
 {
     if (op != first)
-        audit_line("batch %u %u", op, first);
+        audit_routine_line("batch %u %u", op, first);
 }
 
 /* It is a free in a stream that nothing else uses, which the host then waits for. */
@@ -136,7 +151,8 @@ void audit_node(uint32_t graph, uint32_t node, const struct task *task)
     char start[MAX_FIELDS];
     audit_label_node(task->range);
     snprintf(start, sizeof start, "node %u %u", graph, node);
-    write_task(start, task);
+    write_task(start, task, false);
+    node_lines++;
     audit_tracing_node(graph, node, task);
     if (task->kind == TASK_RECORD)
         audit_pending_graph_event(task->event);
@@ -144,13 +160,13 @@ void audit_node(uint32_t graph, uint32_t node, const struct task *task)
 
 void audit_record(uint32_t event, uint32_t stream)
 {
-    audit_line("record %u %u", event, stream);
+    audit_routine_line("record %u %u", event, stream);
     audit_pending_record(event, stream);
 }
 
 void audit_wait(uint32_t event, uint32_t stream)
 {
-    audit_line("wait %u %u", event, stream);
+    audit_routine_line("wait %u %u", event, stream);
     audit_pending_wait(event, stream);
 }
 
@@ -160,9 +176,9 @@ void audit_learnt(enum learnt how, enum waited_for what, uint32_t number, uint32
     (how == LEARNT_TOLD ? audit_pending_told : audit_pending_waited)(what, number);
     audit_lift_complete(); /* what it has caught came before the wait */
     if (last_op < op_count)
-        audit_line("%s %s %u %u", ways[how], words[what], number, last_op + 1);
+        audit_routine_line("%s %s %u %u", ways[how], words[what], number, last_op + 1);
     else
-        audit_line("%s %s %u", ways[how], words[what], number);
+        audit_routine_line("%s %s %u", ways[how], words[what], number);
 }
 
 void audit_waited(enum waited_for what, uint32_t number)
@@ -180,7 +196,7 @@ void audit_polled(uint32_t event)
 {
     audit_pending_polled(event);
     audit_lift_complete();
-    audit_line("polled %u", event);
+    audit_routine_line("polled %u", event);
 }
 
 static void append_bytes(struct task *task, const unsigned char *bytes, size_t size)

@@ -14,6 +14,9 @@ uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint3
 
 uint32_t audit_last_op(void);
 
+/* How often a node of any graph has been given a task. */
+uint64_t audit_nodes_set(void);
+
 /* That operation is a copy in the batch which began with `first`. */
 void audit_batched(uint32_t op, uint32_t first);
 

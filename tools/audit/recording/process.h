@@ -206,7 +206,10 @@ struct process {
     LIST_OF(struct submission *) submissions;
     uint32_t event_count, graph_count; /* the highest numbers */
     uint32_t unfollowed;               /* the first such line, or NEVER */
-    uint32_t first_line, lines;        /* the second is how many it has */
+    struct {
+        uint64_t gaps, launches, kernels;
+    } dropped;                  /* the last are direct kernels */
+    uint32_t first_line, lines; /* the second is how many it has */
 
     /* These count from 0, in the order of their lines. */
     LIST_OF(struct graph *) graphs;

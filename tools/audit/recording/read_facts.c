@@ -21,13 +21,13 @@ static uint32_t take_stream(struct reading *reading)
     return take_defined(reading, "the stream", reading->process->streams.count);
 }
 
-static void add_fact(struct reading *reading, struct fact fact)
+void add_fact(struct reading *reading, struct fact fact)
 {
     fact.line = reading->line;
     APPEND(reading->process->facts, fact);
 }
 
-static void add_note(struct reading *reading, enum note_kind kind, const char *text)
+void add_note(struct reading *reading, enum note_kind kind, const char *text)
 {
     const uint64_t key = audit_key_with_text(kind, text);
     struct note *note = table_get(&reading->notes, key);
@@ -59,7 +59,8 @@ static void read_process(struct reading *reading)
     reading->process = process;
     reading->tasks = reading->heeded = (struct hash_table){0};
     reading->labels = (struct labels){0};
-    reading->graphs.count = 0;
+    reading->graphs.count = reading->gaps.count = 0;
+    reading->later_events = (struct hash_table){0};
     APPEND(reading->graphs, NULL);
 }
 
@@ -238,7 +239,7 @@ static struct submission *take_submission(struct reading *reading)
 {
     struct process *process = reading->process;
     struct submission *submission = slab_take(&reading->slab, sizeof *submission);
-    take_next(reading, "the operation", process->submissions.count);
+    take_next(reading, "the operation", next_op_number(reading));
     submission->line = reading->line;
     submission->labels = reading->labels;
     submission->stream = take_stream(reading);
@@ -302,7 +303,7 @@ static struct fact take_awaited(struct reading *reading)
     else if (fact.waited == WAITED_DEVICE)
         fact.number = take_defined(reading, "the device", process->devices.count);
     else
-        fact.number = take_defined(reading, "the operation", process->submissions.count);
+        fact.number = take_op(reading, "the operation", &(bool){false});
     return fact;
 }
 
@@ -311,8 +312,8 @@ static struct fact take_wait(struct reading *reading)
 {
     struct fact fact = take_awaited(reading);
     if (reading->fields.rest && *reading->fields.rest)
-        fact.first_left_out = take_defined(reading, "the first operation that it leaves out",
-                                           reading->process->submissions.count);
+        fact.first_left_out =
+            take_op(reading, "the first operation that it leaves out", &(bool){false});
     return fact;
 }
 
@@ -345,16 +346,19 @@ static void read_unheeded(struct reading *reading)
     const uint64_t count = audit_table_get(&reading->heeded, awaited_key(take_awaited(reading)));
     if (count)
         reading->process->facts.items[count - 1].only_told = true;
-    else
+    else if (!reading->gaps.count)
         refuse(&reading->fields, "no 'heeded' line for it comes first");
 }
 
 static void read_batch(struct reading *reading)
 {
     const struct process *process = reading->process;
-    const uint32_t op = take_defined(reading, "the operation", process->submissions.count);
-    const uint32_t first = take_defined(reading, "the batch's first operation", op ? op : 1);
-    if (reading->fields.problem)
+    bool dropped;
+    const uint32_t op = take_op(reading, "the operation", &dropped);
+    const uint32_t first = take_op(reading, "the batch's first operation", &dropped);
+    if (first >= op && !dropped)
+        refuse(&reading->fields, "the batch's first operation must come before this one");
+    if (reading->fields.problem || dropped)
         return;
     struct submission *copy = process->submissions.items[op];
     struct submission *leader = process->submissions.items[first];
@@ -494,6 +498,7 @@ static const struct {
     {"defined", read_defined},
     {"polled", read_polled},
     {"reusable", read_reusable},
+    {"gap", read_gap},
     {"memory", read_memory},
     {"freed", read_freed},
     {"stream", read_stream},

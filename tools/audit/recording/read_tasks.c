@@ -9,14 +9,6 @@ uint32_t take_location(struct reading *reading)
                        reading->process->texts.count - 1);
 }
 
-uint32_t take_event(struct reading *reading)
-{
-    uint32_t *count = &reading->process->event_count;
-    const uint32_t event = take_number(&reading->fields, "the event", 1, *count + 1);
-    *count += event > *count;
-    return event;
-}
-
 /* Refuses an extent that leaves the address space. */
 static struct extent checked_extent(struct reading *reading, struct extent extent)
 {
@@ -162,13 +154,18 @@ const struct task *take_task(struct reading *reading)
     return task;
 }
 
-/* OP NODE, which must be a task of that kind. What is said of a refused one goes to a spare. */
+/* OP NODE, which must be a task of that kind. What is said of a refused or dropped one goes to a
+ * spare. */
 static struct observed *take_observed(struct reading *reading, enum task_kind kind)
 {
     static const char *const kinds[] = {TASK_WORDS};
     struct process *process = reading->process;
-    struct operation operation = {
-        .op = take_defined(reading, "the operation", process->submissions.count)};
+    bool dropped;
+    struct operation operation = {.op = take_op(reading, "the operation", &dropped)};
+    if (dropped) {
+        take_number(&reading->fields, "the node", 0, UINT32_MAX);
+        return slab_take(&reading->slab, sizeof(struct observed));
+    }
     const struct graph *graph =
         operation.op ? process->submissions.items[operation.op]->graph : NULL;
     operation.node =
@@ -295,5 +292,6 @@ void read_host(struct reading *reading)
     access.location = take_location(reading);
     if (access.kind == HOST_READS)
         observed->unpolled_until = reading->line;
-    APPEND(reading->process->host_accesses, access);
+    if (access.copy.op) /* it was not dropped */
+        APPEND(reading->process->host_accesses, access);
 }

@@ -12,6 +12,11 @@ struct growing_graph {
     uint32_t kernels, revision, launched_revision;
 };
 
+/* The operation `op` stands for dropped ones, of which the last had that number. */
+struct gap {
+    uint32_t op, last_number;
+};
+
 struct reading {
     struct fields fields;
     uint32_t format, line;
@@ -24,7 +29,10 @@ struct reading {
     struct hash_table tasks; /* by their text, so that one that repeats is stored once */
     LIST_OF(struct growing_graph *) graphs;
     struct hash_table heeded; /* by stream or event: 1 more than the index of that latest fact */
-    struct labels labels;     /* of the work that comes next */
+    LIST_OF(struct gap) gaps;
+    uint32_t events_before_gaps;
+    struct hash_table later_events; /* by the numbers that their lines give */
+    struct labels labels;           /* of the work that comes next */
 };
 
 /* Any line between the first and the last. */
@@ -35,6 +43,17 @@ static inline uint32_t take_defined(struct reading *reading, const char *what, s
 {
     return (uint32_t)take_number(&reading->fields, what, 1, count - 1);
 }
+
+/* The number that the next operation's line must have. */
+uint64_t next_op_number(const struct reading *reading);
+
+/* OP. For one that was dropped, it gives its gap's operation, and sets `dropped`. */
+uint32_t take_op(struct reading *reading, const char *what, bool *dropped);
+
+void read_gap(struct reading *reading);
+
+void add_fact(struct reading *reading, struct fact fact);
+void add_note(struct reading *reading, enum note_kind kind, const char *text);
 
 uint32_t take_location(struct reading *reading);
 uint32_t take_event(struct reading *reading);

@@ -18,6 +18,7 @@ enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
 #define AUDIT_LAUNCHES "WRONGROWS_AUDIT_LAUNCHES" /* of each graph to trace */
 #define AUDIT_SKIP "WRONGROWS_AUDIT_SKIP"         /* of each graph to skip first */
 #define AUDIT_VALUES "WRONGROWS_AUDIT_VALUES"     /* if 1: all arguments, and hashes of transfers */
+#define AUDIT_KEEP_ALL "WRONGROWS_AUDIT_KEEP_ALL" /* if 1: drop no line of a steady program */
 #define AUDIT_ORDER "WRONGROWS_AUDIT_ORDER"       /* if set: record no work, and chain each graph */
 #define AUDIT_HOLD "WRONGROWS_AUDIT_HOLD"   /* with it: chain none, and hold this stream back */
 #define AUDIT_DELAY "WRONGROWS_AUDIT_DELAY" /* with it: the unit of all delays, in ms */

@@ -9,7 +9,7 @@
 #include <string.h>
 
 static struct hash_table architectures; /* by context */
-static struct hash_table kernels;                  /* traits, by module and name */
+static struct hash_table kernels;       /* traits, by module and name */
 
 /* The first dotted number in the kernel module's banner. */
 static void read_driver_version(char version[static 32])

@@ -37,8 +37,8 @@ static __device__ __forceinline__ uint32_t flag_at(uint64_t address, uint32_t si
 }
 
 /*
- * Neighbouring lanes of a warp mostly touch neighbouring bytes. The first lane of each such run gets
- * the run's end, and the others get their own `begin`. Whole granules then need no bitmap.
+ * Neighbouring lanes of a warp mostly touch neighbouring bytes. The first lane of each such run
+ * gets the run's end, and the others get their own `begin`. Whole granules then need no bitmap.
  */
 static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begin, uint64_t end)
 {

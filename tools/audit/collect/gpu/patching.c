@@ -60,8 +60,7 @@ static bool patch(CUcontext its_context, CUmodule module)
         return false;
     audit_put(&patchable, KEY(its_context), true);
     for (size_t i = 0; i < sizeof patches / sizeof *patches; i++)
-        if (!MUST(sanitizerPatchInstructions(patches[i].instruction, module,
-                                             patches[i].function)))
+        if (!MUST(sanitizerPatchInstructions(patches[i].instruction, module, patches[i].function)))
             return false;
     return MUST(sanitizerPatchModule(module));
 }

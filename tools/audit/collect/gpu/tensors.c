@@ -4,6 +4,7 @@
 #include "audit/collect/frameworks/loaded_library.h"
 #include "audit/collect/frameworks/torch_allocator.h"
 #include "audit/collect/frameworks/torch_version.h"
+#include "audit/collect/work.h"
 #include "python_location.h"
 
 #include <inttypes.h>
@@ -15,6 +16,24 @@ static uint32_t pool_number(const uint64_t pool[2])
     if ((pool[0] || pool[1]) && !audit_table_get(&numbers, key))
         audit_put(&numbers, key, numbers.count + 1);
     return (uint32_t)audit_table_get(&numbers, key);
+}
+
+static struct hash_table nodes_before; /* by a tensor's address: 1 more than were set before it */
+
+static void record_made(const struct tensor_event *event)
+{
+    audit_put(&nodes_before, event->address, audit_nodes_set() + 1);
+    audit_routine_line("tensor %" PRIx64 " %" PRIu64 " %u %u", event->address, event->size,
+                       pool_number(event->pool), python_location());
+}
+
+static void record_released(uint64_t address)
+{
+    const bool graph_may_use_it = audit_table_get(&nodes_before, address) != audit_nodes_set() + 1;
+    audit_put(&nodes_before, address, 0);
+    if (graph_may_use_it)
+        audit_something_new();
+    audit_routine_line("released %" PRIx64 " %u", address, python_location());
 }
 
 /* To hold a tensor back, the allocator records an event, so some call comes between the two. */
@@ -35,12 +54,11 @@ static void on_tensor(const struct tensor_event *event)
         return;
     lock();
     if (event->change == TENSOR_MADE)
-        audit_line("tensor %" PRIx64 " %" PRIu64 " %u %u", event->address, event->size,
-                   pool_number(event->pool), python_location());
+        record_made(event);
     else if (event->change == TENSOR_RELEASED)
-        audit_line("released %" PRIx64 " %u", event->address, python_location());
+        record_released(event->address);
     else
-        audit_line("reusable %" PRIx64, event->address);
+        audit_routine_line("reusable %" PRIx64, event->address);
     unlock();
     last_released.address = event->change == TENSOR_RELEASED ? event->address : 0;
     last_released.calls_begun = calls_begun;

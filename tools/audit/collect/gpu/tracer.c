@@ -257,8 +257,8 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
         audit_once("unseen what collectives do on other GPUs");
     if (trace && launch->context != context)
         audit_once("unseen the kernels of a second GPU or context in one process");
-    kernel.traced = trace && launch->context == context && !in_use[kernel.launch] &&
-                    is_patched(launch->module);
+    kernel.traced =
+        trace && launch->context == context && !in_use[kernel.launch] && is_patched(launch->module);
     kernel.shares_number = trace && in_use[kernel.launch];
     const struct traits *traits = traits_of_kernel(launch->module, launch->functionName);
     kernel.fenced = traits->fenced;

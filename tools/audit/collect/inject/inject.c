@@ -250,7 +250,8 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
         audit_open_guards();
     else
         audit_arm_guards();
-    audit_flush();
+    if (api->before != before_launch) /* which returns at once, and is flushed then */
+        audit_flush();
     unlock();
 }
 
@@ -391,6 +392,7 @@ static void at_exit(void)
         return;
     lock();
     audit_stop_guarding();
+    audit_something_new();
     audit_flush();
     unlock();
 }

@@ -207,6 +207,7 @@ static void finish(void)
 {
     collector_last_harvest();
     audit_stop_guarding();
+    audit_something_new();
     audit_flush();
 }
 
