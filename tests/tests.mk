@@ -225,7 +225,8 @@ $(BUILD)/tests/loops: $(OBJ)/model/tests/audit/loops/loops.o $(model_runtime)
 
 # ---- tests/audit/collect
 
-$(addprefix $(BUILD)/tests/audit/collect/test_,collect guards labels tracing): $(call objects,host,$(filter tools/audit/collect/%,$(COLLECTOR_SHARED)))
+$(addprefix $(BUILD)/tests/audit/collect/test_,collect guards labels tracing) $(BUILD)/tests/audit/test_steady: \
+    $(call objects,host,$(filter tools/audit/collect/%,$(COLLECTOR_SHARED)))
 $(BUILD)/tests/audit/collect/test_empty_function: $(call objects,host,tools/audit/collect/empty_function.c)
 $(BUILD)/tests/audit/collect/test_torch_version: $(call objects,host,tools/audit/collect/frameworks/torch_version.c)
 $(BUILD)/tests/audit/collect/test_elf_symbols: $(call objects,host,tools/audit/collect/frameworks/elf_symbols.c)

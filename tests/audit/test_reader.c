@@ -171,9 +171,9 @@ static void a_bad_file_is_refused_with_its_cause(void **state)
     assert_contains(refusal_of("\xff\xfew\0r\0", 6, &recording), "UTF-16");
     assert_contains(refusal_of("wrongrows-recording 1\nlost \0\nend 2\n", 35, &recording),
                     "line 2: it has a NUL");
-    assert_status(shell("truncate -s 513M \"$SCRATCH/large\""), 0);
+    assert_status(shell("truncate -s 2049M \"$SCRATCH/large\""), 0);
     const char *scratch = getenv("SCRATCH");
-    assert_contains(recording_read(text_of("%s/large", scratch), &recording), "limit of 512 MiB");
+    assert_contains(recording_read(text_of("%s/large", scratch), &recording), "limit of 2048 MiB");
     assert_contains(recording_read(text_of("%s/none", scratch), &recording), "No such file");
     assert_contains(recording_read(scratch, &recording), "Is a directory");
     assert_contains(recording_read("/dev/zero", &recording), "line 1: it has a NUL");

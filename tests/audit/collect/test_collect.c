@@ -5,6 +5,7 @@
 
 #include "audit/collect/recorder.h"
 
+#include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
 #include "audit/collect/work.h"
 #include "base/text.h"
@@ -285,8 +286,45 @@ static void a_race_beyond_the_ring_is_named_as_a_gap(void **state)
         const char *lines = harvested(&home);
         assert_contains(lines, "touch 1 0 read 7f0000ffe000 2097152 1 2097152\n");
         assert_contains(lines, "seen 1 0 whole");
-        assert_int_equal(!!strstr(lines, "\nunseen races between blocks"), second == ACCESS_WRITE);
+        assert_int_equal(!!strstr(lines, "\nunseen races between far-apart"),
+                         second == ACCESS_WRITE);
     }
+    free(home.shadow);
+}
+
+/* The oracle counts the bytes that were written twice, or touched in two ways. */
+static void a_kernel_that_is_not_compared_is_named_if_it_could_have_raced(void **state)
+{
+    (void)state;
+    struct shadow_home home = audit_host_shadow(ROOM);
+    int overlapping = 0;
+    new_lines();
+    for (unsigned round = 0; round < 300; round++) {
+        unsigned seed = round;
+        uint8_t ways[SPAN] = {0};
+        bool overlaps = false;
+        home.layout.launches[7].footprint_only = true;
+        for (int count = 1 + rand_r(&seed) % 12; count > 0; count--) {
+            const enum access access = rand_r(&seed) % 3;
+            const int size = 1 + rand_r(&seed) % (round % 2 ? 5000 : 300);
+            const int offset = rand_r(&seed) % (SPAN - size);
+            touch(&home, count, access, (uint64_t)offset, (uint64_t)size);
+            for (int at = offset; at < offset + size; at++) {
+                overlaps |= access == ACCESS_WRITE ? ways[at] : ways[at] & ~(1 << access);
+                ways[at] |= 1 << access;
+            }
+        }
+        audit_learn_kernel(round + 1, 1 << 30, false);
+        assert_false(audit_compares_blocks(round + 1));
+        assert_true(audit_harvest(
+            &home, &(struct traced_kernel){.launch = 7, .op = 1, .name = round + 1}, 1));
+        assert_int_equal(audit_compares_blocks(round + 1), overlaps);
+        overlapping += overlaps;
+    }
+    assert_in_range(overlapping, 60, 240);
+    const char *lines = new_lines();
+    assert_contains(lines, "\nunseen races between the blocks of one launch");
+    assert_null(strstr(lines, "clash"));
     free(home.shadow);
 }
 
@@ -451,6 +489,7 @@ int main(void)
         cmocka_unit_test(blocks_that_each_keep_to_a_byte_do_not_clash),
         cmocka_unit_test(the_last_kernel_of_a_large_graph_is_exact_and_its_race_is_found),
         cmocka_unit_test(threads_that_share_the_shadow_lose_no_byte_and_invent_none),
+        cmocka_unit_test(a_kernel_that_is_not_compared_is_named_if_it_could_have_raced),
         cmocka_unit_test(a_race_beyond_the_ring_is_named_as_a_gap),
         cmocka_unit_test(uneven_pages_keep_their_own_bytes_among_many),
         cmocka_unit_test(a_full_shadow_says_so),

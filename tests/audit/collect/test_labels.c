@@ -132,7 +132,8 @@ static void nvtx_itself_hands_its_ranges_over(void **state)
     const struct ran ran = shell(
         "cc -shared -fPIC -Itools tools/audit/collect/inject/nvtx.c tools/audit/containers/*.c "
         "tools/audit/collect/labels.c tools/audit/collect/containers.c tools/audit/collect/rank.c "
-        "tools/audit/collect/recorder.c -lpthread -o \"$SCRATCH/tool.so\" && cd \"$SCRATCH\" && "
+        "tools/audit/collect/recorder.c tools/audit/collect/steady.c -lpthread -o "
+        "\"$SCRATCH/tool.so\" && cd \"$SCRATCH\" && "
         "cc -I%s user.c ./tool.so -ldl -o user && NVTX_INJECTION64_PATH=./tool.so ./user",
         header);
     assert_status(ran, 0);

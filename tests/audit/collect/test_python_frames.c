@@ -33,13 +33,13 @@ static void they_are_the_frames_that_the_interpreter_gives(void **state)
 static void a_location_is_known_again_and_a_backward_pass_has_one(void **state)
 {
     (void)state;
-    assert_status(
-        shell("cc -shared -fPIC tests/audit/collect/frameworks/mock_autograd.c -lpthread "
-              "-o \"$SCRATCH/libtorch_cpu.so\" && cd tools/audit/collect && "
-              "cc -O2 -shared -fPIC -I../.. gpu/python_location.c locations.c recorder.c rank.c "
-              "containers.c ../containers/hash_table.c frameworks/*.c -ldl -lpthread "
-              "-o \"$SCRATCH/locations.so\""),
-        0);
+    assert_status(shell("cc -shared -fPIC tests/audit/collect/frameworks/mock_autograd.c -lpthread "
+                        "-o \"$SCRATCH/libtorch_cpu.so\" && cd tools/audit/collect && "
+                        "cc -O2 -shared -fPIC -I../.. gpu/python_location.c locations.c recorder.c "
+                        "rank.c steady.c "
+                        "containers.c ../containers/hash_table.c frameworks/*.c -ldl -lpthread "
+                        "-o \"$SCRATCH/locations.so\""),
+                  0);
     bool found = false;
     for (int minor = 9; minor <= 14; minor++) {
         if (shell("python3.%d -c 'import ctypes, sys; sys.exit(sys.abiflags == \"t\")'", minor)

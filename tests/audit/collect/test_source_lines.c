@@ -8,7 +8,8 @@
 #include <stdlib.h>
 
 #define COLLECTOR_SOURCES                                                                          \
-    "tools/audit/collect/recorder.c tools/audit/collect/rank.c tools/audit/collect/locations.c "   \
+    "tools/audit/collect/recorder.c tools/audit/collect/steady.c tools/audit/collect/rank.c "      \
+    "tools/audit/collect/locations.c "                                                             \
     "tools/audit/collect/containers.c tools/audit/containers/hash_table.c "                        \
     "tools/audit/collect/frameworks/native_frames.c"
 

@@ -62,6 +62,40 @@ static void the_options_choose_the_first_launches(void **state)
     assert_string_equal(replay(9), "..TTTT...");
 }
 
+static void a_heavy_graph_is_traced_twice_unless_the_user_chose(void **state)
+{
+    assert_string_equal(replay(1), "T");
+    audit_spend(audit_last_op(), UINT64_C(3) << 30);
+    audit_spend(audit_last_op(), UINT64_C(1) << 30);
+    assert_string_equal(replay(4), "T...");
+
+    new_program(state);
+    audit_settings.launches_given = true;
+    assert_string_equal(replay(1), "T");
+    audit_spend(audit_last_op(), UINT64_C(4) << 30);
+    assert_string_equal(replay(4), "TT..");
+}
+
+static void a_launch_whose_blocks_were_not_compared_is_traced_once_more(void **state)
+{
+    (void)state;
+    assert_string_equal(replay(3), "TTT");
+    audit_trace_again(audit_last_op());
+    assert_string_equal(replay(3), "T..");
+}
+
+/* It changes the rule for the rest of the process, so it runs last. */
+static void starting_the_profiler_traces_afresh(void **state)
+{
+    (void)state;
+    audit_settings.skip = 100;
+    assert_string_equal(replay(2), "..");
+    for (int start = 0; start < 2; start++) {
+        audit_trace_afresh();
+        assert_string_equal(replay(5), "TTT..");
+    }
+}
+
 static void an_update_is_traced_unless_it_brings_back_old_tasks(void **state)
 {
     (void)state;
@@ -182,6 +216,10 @@ int main(void)
                                new_program),
         cmocka_unit_test_setup(the_legacy_stream_covers_blocking_streams_alone, new_program),
         cmocka_unit_test_setup(the_latest_of_many_streams_stay_pending, new_program),
+        cmocka_unit_test_setup(a_heavy_graph_is_traced_twice_unless_the_user_chose, new_program),
+        cmocka_unit_test_setup(a_launch_whose_blocks_were_not_compared_is_traced_once_more,
+                               new_program),
+        cmocka_unit_test_setup(starting_the_profiler_traces_afresh, new_program),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

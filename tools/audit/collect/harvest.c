@@ -3,6 +3,7 @@
 #include "containers.h"
 #include "guards.h"
 #include "host_memory.h"
+#include "overlaps.h"
 #include "recorder.h"
 #include "tracing.h"
 
@@ -27,6 +28,7 @@ struct footprint {
     uint32_t lines;
     uint64_t pages;
     bool partly_traced;
+    bool overlaps; /* so its blocks may have raced */
 };
 
 /* The host's copies of what is in use. They are kept, since fresh memory is slow to touch. */
@@ -150,7 +152,7 @@ static void turn_to(struct footprint *footprint, enum access access)
 static void add_region(struct footprint *footprint, const struct shadow_home *home,
                        struct shadow_region region)
 {
-    const uint32_t kind = (uint32_t)(region.key >> KEY_KIND_SHIFT) % KEY_KINDS;
+    const uint32_t kind = shadow_kind_of(region.key);
     const struct shadow_chunk *chunk =
         region.number < SHADOW_CLAIMED ? &chunks[region.number - 1] : NULL;
     if (kind == MAP_LOADS || kind == EARLY_MAP_LOADS) {
@@ -204,15 +206,20 @@ static void finish(struct footprint *footprint, const struct shadow_home *home,
     turn_to(footprint, ACCESS_READ);
     /* If none of its volatile instructions was traced, they may not have been recognised. */
     const bool may_have_missed = kernel->hides_signals || footprint->partly_traced ||
-                                 launch->overflowed || launch->forgot ||
+                                 launch->overflowed || (launch->forgot && footprint->overlaps) ||
                                  (kernel->volatile_code && !launch->saw_volatile);
     const bool signals_known = !kernel->fenced || !may_have_missed;
     record_clashes(kernel, launch, signals_known);
     if (launch->overflowed)
         audit_once("unseen some of a launch that touched more memory than the audit has room for");
-    if (launch->forgot)
-        audit_once("unseen races between blocks whose accesses are more than %u MiB apart, in a "
-                   "kernel that comes back to what it changes",
+    if (launch->footprint_only && footprint->overlaps) {
+        audit_once("unseen races between the blocks of one launch of a large kernel, which had "
+                   "never worked in place before");
+        audit_trace_again(kernel->op);
+    }
+    if (launch->forgot && footprint->overlaps)
+        audit_once("unseen races between far-apart blocks of a kernel that works in place on more "
+                   "than %u MiB",
                    home->layout.ring_pages / ((1 << 20) / SHADOW_PAGE));
     const bool partly_traced =
         kernel->partly_traced || footprint->partly_traced || launch->overflowed;
@@ -220,12 +227,7 @@ static void finish(struct footprint *footprint, const struct shadow_home *home,
                kernel->fenced ? "fenced" : "plain",
                kernel->fenced && signals_known ? " volatiles" : "", kernel->swaps ? " swaps" : "");
     audit_spend(kernel->op, footprint->pages * SHADOW_PAGE);
-}
-
-static int by_key(const void *left, const void *right)
-{
-    const struct shadow_region *a = left, *b = right;
-    return (a->key > b->key) - (a->key < b->key);
+    audit_learn_kernel(kernel->name, footprint->pages * SHADOW_PAGE, footprint->overlaps);
 }
 
 static int by_launch(const void *left, const void *right)
@@ -272,13 +274,18 @@ bool audit_harvest(struct shadow_home *home, struct traced_kernel *kernels, size
         return false;
 
     if (region_count)
-        qsort(regions, region_count, sizeof *regions, by_key);
+        qsort(regions, region_count, sizeof *regions, audit_compare_regions);
     for (size_t k = 0, r = 0; k < count; k++) {
         struct footprint footprint = {.kernel = &kernels[k]};
         turn_to(&footprint, ACCESS_READ);
-        for (; r < region_count && shadow_launch_of(regions[r].key) <= kernels[k].launch; r++)
-            if (shadow_launch_of(regions[r].key) == kernels[k].launch)
-                add_region(&footprint, home, regions[r]);
+        while (r < region_count && shadow_launch_of(regions[r].key) < kernels[k].launch)
+            r++;
+        struct launch_regions own = {r < region_count ? &regions[r] : NULL, 0, chunks, bitmaps};
+        for (; r < region_count && shadow_launch_of(regions[r].key) == kernels[k].launch; r++) {
+            add_region(&footprint, home, regions[r]);
+            own.count++;
+        }
+        footprint.overlaps = audit_may_overlap_itself(own);
         finish(&footprint, home, &launches[kernels[k].launch - first]);
     }
     return true;

@@ -7,6 +7,7 @@
 /* A kernel whose accesses were noted under the number `launch`. */
 struct traced_kernel {
     uint32_t launch, op, node;
+    uint32_t name;
     bool partly_traced; /* it has accesses that cannot be traced */
     bool fenced;
     bool swaps;         /* it has a compare-and-swap */

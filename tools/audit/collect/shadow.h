@@ -38,7 +38,8 @@ SHADOW_FUNCTION bool shadow_touch_span(const struct shadow *shadow, struct shado
             shadow_note(shadow, ours.launch, kind, span.begin & ~rounding,
                         (span.run_end + rounding) & ~rounding);
     }
-    return span.end > span.begin && shadow_compare(shadow, ours, span.begin, span.end);
+    return span.end > span.begin && !shadow->launches[ours.launch].footprint_only &&
+           shadow_compare(shadow, ours, span.begin, span.end);
 }
 
 /* The same for one thread alone. An access before the programmatic wait is noted again as early. */

@@ -41,34 +41,31 @@ SHADOW_FUNCTION void shadow_give_back(struct shadow_pool pool, struct pool_use *
     SHADOW_SWAP(&pool.returned[SHADOW_ADD(&use->returned, 1) % pool.size], number);
 }
 
-/* What is cleared here is published next, so the fence makes the zeros arrive first. */
+/* A fence must follow, so that the zeros arrive before the number that leads to them. */
 SHADOW_FUNCTION void shadow_clear(shadow_cell *cells, size_t count)
 {
+    SHADOW_KEEP_LOOP
     for (size_t i = 0; i < count; i++)
         cells[i] = 0;
-    SHADOW_FENCE;
 }
 
-/* Lists a new region, and returns its chunk's number or SHADOW_NO_ROOM. */
-SHADOW_FUNCTION uint32_t shadow_add_region(const struct shadow *shadow, shadow_cell key)
+/* Lists a new slot's region, and gives it a chunk. */
+SHADOW_FUNCTION void shadow_add_region(const struct shadow *shadow, struct shadow_slot *slot,
+                                       shadow_cell key)
 {
-    const uint32_t region = SHADOW_ADD(&shadow->use->regions, 1);
-    if (region >= shadow->slot_count / 2) {
+    const uint32_t wanted = SHADOW_ADD(&shadow->use->regions, 1), limit = shadow->slot_count / 2;
+    const uint32_t number =
+        wanted < limit ? shadow_take(shadow->chunk_pool, &shadow->use->chunks) : +SHADOW_NO_ROOM;
+    slot->region = wanted < limit ? wanted : limit; /* the list ends with a spare */
+    const struct shadow_region region = {key, number, 0};
+    shadow->regions[slot->region] = region;
+    if (wanted >= limit)
         shadow_set(&shadow->launches[shadow_launch_of(key)].overflowed);
-        return SHADOW_NO_ROOM;
-    }
-    const uint32_t number = shadow_take(shadow->chunk_pool, &shadow->use->chunks);
-    shadow->regions[region].key = key;
-    shadow->regions[region].number = number;
-    if (number == SHADOW_NO_ROOM)
-        return number;
-    struct shadow_chunk *chunk = &shadow->chunks[number - 1];
-    chunk->region = region;
-    chunk->whole_pages = 0;
-    for (size_t i = 0; i < REGION_PAGES; i++)
-        chunk->pages.bitmaps[i] = 0;
-    shadow_clear(chunk->pages.whole_granules, REGION_PAGES);
-    return number;
+    if (number != SHADOW_NO_ROOM)
+        shadow_clear((shadow_cell *)&shadow->chunks[number - 1],
+                     sizeof(struct shadow_chunk) / sizeof(shadow_cell));
+    SHADOW_FENCE;
+    SHADOW_SWAP(&slot->number, number);
 }
 
 /* NULL if there is nothing to note: all of the region has been touched, or there is no room. */
@@ -80,7 +77,7 @@ SHADOW_FUNCTION struct shadow_chunk *shadow_chunk_of(const struct shadow *shadow
     if (!*slot)
         return NULL;
     if (is_new)
-        SHADOW_SWAP(&(*slot)->number, shadow_add_region(shadow, key));
+        shadow_add_region(shadow, *slot, key);
     const uint32_t number = shadow_number(*slot);
     return number < SHADOW_CLAIMED ? &shadow->chunks[number - 1] : NULL;
 }
@@ -93,6 +90,7 @@ SHADOW_FUNCTION shadow_cell *shadow_bitmap_of(const struct shadow *shadow, uint3
         const uint32_t taken = shadow_take(shadow->bitmap_pool, &shadow->use->bitmaps);
         if (taken != SHADOW_NO_ROOM)
             shadow_clear(&shadow->bitmaps[(size_t)(taken - 1) * PAGE_GRANULES], PAGE_GRANULES);
+        SHADOW_FENCE;
         const bool became_whole = SHADOW_SWAP_IF(entry, +SHADOW_CLAIMED, taken) != SHADOW_CLAIMED;
         if (became_whole && taken != SHADOW_NO_ROOM)
             shadow_give_back(shadow->bitmap_pool, &shadow->use->bitmaps, taken);
@@ -125,7 +123,7 @@ SHADOW_FUNCTION void shadow_page_is_whole(const struct shadow *shadow, struct sh
         shadow_give_back(shadow->bitmap_pool, &shadow->use->bitmaps, bitmap);
     if (SHADOW_ADD(&chunk->whole_pages, 1) != REGION_PAGES - 1)
         return;
-    shadow->regions[shadow_read(&chunk->region)].number = SHADOW_ALL_TOUCHED;
+    shadow->regions[shadow_read(&slot->region)].number = SHADOW_ALL_TOUCHED;
     shadow_give_back(shadow->chunk_pool, &shadow->use->chunks,
                      SHADOW_SWAP(&slot->number, +SHADOW_ALL_TOUCHED));
 }
@@ -136,6 +134,8 @@ SHADOW_FUNCTION void shadow_note_in_page(const struct shadow *shadow, shadow_cel
 {
     struct shadow_slot *slot;
     struct shadow_chunk *chunk = shadow_chunk_of(shadow, key, &slot);
+    if (slot && shadow_kind_of(key) == ACCESS_WRITE)
+        SHADOW_ADD(&shadow->regions[shadow_read(&slot->region)].bytes_written, end - begin);
     if (!chunk)
         return;
     shadow_cell *granules = &chunk->pages.whole_granules[page];
@@ -144,6 +144,7 @@ SHADOW_FUNCTION void shadow_note_in_page(const struct shadow *shadow, shadow_cel
 
     /* Only the first granule and the last can be touched in part. */
     const uint32_t first = begin / GRANULE, last = (end - 1) / GRANULE;
+    SHADOW_KEEP_LOOP
     for (uint32_t granule = first; granule <= last; granule = granule < last ? last : last + 1) {
         if ((known | whole) >> granule & 1)
             continue;
@@ -161,6 +162,7 @@ SHADOW_FUNCTION void shadow_note_in_page(const struct shadow *shadow, shadow_cel
 SHADOW_FUNCTION void shadow_note(const struct shadow *shadow, uint32_t launch, uint32_t kind,
                                  uint64_t begin, uint64_t end)
 {
+    SHADOW_KEEP_LOOP
     while (begin < end) {
         const uint64_t page = begin / SHADOW_PAGE, rest = end - page * SHADOW_PAGE;
         shadow_note_in_page(shadow, shadow_key(launch, kind, page / REGION_PAGES),

@@ -27,7 +27,7 @@ static struct shadow layout_from(uintptr_t *end, struct shadow_room room)
     PART(chunk_pool.returned, room.chunks);
     PART(bitmap_pool.returned, room.bitmaps);
     PART(slots, room.slots);
-    PART(regions, room.slots / 2);
+    PART(regions, room.slots / 2 + 1);
     PART(chunks, room.chunks);
     PART(bitmaps, (size_t)room.bitmaps * PAGE_GRANULES);
     PART(rows, (size_t)room.ring_pages * REGION_PAGES);

@@ -12,6 +12,7 @@
 #define SHADOW_SWAP_IF atomicCAS
 #define SHADOW_RAISE atomicMax
 #define SHADOW_FENCE __threadfence()
+#define SHADOW_KEEP_LOOP _Pragma("unroll 1") /* a patch has few registers */
 #else
 #define SHADOW_FUNCTION static inline
 #define SHADOW_ADD __sync_fetch_and_add
@@ -20,7 +21,8 @@
 #define SHADOW_SWAP_IF __sync_val_compare_and_swap
 /* The CPU model runs one thread at a time. */
 #define SHADOW_RAISE(at, value) (*(at) = (value))
-#define SHADOW_FENCE (void)0
+#define SHADOW_FENCE __asm__("" ::: "memory")
+#define SHADOW_KEEP_LOOP
 #endif
 
 /* CUDA's atomic functions take this type, which is not uint64_t. */
@@ -62,14 +64,18 @@ enum { SHADOW_CLAIMED = INT32_MAX - 2, SHADOW_ALL_TOUCHED, SHADOW_NO_ROOM };
 
 struct shadow_slot {
     shadow_cell key;
-    uint32_t number;  /* of its chunk or its row; 0 until the thread that set the key has one */
-    uint32_t written; /* for BLOCK_WORDS: whether the launch has changed any of the region */
+    uint32_t number; /* of its chunk or its row; 0 until the thread that set the key has one */
+    union {
+        uint32_t region;  /* where its copy is in the list of regions */
+        uint32_t written; /* for BLOCK_WORDS: whether the launch has changed any of the region */
+    };
 };
 
 /* A copy of a slot that has a footprint. The harvest reads a list of these, and not the table. */
 struct shadow_region {
     shadow_cell key;
     uint32_t number;
+    uint32_t bytes_written; /* a byte counts each time, so the harvest can tell if any was twice */
 };
 
 /*
@@ -87,7 +93,7 @@ struct map_loads {
 
 /* A region that one launch has touched in one way, and not yet all of. */
 struct shadow_chunk {
-    uint32_t region, whole_pages;
+    uint32_t whole_pages;
     union {
         struct {
             shadow_cell whole_granules[REGION_PAGES];
@@ -111,6 +117,7 @@ struct shadow_launch {
     } volatile_code;
     /* Where its blocks clashed, or 0: by whether it was a hand-over, and whether both wrote. */
     uint64_t clashes[2][2][CLASH_KINDS];
+    uint32_t footprint_only; /* its blocks are not compared. It has no early or volatile access */
     uint32_t overflowed;
     uint32_t forgot;    /* it came back to a word whose earlier accesses were no longer known */
     uint32_t signalled; /* blocks shared a word, and some access to it was strong */
@@ -135,7 +142,7 @@ struct shadow {
     struct shadow_pool chunk_pool, bitmap_pool;
     struct shadow_use *use;
     struct shadow_slot *slots;
-    struct shadow_region *regions; /* one for every two slots */
+    struct shadow_region *regions; /* one for every two slots, and a spare */
     struct shadow_chunk *chunks;
     shadow_cell *bitmaps; /* PAGE_GRANULES cells in each */
     shadow_cell *rows;    /* ring_pages rows, of REGION_PAGES cells */
@@ -172,6 +179,11 @@ SHADOW_FUNCTION uint32_t shadow_launch_of(shadow_cell key)
     return (uint32_t)(key >> KEY_LAUNCH_SHIFT) % SHADOW_LAUNCHES;
 }
 
+SHADOW_FUNCTION uint32_t shadow_kind_of(shadow_cell key)
+{
+    return (uint32_t)(key >> KEY_KIND_SHIFT) % KEY_KINDS;
+}
+
 /*
  * The key's slot, or NULL if the table is full. One thread alone finds that it `is_new`, and must
  * give it a number. The others wait for that in shadow_number().
@@ -181,6 +193,7 @@ SHADOW_FUNCTION struct shadow_slot *shadow_find(const struct shadow *shadow, sha
 {
     const shadow_cell mixed = (key ^ key >> 32) * 0x9e3779b97f4a7c15;
     uint32_t at = (uint32_t)(mixed >> 40);
+    SHADOW_KEEP_LOOP
     for (uint32_t misses = 0; misses < 128; misses++, at += misses) {
         struct shadow_slot *slot = &shadow->slots[at & (shadow->slot_count - 1)];
         shadow_cell found = shadow_read_cell(&slot->key);

@@ -28,7 +28,9 @@ enum {
     FREE_MIB = 256,
     NEW_MEETINGS = 3, /* of two kinds of work */
     FOLLOW_UPS = 8,   /* launches to trace after a skipped one has met new work */
+    LARGE_KERNEL_MIB = 8,
     HEAVY_KERNEL_MIB = 32,
+    FREE_KERNELS = 200000, /* once so many are traced, every graph counts as heavy */
     HEAVY_GRAPH_MIB = 4096,
     HEAVY_GRAPH_LAUNCHES = 2,
     FREE_VERSIONS = 64 /* of a graph. After these, only the 128th, 256th and so on are traced */
@@ -37,13 +39,14 @@ enum {
 /* A graph's version is judged twice, so that a scalar which always changes hides no new address. */
 enum detail { ONLY_ADDRESSES, EVERYTHING, DETAILS };
 
-static uint64_t launches_spent, bytes_spent, graphs_traced;
+static uint64_t launches_spent, bytes_spent, graphs_traced, kernels_traced;
 static struct hash_table meetings;   /* by two kinds: how many, and the latest one's operation */
 static struct hash_table follow_ups; /* by kind: how many launches are still to be traced */
 
 /* A subject is a graph's kind, or a kernel's site. Only traced operations are in these. */
 static struct hash_table subjects, bytes_touched; /* by operation */
 static struct hash_table heavy;                   /* by subject */
+static struct hash_table owed_again;              /* by subject */
 static _Thread_local uint64_t site_to_trace;      /* of the kernel that this thread is launching */
 
 static bool restarted;
@@ -57,10 +60,16 @@ static uint64_t kind_of(uint32_t graph, uint32_t location)
     return graph ? (uint64_t)graph << 32 : location;
 }
 
+static bool is_graph(uint64_t kind)
+{
+    return kind && (uint32_t)kind == 0;
+}
+
 static uint64_t limited(uint64_t launches, uint64_t kind)
 {
-    const bool is_limited = !audit_settings.launches_given && audit_table_get(&heavy, kind);
-    return is_limited ? HEAVY_GRAPH_LAUNCHES : launches;
+    const bool is_heavy =
+        is_graph(kind) && (audit_table_get(&heavy, kind) || kernels_traced > FREE_KERNELS);
+    return is_heavy && !audit_settings.launches_given ? HEAVY_GRAPH_LAUNCHES : launches;
 }
 
 /* Adds 1 to the key's value, and returns what it was. */
@@ -69,6 +78,13 @@ static uint64_t count(struct hash_table *table, uint64_t key)
     const uint64_t earlier = audit_table_get(table, key);
     audit_put(table, key, earlier + 1);
     return earlier;
+}
+
+static bool is_owed_again(uint64_t subject)
+{
+    const bool owed = audit_table_get(&owed_again, subject);
+    audit_put(&owed_again, subject, false);
+    return owed;
 }
 
 static uint64_t meeting_key(uint64_t a, uint64_t b)
@@ -179,10 +195,11 @@ bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
     const bool new_addresses = is_new_version(graph, ONLY_ADDRESSES);
     const bool new_tasks = is_new_version(graph, EVERYTHING);
     const bool new_meeting = meets_new_work(kind_of(graph, 0), stream);
+    const bool owed = is_owed_again(kind_of(graph, 0));
     const uint64_t since_start =
         restarted ? count(&launches_since_restart, graph) : earlier - audit_settings.skip;
     return since_start < limited(audit_settings.launches, kind_of(graph, 0)) || new_addresses ||
-           new_tasks || new_meeting;
+           new_tasks || new_meeting || owed;
 }
 
 /* A site's count starts afresh with each new graph, since the work around it may be new too. */
@@ -194,8 +211,9 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
     const bool is_heavy = !audit_settings.launches_given && audit_table_get(&heavy, key);
     const bool among_first = count(&launches, key) < audit_settings.launches && !is_heavy;
     const bool allowed = launches_spent < FREE_LAUNCHES && bytes_spent < (uint64_t)FREE_MIB << 20;
+    const bool owed = is_owed_again(key);
     const bool traced =
-        meets_new_work(kind_of(0, location), stream) || among_first || allowed || capturing;
+        meets_new_work(kind_of(0, location), stream) || among_first || owed || allowed || capturing;
     launches_spent += traced;
     site_to_trace = traced ? key : 0;
     return traced;
@@ -204,12 +222,38 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
 void audit_spend(uint32_t op, uint64_t bytes)
 {
     const uint64_t subject = audit_table_get(&subjects, op);
-    const bool is_graph = (uint32_t)subject == 0;
+    kernels_traced++;
     bytes_spent += bytes;
     bytes += audit_table_get(&bytes_touched, op);
     audit_put(&bytes_touched, op, bytes);
-    if (subject && bytes >> 20 >= (is_graph ? HEAVY_GRAPH_MIB : HEAVY_KERNEL_MIB))
+    if (subject && bytes >> 20 >= (is_graph(subject) ? HEAVY_GRAPH_MIB : HEAVY_KERNEL_MIB))
         audit_put(&heavy, subject, true);
+}
+
+void audit_trace_again(uint32_t op)
+{
+    audit_put(&owed_again, audit_table_get(&subjects, op), true);
+}
+
+/*
+ * To compare a kernel's blocks costs several times as much as its footprint. Most large kernels
+ * read one tensor and write another, and their footprint alone shows that no blocks can have raced.
+ * So those are not compared, until a footprint of theirs shows otherwise.
+ */
+enum habit { ALWAYS_SMALL, LARGE_AND_APART, OVERLAPS_ITSELF };
+static struct hash_table habits; /* by name */
+
+void audit_learn_kernel(uint32_t name, uint64_t bytes, bool overlapped_itself)
+{
+    if (overlapped_itself)
+        audit_put(&habits, name, OVERLAPS_ITSELF);
+    else if (bytes >> 20 >= LARGE_KERNEL_MIB && audit_table_get(&habits, name) == ALWAYS_SMALL)
+        audit_put(&habits, name, LARGE_AND_APART);
+}
+
+bool audit_compares_blocks(uint32_t name)
+{
+    return audit_settings.launches_given || audit_table_get(&habits, name) != LARGE_AND_APART;
 }
 
 void audit_trace_afresh(void)

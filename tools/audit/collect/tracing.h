@@ -13,6 +13,14 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
 /* One of that operation's kernels touched so many bytes. */
 void audit_spend(uint32_t op, uint64_t bytes);
 
+/* The next launch like that operation is traced too. */
+void audit_trace_again(uint32_t op);
+
+/* What a traced launch of the kernel with that name did, and whether the next needs its blocks
+ * compared. */
+void audit_learn_kernel(uint32_t name, uint64_t bytes, bool overlapped_itself);
+bool audit_compares_blocks(uint32_t name);
+
 /* The next launches are traced as if they were the program's first. */
 void audit_trace_afresh(void);
 

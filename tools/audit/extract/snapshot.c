@@ -42,8 +42,9 @@ static void remove_folders(const struct recording *recording)
 struct first_run audit_subject(const struct subject *subject, const struct extract_options *options)
 {
     struct first_run run = {.lists = temporary_folder()};
-    struct collector collector =
-        collector_to_audit(options->subject.backend, options->trace, false);
+    struct trace_options trace = options->trace;
+    trace.keep_all = true;
+    struct collector collector = collector_to_audit(options->subject.backend, trace, false);
     APPEND(collector.environment, text_of(LIST_FOLDER "=%s", run.lists));
     const struct recording *recording = record_subject(subject, collector);
     run.report = report_of(recording, NULL, (struct ignores){0});

@@ -25,6 +25,7 @@ static struct collector collector_for(enum backend backend, struct trace_options
     APPEND(collector.environment, variable(AUDIT_LAUNCHES, trace.launches, 0));
     APPEND(collector.environment, variable(AUDIT_SKIP, trace.skip, NO_NUMBER));
     APPEND(collector.environment, variable(AUDIT_VALUES, values, false));
+    APPEND(collector.environment, variable(AUDIT_KEEP_ALL, trace.keep_all, false));
     APPEND(collector.environment, variable(AUDIT_ORDER, reordering.hold ? 1 : reordering.order, 0));
     APPEND(collector.environment, variable(AUDIT_HOLD, reordering.hold, 0));
     APPEND(collector.environment, variable(AUDIT_DELAY, reordering.delay_ms, 0));

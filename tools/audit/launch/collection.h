@@ -14,6 +14,7 @@
 struct trace_options {
     long launches; /* how many; 0 leaves that to the collector */
     long skip;     /* how many to skip first, or NO_NUMBER */
+    bool keep_all; /* drop no line of a steady program, so that operations keep their numbers */
 };
 
 #define DEFAULT_TRACE ((struct trace_options){.skip = NO_NUMBER})

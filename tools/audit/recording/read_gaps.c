@@ -51,7 +51,7 @@ static void wait_for_devices(struct reading *reading)
 void read_gap(struct reading *reading)
 {
     enum { MAX_DEVICES = 64 };
-    static const struct task anything = {.kind = TASK_OPAQUE};
+    static const struct stored_task anything = {.task.kind = TASK_OPAQUE};
     struct process *process = reading->process;
     const uint64_t first = next_op_number(reading);
     const uint64_t last =
@@ -70,7 +70,7 @@ void read_gap(struct reading *reading)
     const uint32_t op = (uint32_t)process->submissions.count;
     APPEND(reading->gaps, ((struct gap){op, (uint32_t)last}));
     struct submission *stand_in = slab_take(&reading->slab, sizeof *stand_in);
-    *stand_in = (struct submission){.line = reading->line, .stream = 1, .task = &anything};
+    *stand_in = (struct submission){.line = reading->line, .stream = 1, .task = &anything.task};
     APPEND(process->submissions, stand_in);
     wait_for_devices(reading);
     add_fact(reading, (struct fact){.kind = FACT_SUBMISSION, .number = op});

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define RECORDING_MAGIC "wrongrows-recording"
-enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 512, MAX_PART_MIB = 256 };
+enum { RECORDING_FORMAT = 2, MAX_RECORDING_MIB = 2048, MAX_PART_MIB = 1024 };
 
 /* A collector is idle unless this names a folder. Each process adds its part there. */
 #define AUDIT_FOLDER "WRONGROWS_AUDIT"

@@ -34,12 +34,12 @@ void note_uncaptured_work(void);
 void before_graph_destroy(void);
 
 /* patching.c */
-void on_module_unloaded(const Sanitizer_ResourceModuleData *module);
 void on_patched_context_end(CUcontext ended);
 
 /* modules.c */
 void on_context(const Sanitizer_ResourceContextData *context);
 void on_module(const Sanitizer_ResourceModuleData *module);
+void on_module_unloaded(const Sanitizer_ResourceModuleData *module);
 
 /* tracer.c */
 void leave_room_for(size_t bytes);

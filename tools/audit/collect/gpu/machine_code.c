@@ -100,8 +100,10 @@ struct module_reader {
     struct constant_bank bank;
     size_t *callees;   /* of the function that is being read, by section */
     size_t *called_by; /* for each section, the last function that has it among its callees */
-    unsigned *signs;   /* of each section's own code */
-    unsigned signs_of_functions; /* of all that are no kernels */
+    struct known_signs {
+        bool known;
+        unsigned signs;
+    } * signs; /* of each section's own code */
 
     struct traits traits;
     uint32_t *volatile_code;
@@ -200,21 +202,29 @@ static bool launches_kernels(const struct cubin *cubin, const struct cubin_secti
     return false;
 }
 
-static void read_signs(struct module_reader *reader)
+static unsigned own_signs(struct module_reader *reader, size_t section)
+{
+    const struct cubin_section *function = &reader->cubin.sections[section];
+    if (!reader->signs[section].known) {
+        const struct code code = code_of(reader, function);
+        reader->signs[section] = (struct known_signs){
+            true, signs_of(&code) | (launches_kernels(&reader->cubin, function) ? SIGN_LAUNCH : 0)};
+    }
+    return reader->signs[section].signs;
+}
+
+/* Those of all the functions that are no kernels. */
+static unsigned signs_of_functions(struct module_reader *reader)
 {
     const struct cubin *cubin = &reader->cubin;
-    for (size_t i = 1; i < cubin->section_count; i++) {
-        if (!cubin->sections[i].function)
-            continue;
-        const struct code code = code_of(reader, &cubin->sections[i]);
-        reader->signs[i] =
-            signs_of(&code) | (launches_kernels(cubin, &cubin->sections[i]) ? SIGN_LAUNCH : 0);
-    }
+    struct known_signs *all = &reader->signs[0]; /* section 0 has no code */
     struct cubin_symbol symbol;
-    for (size_t i = 0; cubin_symbol_at(cubin, i, &symbol); i++)
+    for (size_t i = 0; !all->known && cubin_symbol_at(cubin, i, &symbol); i++)
         if (symbol.section && symbol.section->function && !symbol.is_kernel &&
             strcmp(symbol.name, symbol.section->function) == 0 && symbol.size)
-            reader->signs_of_functions |= reader->signs[symbol.section - cubin->sections];
+            all->signs |= own_signs(reader, (size_t)(symbol.section - cubin->sections));
+    all->known = true;
+    return all->signs;
 }
 
 static bool read_function(struct module_reader *reader, size_t section)
@@ -222,11 +232,11 @@ static bool read_function(struct module_reader *reader, size_t section)
     const struct cubin_section *function = &reader->cubin.sections[section];
     const struct code code = code_of(reader, function);
     const size_t callee_count = find_callees(reader, section);
-    unsigned signs = reader->signs[section];
+    unsigned signs = own_signs(reader, section);
     for (size_t i = 0; i < callee_count; i++)
-        signs = with_callee(signs, reader->signs[reader->callees[i]]);
+        signs = with_callee(signs, own_signs(reader, reader->callees[i]));
     if (signs & SIGN_INDIRECT_CALL) /* it may lead to any of them */
-        signs = with_callee(signs, reader->signs_of_functions);
+        signs = with_callee(signs, signs_of_functions(reader));
     reader->traits = traits_from(signs);
     if (reader->cubin.constants && reader->cubin.for_debugger)
         reader->traits.uses |= USES_HIDDEN_CONSTANTS;
@@ -240,15 +250,17 @@ static bool read_function(struct module_reader *reader, size_t section)
         reader->traits.volatile_words = find_volatile_code(&code, reader->volatile_code);
     reader->traits.maps = reader->maps;
     reader->in_callee = false;
-    find_accesses(reader, function, reader->signs[section] & SIGN_TENSOR_MAP);
+    find_accesses(reader, function, own_signs(reader, section) & SIGN_TENSOR_MAP);
     reader->in_callee = true;
     for (size_t i = 0; i < callee_count; i++)
         find_accesses(reader, &reader->cubin.sections[reader->callees[i]],
-                      reader->signs[reader->callees[i]] & SIGN_TENSOR_MAP);
+                      own_signs(reader, reader->callees[i]) & SIGN_TENSOR_MAP);
     return take_constant_uses(&reader->bank, &reader->traits);
 }
 
-bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found, void *context)
+/* With no name, it reads every function. */
+bool read_kernel_code(const char *cubin, size_t size, int sm, const char *kernel, traits_fn *found,
+                      void *context)
 {
     struct module_reader reader = {.sm = sm};
     bool good =
@@ -259,14 +271,13 @@ bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found,
         reader.signs = calloc(reader.cubin.section_count, sizeof *reader.signs);
         good = reader.callees && reader.called_by && reader.signs;
     }
-    if (good)
-        read_signs(&reader);
     for (size_t i = 1; good && i < reader.cubin.section_count; i++) {
-        if (!reader.cubin.sections[i].function)
+        const char *function = reader.cubin.sections[i].function;
+        if (!function || (kernel && strcmp(function, kernel) != 0))
             continue;
         good = read_function(&reader, i);
         if (good)
-            found(context, reader.cubin.sections[i].function, reader.traits);
+            found(context, function, reader.traits);
     }
     free(reader.signs);
     free(reader.volatile_code);
@@ -275,4 +286,9 @@ bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found,
     close_constant_bank(&reader.bank);
     close_cubin(&reader.cubin);
     return good;
+}
+
+bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found, void *context)
+{
+    return read_kernel_code(cubin, size, sm, NULL, found, context);
 }

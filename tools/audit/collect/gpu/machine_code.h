@@ -64,4 +64,8 @@ typedef void traits_fn(void *context, const char *kernel, struct traits traits);
  */
 bool read_machine_code(const char *cubin, size_t size, int sm, traits_fn *found, void *context);
 
+/* The same for one kernel, which takes a small part of the time. */
+bool read_kernel_code(const char *cubin, size_t size, int sm, const char *kernel, traits_fn *found,
+                      void *context);
+
 #endif

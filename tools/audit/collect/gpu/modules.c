@@ -9,7 +9,8 @@
 #include <string.h>
 
 static struct hash_table architectures; /* by context */
-static struct hash_table kernels;       /* traits, by module and name */
+static struct hash_table cubins;        /* by module */
+static struct hash_table kernels;       /* traits, by cubin and name */
 
 /* The first dotted number in the kernel module's banner. */
 static void read_driver_version(char version[static 32])
@@ -42,9 +43,9 @@ int architecture_of(CUcontext context)
     return (int)audit_table_get(&architectures, KEY(context));
 }
 
-static uint64_t kernel_key(CUmodule module, const char *name)
+static uint64_t kernel_key(const struct kept_cubin *cubin, const char *name)
 {
-    return audit_hash_bytes(name, strlen(name), KEY(module));
+    return audit_hash_bytes(name, strlen(name), audit_key_with(0, cubin->number));
 }
 
 static void *copy_of(const void *bytes, size_t size)
@@ -53,9 +54,8 @@ static void *copy_of(const void *bytes, size_t size)
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
-/* The old traits of a handle that is used again are not freed: another thread may be reading them.
- */
-static void keep_traits(void *module, const char *name, struct traits traits)
+/* Traits are never freed: another thread may be reading them. */
+static void keep_traits(void *cubin, const char *name, struct traits traits)
 {
     struct constant_use *constants =
         copy_of(traits.constants, traits.constant_count * sizeof *constants);
@@ -65,7 +65,7 @@ static void keep_traits(void *module, const char *name, struct traits traits)
     traits.volatile_code = copy_of(traits.volatile_code, traits.volatile_words * sizeof(uint32_t));
     traits.maps = copy_of(traits.maps, traits.map_count * sizeof *traits.maps);
     const struct traits *kept = copy_of(&traits, sizeof traits);
-    audit_put(&kernels, kernel_key(module, name), audit_recording() ? KEY(kept) : 0);
+    audit_put(&kernels, kernel_key(cubin, name), audit_recording() ? KEY(kept) : 0);
 }
 
 const struct traits *traits_of_kernel(CUmodule module, const char *name)
@@ -78,19 +78,48 @@ const struct traits *traits_of_kernel(CUmodule module, const char *name)
                                           .tensor_maps = true,
                                           .unresolved_map_loads = true,
                                           .unresolved_map_stores = true};
-    const struct traits *traits = table_get(&kernels, kernel_key(module, name));
+    struct kept_cubin *cubin = table_get(&cubins, KEY(module));
+    if (!cubin || cubin->sm < OLDEST_KNOWN_SM || cubin->sm > NEWEST_KNOWN_SM)
+        return &unknown;
+    const uint64_t key = kernel_key(cubin, name);
+    /* A library's module has hundreds of kernels, and a program launches few. */
+    if (!audit_table_get(&kernels, key)) {
+        audit_put(&kernels, key, KEY(&unknown));
+        read_kernel_code(cubin->bytes, cubin->size, cubin->sm, name, keep_traits, cubin);
+    }
+    const struct traits *traits = table_get(&kernels, key);
     return traits ? traits : &unknown;
+}
+
+const struct kept_cubin *cubin_of(CUmodule module)
+{
+    return table_get(&cubins, KEY(module));
+}
+
+static void keep_cubin(const Sanitizer_ResourceModuleData *module)
+{
+    static uint32_t count;
+    struct kept_cubin *cubin =
+        module->pCubin ? audit_resize(NULL, sizeof *cubin + module->cubinSize) : NULL;
+    if (cubin)
+        *cubin = (struct kept_cubin){memcpy(cubin + 1, module->pCubin, module->cubinSize),
+                                     module->cubinSize, architecture_of(module->context), ++count};
+    audit_put(&cubins, KEY(module->module), KEY(cubin));
 }
 
 void on_module(const Sanitizer_ResourceModuleData *module)
 {
-    const int sm = architecture_of(module->context);
     if (is_patching())
         return;
+    keep_cubin(module);
+    if (!audit_settings.order && audit_recording())
+        add_module(module);
+}
 
-    if (sm >= OLDEST_KNOWN_SM && sm <= NEWEST_KNOWN_SM && module->pCubin)
-        read_machine_code(module->pCubin, module->cubinSize, sm, keep_traits, module->module);
-    if (audit_settings.order || !audit_recording())
-        return;
-    add_module(module);
+/* The module's own kernels have ended, so no call is still reading its code. */
+void on_module_unloaded(const Sanitizer_ResourceModuleData *module)
+{
+    free(table_get(&cubins, KEY(module->module)));
+    audit_put(&cubins, KEY(module->module), 0);
+    remove_module(module);
 }

@@ -45,7 +45,7 @@ static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begi
     uint32_t lane;
     asm("mov.u32 %0, %%laneid;" : "=r"(lane));
     const uint32_t active = __activemask();
-    const bool same_instruction = __shfl_up_sync(active, pc, 1) == pc;
+    const bool same_instruction = __shfl_up_sync(active, (uint32_t)pc, 1) == (uint32_t)pc;
     const bool adjoins = __shfl_up_sync(active, end, 1) == begin;
     const bool continues = active << 1 >> lane & 1 && same_instruction && adjoins;
     const uint32_t followers = __ballot_sync(active, continues) >> lane >> 1;
@@ -53,28 +53,51 @@ static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begi
     return continues ? begin : last_end;
 }
 
-/* `data` is the shadow, or NULL in a launch that is skipped. */
-static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
-                                                            enum access access, uint64_t address,
-                                                            uint32_t size)
+/*
+ * A patch has 24 registers, and all that it saves goes through memory, for every thread at every
+ * access. So the two long ways are functions of their own, which only some threads call.
+ */
+#define OUT_OF_LINE static __device__ __noinline__
+
+OUT_OF_LINE void note_run(const struct shadow *shadow, enum access access, uint64_t begin,
+                          uint64_t end)
 {
-    if (!data || !address || !size)
-        return SANITIZER_PATCH_SUCCESS;
+    shadow_note(shadow, this_launch(), access, begin, end);
+}
+
+OUT_OF_LINE void note_and_compare(const struct shadow *shadow, uint64_t pc, enum access access,
+                                  uint64_t address, uint32_t size)
+{
     const struct shadow_span span = {address, address + size,
                                      end_of_run(pc, address, address + size)};
-    const struct shadow *shadow = static_cast<const struct shadow *>(data);
     const uint32_t block = (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
     const struct shadow_access ours = {this_launch(), shadow_tag(block), access,
                                        is_volatile(shadow, pc)};
     if (shadow_touch_span(shadow, ours, is_early(shadow, pc), span))
         shadow_flag_holds(shadow, ours.launch, flag_at(address, size));
+}
+
+/* `data` is the shadow, or NULL in a launch that is skipped. */
+static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
+                                                            enum access access, uint64_t address,
+                                                            uint32_t size)
+{
+    const struct shadow *shadow = static_cast<const struct shadow *>(data);
+    if (!shadow || !address || !size)
+        return SANITIZER_PATCH_SUCCESS;
+    if (!shadow->launches[this_launch()].footprint_only) {
+        note_and_compare(shadow, pc, access, address, size);
+        return SANITIZER_PATCH_SUCCESS;
+    }
+    const uint64_t end = end_of_run(pc, address, address + size);
+    if (end > address)
+        note_run(shadow, access, address, end);
     return SANITIZER_PATCH_SUCCESS;
 }
 
 /* The same for the bytes from `address` on whose bits are set in `mask`, of which there are 32. */
-static __device__ __forceinline__ SanitizerPatchResult note_masked(void *data, uint64_t pc,
-                                                                   enum access access,
-                                                                   uint64_t address, uint64_t mask)
+OUT_OF_LINE SanitizerPatchResult note_masked(void *data, uint64_t pc, enum access access,
+                                             uint64_t address, uint64_t mask)
 {
     while (mask) {
         const int first = __ffsll((long long)mask) - 1;
@@ -101,8 +124,9 @@ PATCH on_access(void *data, uint64_t pc, void *address, uint32_t size, uint32_t 
     const enum access change = reads ? ACCESS_ATOMIC : ACCESS_WRITE;
     const uint64_t all = (UINT64_C(1) << size) - 1; /* an access has at most 32 bytes */
     const uint64_t used = !writes && detail ? all & *static_cast<const uint32_t *>(detail) : all;
-    return note_masked(data, pc, writes ? change : ACCESS_READ, (uint64_t)address,
-                       used ? used : all);
+    const enum access access = writes ? change : ACCESS_READ;
+    return used && used != all ? note_masked(data, pc, access, (uint64_t)address, used)
+                               : note(data, pc, access, (uint64_t)address, size);
 }
 
 #if PASSES_ZERO_FILL

@@ -112,7 +112,7 @@ void add_module(const Sanitizer_ResourceModuleData *module)
     holders--;
 }
 
-void on_module_unloaded(const Sanitizer_ResourceModuleData *module)
+void remove_module(const Sanitizer_ResourceModuleData *module)
 {
     audit_put(&unpatched, KEY(module->module), false);
     for (size_t i = module_count; i-- > 0;)

@@ -6,6 +6,7 @@
 
 /* A new module is patched at once. */
 void add_module(const Sanitizer_ResourceModuleData *module);
+void remove_module(const Sanitizer_ResourceModuleData *module);
 bool is_patched(CUmodule module);
 
 /* Whether this thread is patching now. A module that it then loads is the patch's own. */

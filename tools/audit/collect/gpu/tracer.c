@@ -5,6 +5,7 @@
  */
 #include "tracer.h"
 
+#include "audit/collect/tracing.h"
 #include "handlers.h"
 #include "modules.h"
 #include "patching.h"
@@ -14,6 +15,7 @@
 #include <time.h>
 
 enum { MAX_RUNNING = 256, KERNELS_PER_WAIT = 256, LEAST_DELAY_US = 10 };
+enum { PATCH_SHARE = 3 }; /* a patched launch that is skipped takes about a third of a traced one */
 
 /* What the driver needs for patched kernels' stacks, and the program for its modules and graphs. */
 #define SPARE_MEMORY ((size_t)384 << 20)
@@ -23,7 +25,7 @@ static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 static CUcontext context;
 static CUstream own_stream;
 static struct shadow_home home;
-static struct hash_table durations; /* in microseconds, of the last traced launch of each subject */
+static struct hash_table durations; /* by subject: the microseconds that it would take, patched */
 
 /* What has been launched since the shadow was last emptied. */
 static CUevent running[MAX_RUNNING];
@@ -57,14 +59,15 @@ static size_t free_memory(void)
     return available;
 }
 
-/* The full size is 280 MiB. With less free, it takes a quarter or a sixteenth of most parts. */
+/* The full size is about 200 MiB. With less free, it takes a quarter or a sixteenth of most parts.
+ */
 static bool make_shadow(void)
 {
     const size_t available = free_memory();
     for (uint32_t share = 1; share <= 16; share *= 4) {
-        const struct shadow_room room = {.slots = (1 << 21) / share,
-                                         .chunks = (1 << 16) / share,
-                                         .bitmaps = (1 << 17) / share,
+        const struct shadow_room room = {.slots = (1 << 20) / share,
+                                         .chunks = (56 << 10) / share,
+                                         .bitmaps = (96 << 10) / share,
                                          .ring_pages = (1 << 13) / share};
         const size_t size = audit_shadow_size(room);
         CUdeviceptr address;
@@ -223,6 +226,13 @@ static bool note_volatile_code(const Sanitizer_LaunchData *launch, uint32_t numb
                                                 launch->hStream)) == 0;
 }
 
+static void note_footprint_only(const Sanitizer_LaunchData *launch, uint32_t number)
+{
+    static uint32_t yes = true;
+    TRY(sanitizerMemcpyHostToDeviceAsync(&home.layout.launches[number].footprint_only, &yes,
+                                         sizeof yes, launch->hStream));
+}
+
 /* A patched kernel must always be given its data, if only NULL. */
 void skip_kernel(const Sanitizer_LaunchData *launch)
 {
@@ -272,6 +282,9 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
         kernel.hides_signals |= !note_volatile_code(launch, kernel.launch, traits);
     if (kernel.traced && early)
         note_early_code(launch, kernel.launch, traits->early_bytes);
+    if (kernel.traced && !early && !kernel.fenced && !kernel.volatile_code &&
+        !audit_compares_blocks(kernel.task.name))
+        note_footprint_only(launch, kernel.launch);
     if (kernel.traced)
         kernel.traced = MUST(sanitizerSetLaunchCallbackData(launch->hLaunch, launch->function,
                                                             launch->hStream, home.shadow));
@@ -289,6 +302,7 @@ void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
     *traced = (struct traced_kernel){.launch = kernel->launch,
                                      .op = op,
                                      .node = kernel->node,
+                                     .name = kernel->task.name,
                                      .partly_traced = implied->incomplete,
                                      .fenced = kernel->fenced,
                                      .swaps = kernel->swaps,
@@ -303,7 +317,7 @@ static void await_launch(void)
 {
     const int64_t start_us = microseconds();
     if (running_count++ == 0 && event_finishes(running[0], 1 + kernel_count / KERNELS_PER_WAIT))
-        audit_put(&durations, traced_subject, (uint64_t)(microseconds() - start_us));
+        audit_put(&durations, traced_subject, (uint64_t)(microseconds() - start_us) / PATCH_SHARE);
     harvest_if_ended();
 }
 

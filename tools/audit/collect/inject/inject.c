@@ -12,7 +12,6 @@
 #include "audit/collect/locations.h"
 #include "audit/collect/tracing.h"
 #include "audit/collect/transfers.h"
-#include "audit/extract/gpu/kept_cubins.h"
 #include "audit/extract/gpu/save_call.h"
 #include "audit/reorder/gpu/reordered_call.h"
 
@@ -305,7 +304,6 @@ static void on_context_destroy(const Sanitizer_ResourceContextData *destroyed)
 
 static void on_module_loaded(const Sanitizer_ResourceModuleData *module)
 {
-    keep_cubin(module);
     note_definitions(module);
     on_module(module);
 }

@@ -3,11 +3,12 @@
 #include "audit/collect/gpu/captures.h"
 #include "audit/collect/gpu/driver_memory.h"
 #include "audit/collect/gpu/executables.h"
+#include "audit/collect/gpu/modules.h"
 #include "audit/collect/gpu/tracer.h"
 #include "audit/collect/guards.h"
 #include "audit/recording/digits.h"
 #include "direct_call.h"
-#include "kept_cubins.h"
+#include "module_constants.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -99,7 +100,6 @@ void read_save_request(void)
     if (!read_request(file))
         request.call_count = 0;
     fclose(file);
-    begin_keeping_cubins();
 }
 
 bool is_extracting(void)

@@ -1,37 +1,10 @@
-#include "kept_cubins.h"
+#include "module_constants.h"
 
 #include "audit/collect/gpu/cubin.h"
 #include "audit/collect/gpu/modules.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static bool keeping;
-static struct hash_table cubins; /* by module */
-
-void begin_keeping_cubins(void)
-{
-    keeping = true;
-}
-
-/* The old cubin of a handle that is used again is not freed: a call may be saving it. */
-void keep_cubin(const Sanitizer_ResourceModuleData *module)
-{
-    static uint32_t count;
-    if (!keeping)
-        return;
-    struct kept_cubin *cubin =
-        module->pCubin ? audit_resize(NULL, sizeof *cubin + module->cubinSize) : NULL;
-    if (cubin)
-        *cubin = (struct kept_cubin){memcpy(cubin + 1, module->pCubin, module->cubinSize),
-                                     module->cubinSize, architecture_of(module->context), ++count};
-    audit_put(&cubins, KEY(module->module), KEY(cubin));
-}
-
-const struct kept_cubin *cubin_of(CUmodule module)
-{
-    return module ? table_get(&cubins, KEY(module)) : NULL;
-}
 
 /* The driver puts an address of the module's there, which is another in each process. */
 static bool is_relocated(const struct cubin *cubin, struct cubin_symbol variable)
