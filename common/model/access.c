@@ -200,6 +200,12 @@ void model_atomic(const volatile void *address, size_t size, uint64_t operand)
     model_check_signal(address, size, MODEL_READ | MODEL_WRITE | MODEL_ATOMIC, operand);
 }
 
+void model_exchange(const volatile void *address, size_t size, uint64_t operand)
+{
+    model_check_signal(address, size, MODEL_READ | MODEL_WRITE | MODEL_ATOMIC | MODEL_REPLACES,
+                       operand);
+}
+
 void model_swap(const volatile void *address, size_t size, uint64_t operand)
 {
     model_check_signal(address, size, MODEL_READ | MODEL_WRITE | MODEL_ATOMIC | MODEL_SWAPS,

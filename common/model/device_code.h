@@ -83,9 +83,17 @@ MODEL_ATOMIC(atomicMax, value > old ? value : old)
 MODEL_ATOMIC(atomicAnd, (old & value))
 MODEL_ATOMIC(atomicOr, old | value)
 MODEL_ATOMIC(atomicXor, old ^ value)
-MODEL_ATOMIC(atomicExch, value)
 MODEL_ATOMIC(atomicInc, old >= value ? 0 : old + 1)
 MODEL_ATOMIC(atomicDec, old == 0 || old > value ? value : old - 1)
+
+template <class T> MODEL_UNWATCHED T atomicExch(T *address, std::common_type_t<T> value)
+{
+    model_exchange(address, sizeof(T), model_operand(value));
+    const T old = *address;
+    *address = value;
+    return old;
+}
+MODEL_ATOMIC_SCOPES(atomicExch)
 
 template <class T>
 MODEL_UNWATCHED T atomicCAS(T *address, std::common_type_t<T> expected, std::common_type_t<T> value)

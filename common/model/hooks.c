@@ -138,11 +138,10 @@ static unsigned atomic_access(unsigned how, int order)
 }
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
-#define UPDATE_HOOK(bits, T, name, builtin)                                                        \
+#define UPDATE_HOOK(bits, T, name, builtin, how)                                                   \
     HOOK(T __tsan_atomic##bits##_##name(volatile T *address, T value, int order))                  \
     {                                                                                              \
-        model_check_signal(address, sizeof(T), atomic_access(MODEL_READ | MODEL_WRITE, order),     \
-                           value);                                                                 \
+        model_check_signal(address, sizeof(T), atomic_access(MODEL_READ | (how), order), value);   \
         return builtin(address, value, order);                                                     \
     }
 #define COMPARE_HOOK(bits, T, strength)                                                            \
@@ -162,15 +161,16 @@ static unsigned atomic_access(unsigned how, int order)
     }                                                                                              \
     HOOK(void __tsan_atomic##bits##_store(volatile T *address, T value, int order))                \
     {                                                                                              \
-        model_check_signal(address, sizeof(T), atomic_access(MODEL_WRITE, order), CALLER);         \
+        model_check_signal(address, sizeof(T), atomic_access(MODEL_WRITE | MODEL_REPLACES, order), \
+                           CALLER);                                                                \
         __atomic_store_n(address, value, order);                                                   \
     }                                                                                              \
-    UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n)                                            \
-    UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add)                                            \
-    UPDATE_HOOK(bits, T, fetch_sub, __atomic_fetch_sub)                                            \
-    UPDATE_HOOK(bits, T, fetch_and, __atomic_fetch_and)                                            \
-    UPDATE_HOOK(bits, T, fetch_or, __atomic_fetch_or)                                              \
-    UPDATE_HOOK(bits, T, fetch_xor, __atomic_fetch_xor)                                            \
+    UPDATE_HOOK(bits, T, exchange, __atomic_exchange_n, MODEL_WRITE | MODEL_REPLACES)              \
+    UPDATE_HOOK(bits, T, fetch_add, __atomic_fetch_add, MODEL_WRITE)                               \
+    UPDATE_HOOK(bits, T, fetch_sub, __atomic_fetch_sub, MODEL_WRITE)                               \
+    UPDATE_HOOK(bits, T, fetch_and, __atomic_fetch_and, MODEL_WRITE)                               \
+    UPDATE_HOOK(bits, T, fetch_or, __atomic_fetch_or, MODEL_WRITE)                                 \
+    UPDATE_HOOK(bits, T, fetch_xor, __atomic_fetch_xor, MODEL_WRITE)                               \
     COMPARE_HOOK(bits, T, strong)                                                                  \
     COMPARE_HOOK(bits, T, weak)
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -84,6 +84,7 @@ void model_grid_barrier(void);
 /* access.c: these come before the operation, and may let other threads run. */
 
 void model_atomic(const volatile void *address, size_t size, uint64_t operand);
+void model_exchange(const volatile void *address, size_t size, uint64_t operand);
 void model_swap(const volatile void *address, size_t size, uint64_t operand);
 void model_fence(bool beyond_block);
 

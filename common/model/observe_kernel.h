@@ -16,8 +16,9 @@ enum {
     MODEL_WRITE = 2,
     MODEL_ATOMIC = 4,
     MODEL_VOLATILE = 8,
-    MODEL_SWAPS = 16, /* an atomic that is a compare-and-swap */
-    MODEL_ORDERS = 32 /* an atomic that acquires or releases */
+    MODEL_SWAPS = 16,   /* an atomic that is a compare-and-swap */
+    MODEL_ORDERS = 32,  /* an atomic that acquires or releases */
+    MODEL_REPLACES = 64 /* an atomic exchange or store */
 };
 
 /* Any member may be null. */

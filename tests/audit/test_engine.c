@@ -66,18 +66,51 @@ static void recorded(void **state)
     check_report(*state, audit_recorded(*state));
 }
 
-static void live(void **state)
+static void need_gpu_and(const char *packages)
 {
     if (shell("test -e \"$BUILD\"/audit/libwrongrows-audit.so && nvidia-smi -L && python3 -c "
-              "'import importlib.util as u; exit(not u.find_spec(\"torch\"))'")
+              "'import importlib.util as u, sys; exit(not all(map(u.find_spec, sys.argv[1:])))' %s",
+              packages)
             .status != 0)
         skip();
+}
+
+static void live(void **state)
+{
+    need_gpu_and("torch");
     check_report(*state, audit_live(*state));
+}
+
+static void assert_source(const char *key, const char *mark)
+{
+    assert_status(
+        shell("line=$(grep -n '# LINE: %s$' " ENGINE "sources.py | cut -d: -f1) && "
+              "grep \"\\\"%s\\\": \\\"[^\\\"]*sources.py:$line\\\"\" \"$SCRATCH/report.json\"",
+              mark, key),
+        0);
+}
+
+static void findings_have_their_sources(void **state)
+{
+    (void)state;
+    need_gpu_and("torch triton pytest");
+    assert_status(shell("\"$BUILD\"/wrongrows audit " SAVE_REPORT "-- python3 -B -m pytest "
+                        "-p no:cacheprovider " ENGINE "sources.py"),
+                  1);
+    assert_source("place", "backward");
+    assert_source("defined_at", "definition");
+    const char *report = shell("cat \"$SCRATCH/report.json\"").out;
+    assert_contains(report, "\"range\": \"layer 3 > mlp\", \"launch_range\": \"step 7\"");
+    assert_contains(report, "\"range\": \"refill\"");
+    assert_contains(report, "sources.py::test_gradient\"");
+    assert_contains(report, "sources.py::test_ranges\"");
 }
 
 int main(void)
 {
-    struct CMUnitTest tests[2 * LENGTH(BUGS)];
+    struct CMUnitTest tests[2 * LENGTH(BUGS) + 1];
+    tests[2 * LENGTH(BUGS)] =
+        (struct CMUnitTest)GPU_TEST(SHARED_GPU, findings_have_their_sources, NULL, NULL);
     for (size_t i = 0; i < LENGTH(BUGS); i++) {
         const char *name = BUGS[i].name ? BUGS[i].name : "correct";
         tests[2 * i] = (struct CMUnitTest){name, recorded, .initial_state = (void *)&BUGS[i]};

@@ -64,13 +64,13 @@ static void only_a_source_file_is_read(void **state)
 static const char *dead_table(const char *kernel, const char *file)
 {
     scratch_write("serve.py", "table = make()\ny = table[x]\ncapture()\ntable = make(2)\n"
-                              "def gather():\nforward()\n");
+                              "def gather():\n");
     const char *lines = text_of("process gpu python\ndevice 1 A GPU\nstream 1 1 non-blocking\n"
                                 "memory device 1000 4096 0\ntext 1 %s\n",
                                 kernel);
-    for (int line = 1; line <= 6; line++)
+    for (int line = 1; line <= 5; line++)
         lines = text_of("%stext %d %s:%d\n", lines, line + 1, file, line);
-    return text_of("%sfrom 3 %s:3\ndefined 1 6\nforward 3 7\ntensor 1000 2048 0 2\n"
+    return text_of("%sfrom 3 %s:3\ndefined 1 6\ntensor 1000 2048 0 2\n"
                    "range layer 3 > rope\ngraph 1 1 0\nnode 1 1 3 kernel 1 1 1 1 1 1 1 full -\n"
                    "released 1000 5\nrange step 7\ntest t.py::test_a\nlaunch 1 1 1 0 1 looked\n"
                    "touch 1 1 read 1000 64 1 64\nseen 1 1 whole plain\n",
@@ -98,8 +98,6 @@ static void a_finding_shows_all_that_is_known(void **state)
         "        called from serve.py:3\n"
         "        in NVTX range layer 3 > rope\n"
         "        replayed in NVTX range step 7\n"
-        "    --> for the gradient of serve.py:6\n"
-        "     |  forward()\n"
         "    --> defined at serve.py:5\n"
         "     |  def gather():\n"
         "  the tensor (2 KiB)\n"
@@ -113,8 +111,7 @@ static void a_finding_shows_all_that_is_known(void **state)
         "wrongrows: 1 error. Traced 1 of 1 launch of 1 graph.\n");
     assert_contains(shell("cat \"$SCRATCH/json\"").out,
                     "\"range\": \"layer 3 > rope\", \"launch_range\": \"step 7\", \"test\": "
-                    "\"t.py::test_a\", \"defined_at\": \"serve.py:5\", \"forward_at\": "
-                    "\"serve.py:6\"");
+                    "\"t.py::test_a\", \"defined_at\": \"serve.py:5\"");
     assert_contains(audit(lines, "touch -t 200101010000 rec && " AUDIT).err,
                     "y = table[x]\n        (the file has changed");
 }

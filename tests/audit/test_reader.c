@@ -39,7 +39,7 @@ static const char EVERYTHING[] = SETTING
     "tensor 10600 8 0 5\nop 16 1 7 0 kernel 4 1 1 1 1 1 1 full @\ntouch 16 0 atomic 10600 8 1 0\n"
     "seen 16 0 whole plain\nop 17 1 7 0 copy pageable 7000 0 device 10600 0 8 1\n"
     "touch 2 3 early-write 2000 8 1 0\ntouch 2 3 write 2000 8 1 0\n"
-    "range a > b\ntest c\nfrom 5 d.c:1\nforward 6 5\ndefined 1 6\n"
+    "range a > b\ntest c\nfrom 5 d.c:1\ndefined 1 6\n"
     "batch 14 12\ntold stream 2\nheeded event 2 17\nunheeded event 2\n"
     "unseen a\nunfollowed b\nlost c\nchained 1 9 2\nunchained 2 it has a collective\n"
     "working 1 default 0\nheld 1\novertaken\nstalled\n";
@@ -74,13 +74,12 @@ static void work_has_its_labels_and_its_source_lines(void **state)
 {
     (void)state;
     const struct recording *recording = recording_of_lines(
-        SETTING "from 5 main.c:9\nfrom 5 main.c:20\nforward 6 5\ndefined 1 6\nop 1 1 7 5 host\n"
+        SETTING "from 5 main.c:9\nfrom 5 main.c:20\ndefined 1 6\nop 1 1 7 5 host\n"
                 "test t.py::test_a\nrange layer 3 > mlp\ngraph 1 1 0\nnode 1 1 5 host\n"
                 "range step 7\nlaunch 2 1 7 0 1 looked\nrange\nop 3 1 7 5 host\n" SETTING
                 "op 1 1 7 5 host\n");
     const struct process *process = recording->processes.items[0];
     assert_string_equal(join(callers_of(process, 5), " "), "main.c:9 main.c:20");
-    assert_true(forward_location_of(process, 6) == 5 && forward_location_of(process, 5) == 0);
     assert_true(definition_of(process, 1) == 6 && definition_of(process, 2) == 0);
     assert_null(labels_of(process, (struct operation){1, 0}).test);
     assert_string_equal(labels_of(process, (struct operation){2, 0}).range, "step 7");

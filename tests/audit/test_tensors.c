@@ -555,6 +555,31 @@ static void a_kernel_adds_to_bytes_that_were_never_written(void **state)
     }
 }
 
+static void run_atomics(const char *traits)
+{
+    run_skipped(ADDER);
+    touch(0, "atomic", X, SIZE);
+    fprintf(out, "seen %u 0 whole plain %s\n", ops, traits);
+}
+
+static void an_exchange_is_a_store(void **state)
+{
+    (void)state;
+    static const char *const cases[][3] = {
+        {"combines", "combines", "error uninitialised: a updates, d reads; 256 bytes at 10000\n"},
+        {"combines replaces", "combines",
+         "possible uninitialised: a updates, d reads; 256 bytes at 10000\n"},
+        {"replaces", "combines", ""},
+        {"combines", "replaces", ""}};
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        begin_with_sums(0);
+        run_atomics(cases[i][0]);
+        run_atomics(cases[i][1]);
+        run(READER);
+        assert_string_equal(findings(), cases[i][2]);
+    }
+}
+
 static void unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read(void **state)
 {
     (void)state;
@@ -658,6 +683,7 @@ int main(void)
         cmocka_unit_test(an_upload_beside_a_graph_with_fixed_data_is_only_possible),
         cmocka_unit_test(an_input_that_is_rebound_once_is_stale),
         cmocka_unit_test(a_kernel_adds_to_bytes_that_were_never_written),
+        cmocka_unit_test(an_exchange_is_a_store),
         cmocka_unit_test(unwritten_bytes_are_harmless_unless_a_sum_of_them_is_read),
         cmocka_unit_test(a_release_after_many_launches_of_a_large_graph_is_found),
         cmocka_unit_test(an_input_that_is_rebound_late_in_a_long_run_is_stale),

@@ -244,6 +244,21 @@ static void volatile_instructions_swaps_and_cluster_barriers_are_found(void **st
     }
 }
 
+static void an_exchange_is_told_from_a_sum(void **state)
+{
+    (void)state;
+    const struct strings paths = cubins();
+    for (size_t p = 0; p < paths.count; p++) {
+        const char *path = paths.items[p];
+        assert_int_equal(traits_in(path, "plain").atomics, 0);
+        assert_int_equal(traits_in(path, "adds").atomics, ATOMICS_COMBINE);
+        assert_int_equal(traits_in(path, "adds_halves").atomics, ATOMICS_COMBINE);
+        assert_int_equal(traits_in(path, "takes_a_number").atomics, ATOMICS_COMBINE);
+        assert_int_equal(traits_in(path, "exchanges").atomics, ATOMICS_REPLACE);
+        assert_int_equal(traits_in(path, "locks").atomics, ATOMICS_COMBINE | ATOMICS_REPLACE);
+    }
+}
+
 static void a_call_through_a_pointer_or_a_launch_may_wait(void **state)
 {
     (void)state;
@@ -367,6 +382,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fences_polls_and_features_are_found_on_every_gpu),
         cmocka_unit_test(volatile_instructions_swaps_and_cluster_barriers_are_found),
+        cmocka_unit_test(an_exchange_is_told_from_a_sum),
         cmocka_unit_test(a_call_through_a_pointer_or_a_launch_may_wait),
         cmocka_unit_test(code_for_a_debugger_keeps_its_fences_and_hides_its_constants),
         cmocka_unit_test(constants_are_found_by_the_byte_or_whole_if_indexed),

@@ -134,7 +134,7 @@ static void each_mistake_with_a_buffer_is_named_in_one_run(void **state)
                                             {"not-cleared", "error uninitialised", "sum_rows"}};
     static const char *const correct[] = {
         "regrown fixed",   "used-after-free fixed", "rebound fixed", "not-cleared fixed",
-        "needless-upload", "double-buffer",         "pointer-table"};
+        "needless-upload", "double-buffer",         "pointer-table", "filled-by-exchange"};
 
     (void)state;
     for (size_t i = 0; i < LENGTH(scenes); i++) {
@@ -145,6 +145,8 @@ static void each_mistake_with_a_buffer_is_named_in_one_run(void **state)
         assert_status(under("audit " SAVE_REPORT, correct[i], "late"), 0);
         assert_string_equal(reported_findings(), "");
     }
+    assert_status(under("audit " SAVE_REPORT, "filled-by-swap", "late"), 0);
+    assert_reported("possible uninitialised", "store_by_swap", "tensors.cu:");
     shell("\"$BUILD\"/wrongrows audit " SAVE_REPORT "-- \"$BUILD\"/model/repros/stale-address");
     assert_reported("error stale", "project", "stale-address/step.cu:");
 }

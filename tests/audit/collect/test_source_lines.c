@@ -22,6 +22,15 @@ static const char *part_of_user(void)
     return text_of("%s", shell("sed \"s|$SCRATCH/||; s| /.*/| |\" \"$SCRATCH/part\"").out);
 }
 
+static const char *part_built_with(const char *flags)
+{
+    assert_status(shell("cc -Icommon -Itools %s \"$SCRATCH/user.c\" " COLLECTOR_SOURCES
+                        " -ldl -lpthread -o \"$SCRATCH/a user\"",
+                        flags),
+                  0);
+    return part_of_user();
+}
+
 /* Builds and runs a program that calls a stand-in for CUDA from line 5, and returns its part. */
 static const char *part_with(const char *flags)
 {
@@ -30,11 +39,7 @@ static const char *part_with(const char *flags)
                             "int forward(void)\n{\n    return cudaMemset() - 1;\n}\n"
                             "#include \"audit/collect/recorder.h\"\n"
                             "int main(void) { audit_start(\"gpu\"); return forward() - 1; }\n");
-    assert_status(shell("cc -Icommon -Itools %s \"$SCRATCH/user.c\" " COLLECTOR_SOURCES
-                        " -ldl -lpthread -o \"$SCRATCH/a user\"",
-                        flags),
-                  0);
-    return part_of_user();
+    return part_built_with(flags);
 }
 
 static void it_is_the_line_that_called_cuda(void **state)
@@ -42,6 +47,18 @@ static void it_is_the_line_that_called_cuda(void **state)
     (void)state;
     assert_contains(part_with("-g"), "\ntext 1 user.c:5\nfrom 1 user.c:8\nop 1 1");
     assert_contains(part_with("-g -O2"), "\ntext 1 user.c:5\nfrom 1 user.c:8\nop 1 1");
+}
+
+static void a_function_is_not_its_own_caller(void **state)
+{
+    (void)state;
+    scratch_write("user.c", "#include \"audit/collect/locations.h\"\n"
+                            "int cudaMemset(void) { return (int)audit_caller(); }\n"
+                            "int step(int depth)\n{\n    if (depth) return step(depth - 1);\n"
+                            "    return cudaMemset();\n}\n"
+                            "#include \"audit/collect/recorder.h\"\n"
+                            "int main(void) { audit_start(\"gpu\"); return step(2) - 1; }\n");
+    assert_contains(part_built_with("-g"), "\ntext 1 user.c:6\nfrom 1 user.c:9\nop 1 1");
 }
 
 static void without_lines_it_is_the_function(void **state)
@@ -107,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_is_the_line_that_called_cuda),
+        cmocka_unit_test(a_function_is_not_its_own_caller),
         cmocka_unit_test(without_lines_it_is_the_function),
         cmocka_unit_test(the_temporary_file_of_nvcc_is_never_named),
         cmocka_unit_test(stubs_and_headers_of_nvcc_are_passed_over),

@@ -171,6 +171,11 @@ static bool atomics_may_signal(struct audit *audit, const struct suspicion *susp
     return observed_of(audit->process, suspicion->earlier.operation)->fenced;
 }
 
+static bool atomics_may_replace(struct audit *audit, const struct suspicion *suspicion)
+{
+    return observed_of(audit->process, suspicion->earlier.operation)->replaces;
+}
+
 /* These two kinds depend on the scan for the flags that the host may poll. */
 static bool stopped_short(struct audit *audit, const struct suspicion *suspicion)
 {
@@ -267,6 +272,9 @@ static const struct {
                         "other bytes of the tensor were written, so these may be padding"},
     [ATOMICS_MAY_SIGNAL] = {UNINITIALISED, atomics_may_signal,
                             "the kernel has a fence, so its atomics may only store a signal"},
+    [ATOMICS_MAY_REPLACE] =
+        {UNINITIALISED, atomics_may_replace,
+         "the kernel has an atomic exchange or a compare-and-swap, which may only store there"},
     [UNRECORDED_WORK] =
         {STALE | UNINITIALISED, unrecorded_work,
          "the program made a call that the audit cannot trace, which may share this memory"},

@@ -3,7 +3,8 @@
  * allocated, and a later operation reads the sum.
  *
  * A plain read of such bytes is no finding, because correct programs read padding and throw it
- * away. Nor is a plain read and write by one kernel: the recording does not say which came first.
+ * away. Nor is a plain read and then a write by one kernel. That may be `+=`, but may as well be a
+ * masked store, which writes back the old bytes of its padding. Only the data could tell.
  */
 #include "tensor_scan.h"
 
@@ -115,12 +116,21 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
     finding->tensors[0] = read->tensor;
 }
 
+/* The atomics of a kernel that only exchanges are just stores. */
+static enum role role_of(const struct tensor_scan *scan, const struct tensor_use *use)
+{
+    if (use->access->role != ROLE_UPDATES)
+        return use->access->role;
+    const struct observed *kernel = observed_of(scan->audit->process, scan->walk.operation);
+    return kernel->replaces && !kernel->combines ? ROLE_WRITES : ROLE_UPDATES;
+}
+
 void visit_for_uninitialised(struct tensor_scan *scan)
 {
     for (size_t i = 0; i < scan->uses.count; i++) {
         const struct tensor_use *use = &scan->uses.items[i];
         struct tensor_state *state = state_of(scan, use->tensor);
-        const enum role role = use->access->role;
+        const enum role role = role_of(scan, use);
         if (state->update && role != ROLE_READS && role != ROLE_UPDATES &&
             spans_meet(use->span, state->update->unwritten))
             state->update = NULL;
@@ -132,7 +142,7 @@ void visit_for_uninitialised(struct tensor_scan *scan)
             continue;
         if (use->access->role == ROLE_READS && update && update->time < scan->walk.time)
             check_read(scan, use);
-        else if (use->access->role == ROLE_UPDATES && scan->walk.evidence == EVIDENCE_TRACED)
+        else if (role_of(scan, use) == ROLE_UPDATES && scan->walk.evidence == EVIDENCE_TRACED)
             check_update(scan, use);
     }
 }

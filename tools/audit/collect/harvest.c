@@ -223,9 +223,11 @@ static void finish(struct footprint *footprint, const struct shadow_home *home,
                    home->layout.ring_pages / ((1 << 20) / SHADOW_PAGE));
     const bool partly_traced =
         kernel->partly_traced || footprint->partly_traced || launch->overflowed;
-    audit_line("seen %u %u %s %s%s%s", kernel->op, kernel->node, partly_traced ? "part" : "whole",
-               kernel->fenced ? "fenced" : "plain",
-               kernel->fenced && signals_known ? " volatiles" : "", kernel->swaps ? " swaps" : "");
+    audit_line("seen %u %u %s %s%s%s%s%s", kernel->op, kernel->node,
+               partly_traced ? "part" : "whole", kernel->fenced ? "fenced" : "plain",
+               kernel->fenced && signals_known ? " volatiles" : "", kernel->swaps ? " swaps" : "",
+               kernel->atomics & ATOMICS_COMBINE ? " combines" : "",
+               kernel->atomics & ATOMICS_REPLACE ? " replaces" : "");
     audit_spend(kernel->op, footprint->pages * SHADOW_PAGE);
     audit_learn_kernel(kernel->name, footprint->pages * SHADOW_PAGE, footprint->overlaps);
 }

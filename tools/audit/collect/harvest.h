@@ -11,6 +11,7 @@ struct traced_kernel {
     bool partly_traced; /* it has accesses that cannot be traced */
     bool fenced;
     bool swaps;         /* it has a compare-and-swap */
+    unsigned atomics;   /* ATOMICS_COMBINE and ATOMICS_REPLACE */
     bool hides_signals; /* its blocks may order themselves in a way that the shadow does not see */
     bool volatile_code; /* the shadow was to be told which of its instructions are volatile */
 };

@@ -73,7 +73,7 @@ static int find_object(struct dl_phdr_info *info, size_t size, void *data)
 static void describe_stack(char text[static MAX_STACK_TEXT], void *const *frames, size_t count)
 {
     const char *last_name = NULL;
-    size_t length = strlen(strcpy(text, STACK_PREFIX));
+    size_t length = (size_t)snprintf(text, MAX_STACK_TEXT, STACK_PREFIX);
     for (size_t i = 0; i < count; i++) {
         struct object_search call = {.address = (uintptr_t)frames[i] - 1};
         char path[PATH_MAX], escaped[MAX_STACK_TEXT] = "";

@@ -43,11 +43,6 @@ struct strings callers_of(const struct process *process, uint32_t location)
     return callers;
 }
 
-uint32_t forward_location_of(const struct process *process, uint32_t location)
-{
-    return (uint32_t)audit_table_get(&process->forward_locations, location);
-}
-
 uint32_t definition_of(const struct process *process, uint32_t name)
 {
     return (uint32_t)audit_table_get(&process->definitions, name);

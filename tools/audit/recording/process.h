@@ -49,6 +49,7 @@ struct observed {
     enum tracing tracing;
     bool fenced, atomic;     /* it has a fence; it has an atomic touch */
     bool swaps;              /* it has a compare-and-swap */
+    bool combines, replaces; /* its atomics, as in ATOMICS_COMBINE; both false if unknown */
     bool volatiles_known;    /* `volatiles` lacks none */
     bool hashed;             /* it has a `data` line */
     uint32_t changed;        /* the first `changed` line, or 0 */
@@ -226,9 +227,9 @@ struct process {
         partly_traced_nodes;        /* by a graph's number and a node, if ever partly traced */
     struct hash_table callers;      /* by a source location: the one that it was called from */
     struct hash_table caller_lists; /* by a C or C++ source location: its `struct strings` */
-    struct hash_table forward_locations, definitions; /* by a source location; by a name */
-    struct hash_table observations;                   /* by group_key(), for observed_of() */
-    struct order *order;                              /* NULL until order_build() */
+    struct hash_table definitions;  /* by a name */
+    struct hash_table observations; /* by group_key(), for observed_of() */
+    struct order *order;            /* NULL until order_build() */
 };
 
 #define NOTE_WORDS "unseen", "unfollowed", "lost"
@@ -281,12 +282,6 @@ const struct observed *observed_of(const struct process *process, struct operati
 
 /* The source locations that this one was called from, innermost first. */
 struct strings callers_of(const struct process *process, uint32_t location);
-
-/*
- * Work of PyTorch's backward pass has the source location of the backward() call. This gives the
- * location of the forward operation whose gradient it computes, or 0. That has callers too.
- */
-uint32_t forward_location_of(const struct process *process, uint32_t location);
 
 /* The source location at which a kernel is defined, given its task's `name`; or 0. */
 uint32_t definition_of(const struct process *process, uint32_t name);

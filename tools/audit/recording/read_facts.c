@@ -142,22 +142,12 @@ static void read_from(struct reading *reading)
     APPEND(*callers, take_kept_text(reading));
 }
 
-/* A text's number, and then the source location that `table` gives for it. */
-static void read_link(struct reading *reading, const char *what, struct hash_table *table)
-{
-    const size_t texts = reading->process->texts.count;
-    const uint32_t text = take_defined(reading, what, texts);
-    table_put_number(table, text, take_defined(reading, "the source location", texts));
-}
-
-static void read_forward(struct reading *reading)
-{
-    read_link(reading, "the backward pass's location", &reading->process->forward_locations);
-}
-
 static void read_defined(struct reading *reading)
 {
-    read_link(reading, "the kernel's name", &reading->process->definitions);
+    struct process *process = reading->process;
+    const uint32_t name = take_defined(reading, "the kernel's name", process->texts.count);
+    table_put_number(&process->definitions, name,
+                     take_defined(reading, "the source location", process->texts.count));
 }
 
 /* The rest of a `range` or `test` line, or NULL if it is empty or cannot be decrypted. */
@@ -494,7 +484,6 @@ static const struct {
     {"range", read_range},
     {"test", read_test},
     {"from", read_from},
-    {"forward", read_forward},
     {"defined", read_defined},
     {"polled", read_polled},
     {"reusable", read_reusable},

@@ -251,10 +251,10 @@ void read_seen(struct reading *reading)
     observed->fenced |= TAKE_CHOICE(&reading->fields, "the kind of kernel", "plain", "fenced");
     process->fenced |= observed->fenced;
     while (reading->fields.rest && !reading->fields.problem) {
-        const bool swaps =
-            TAKE_CHOICE(&reading->fields, "the kernel's trait", "volatiles", "swaps");
-        observed->swaps |= swaps;
-        observed->volatiles_known |= !swaps;
+        bool *const traits[] = {&observed->volatiles_known, &observed->swaps, &observed->combines,
+                                &observed->replaces};
+        *traits[TAKE_CHOICE(&reading->fields, "the kernel's trait", "volatiles", "swaps",
+                            "combines", "replaces")] = true;
     }
     if (part && submission->graph)
         table_put(

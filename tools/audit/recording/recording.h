@@ -90,6 +90,9 @@ enum access {
     ACCESSES
 };
 
+/* What a kernel's atomics do with the old value. A compare-and-swap that may do either has both. */
+enum { ATOMICS_COMBINE = 1 /* as in a sum or a maximum */, ATOMICS_REPLACE = 2 };
+
 #define TASK_WORDS                                                                                 \
     "kernel", "copy", "memset", "host", "empty", "alloc", "free", "record", "wait", "opaque"
 enum task_kind {

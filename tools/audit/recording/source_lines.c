@@ -17,6 +17,7 @@ struct call {
     const char *function, *line;
     enum { OF_USER, OF_CUDA, OF_LIBRARY, OF_SYSTEM } origin;
     const char *text; /* as a source location */
+    bool misnamed; /* it is static and inlined, so addr2line names the function round it instead */
 };
 
 struct frame {
@@ -152,16 +153,19 @@ static bool is_harness(struct call call)
            strstr(call.line, "tools/attempt/");
 }
 
-/*
- * nvcc gives each kernel a host function of its name, which only calls the stub. Once it is
- * inlined, a static one has no name of its own: addr2line repeats that of the function round it.
- */
-static bool is_kernel(const struct frame *frame, size_t index, const char *stub)
+/* nvcc gives each kernel a host function of its name, which only calls the stub. */
+static bool is_kernel(struct call call, const char *stub)
 {
-    const char *name = plain_name(frame->calls.items[index].function);
-    const struct call *outermost = &frame->calls.items[frame->calls.count - 1];
-    return strstr(stub, text_of("%zu%s", strlen(name), name)) ||
-           (index == 0 && frame->calls.count > 1 && same(name, plain_name(outermost->function)));
+    const char *name = plain_name(call.function);
+    return call.misnamed || strstr(stub, text_of("%zu%s", strlen(name), name));
+}
+
+/* An optimiser may split a function in two, and the first part then seems to call the second. */
+static bool is_same_call(struct call inner, struct call outer)
+{
+    const bool has_own_name = !inner.misnamed && !same(inner.function, "??") &&
+                              !begins(inner.function, "operator()"); /* any lambda */
+    return same(inner.text, outer.text) || (has_own_name && same(inner.function, outer.function));
 }
 
 /* The frame at that offset in that object, which is added if it is new. */
@@ -222,8 +226,10 @@ static void classify(const char *path, struct frame *frame)
 {
     if (!frame->calls.count)
         APPEND(frame->calls, ((struct call){.function = "??", .line = "??"}));
-    for (size_t i = 0; i < frame->calls.count; i++) {
-        struct call *call = &frame->calls.items[i];
+    struct call *innermost = frame->calls.items, *outermost = innermost + frame->calls.count - 1;
+    innermost->misnamed = innermost != outermost &&
+                          same(plain_name(innermost->function), plain_name(outermost->function));
+    for (struct call *call = innermost; call <= outermost; call++) {
         call->text = described(*call, path, frame->offset);
         if (is_cuda_library(path) || is_runtime(*call))
             call->origin = OF_CUDA;
@@ -256,21 +262,21 @@ static struct strings calls_in(struct objects *objects, struct native_stack stac
 {
     struct strings calls = {0};
     const char *in_library = NULL, *stub = "";
-    bool after_stub = false;
+    struct call inner = {.function = "", .line = "", .text = ""};
     for (size_t i = 0; i < stack.count; i++) {
         const struct frame *frame = find_frame(objects, stack.items[i]);
         for (size_t c = 0; c < frame->calls.count; c++) {
             const struct call call = frame->calls.items[c];
-            if (call.origin == OF_CUDA || (after_stub && is_kernel(frame, c, stub))) {
+            if (call.origin == OF_CUDA || (is_stub(inner) && is_kernel(call, stub))) {
                 calls = (struct strings){0};
                 in_library = NULL;
             } else if (call.origin == OF_USER && calls.count <= MAX_CALLERS &&
-                       !(calls.count && is_harness(call))) {
+                       !(calls.count && (is_harness(call) || is_same_call(inner, call)))) {
                 APPEND(calls, call.text);
             } else if (call.origin == OF_LIBRARY && !in_library) {
                 in_library = call.text;
             }
-            after_stub = is_stub(call);
+            inner = call;
             stub = strstr(call.function, "__device_stub__Z") ? call.function : stub;
         }
     }

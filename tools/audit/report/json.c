@@ -50,8 +50,7 @@ static const char *operation_json(const struct process *process,
     return text_of(
         "{\"name\": %s, \"role\": \"%s\", \"type\": \"%s\", \"place\": %s, \"graph\": %s, "
         "\"node\": %s, \"stream\": %s, \"operation\": %s, \"full_name\": %s, \"symbol\": %s, "
-        "\"callers\": %s, \"range\": %s, \"launch_range\": %s, \"test\": %s, \"defined_at\": %s, "
-        "\"forward_at\": %s}",
+        "\"callers\": %s, \"range\": %s, \"launch_range\": %s, \"test\": %s, \"defined_at\": %s}",
         json_quoted(short_name(participant->name)), role_word(participant->role),
         tasks[participant->kind],
         json_quoted(*participant->location ? participant->location : NULL),
@@ -60,7 +59,7 @@ static const char *operation_json(const struct process *process,
         json_quoted(full_name(participant->name)), json_quoted(participant->name),
         texts_json(participant->callers, 0), json_quoted(around.range),
         json_quoted(around.launch_range), json_quoted(around.test),
-        location_json(process, around.definition), location_json(process, around.forward));
+        location_json(process, around.definition));
 }
 
 static const char *tensor_json(const struct finding *finding, size_t index)

@@ -112,7 +112,6 @@ static void print_participant(const struct printer *printer, const struct partic
         put_line(printer, 8, NULL, "in NVTX range ", around.range);
     if (around.launch_range)
         put_line(printer, 8, NULL, "replayed in NVTX range ", around.launch_range);
-    print_side_source(printer, "for the gradient of", around.forward);
     print_side_source(printer, "defined at", around.definition);
 }
 

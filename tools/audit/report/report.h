@@ -153,7 +153,7 @@ const char *origin_verb(const struct participant *participant);
 struct surroundings {
     const char *test;
     const char *range, *launch_range; /* NVTX; a node has that of its capture, and its launch's */
-    uint32_t definition, forward;     /* of the kernel; of the operation whose gradient this is */
+    uint32_t definition;              /* of the kernel */
 };
 
 struct surroundings surroundings_of(const struct process *process,

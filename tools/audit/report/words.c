@@ -120,8 +120,7 @@ struct surroundings surroundings_of(const struct process *process,
         .range = labels.range,
         .launch_range =
             operation.node ? process->submissions.items[operation.op]->labels.range : NULL,
-        .definition = task && task->kind == TASK_KERNEL ? definition_of(process, task->name) : 0,
-        .forward = task ? forward_location_of(process, task->location) : 0};
+        .definition = task && task->kind == TASK_KERNEL ? definition_of(process, task->name) : 0};
 }
 
 static const char *both_nouns(const struct participant *a, const struct participant *b)

@@ -36,7 +36,7 @@ __attribute__((noinline)) static void compare(void)
     void *ours[MOST], *theirs[MOST];
     slow = 0;
     for (int round = 0; round < 2; round++, compared++) {
-        const size_t count = audit_native_frames(ours, MOST); /* NOLINT(bugprone-signal-handler) */
+        const size_t count = audit_native_frames(ours, MOST);
         wrong += count < 3 || count != (size_t)backtrace(theirs, MOST) ||
                  memcmp(ours + 1, theirs + 1, (count - 1) * sizeof *ours) != 0;
     }
@@ -95,7 +95,7 @@ int main(int argc, char **argv)
     if (pthread_create(&thread, NULL, in_thread, NULL) || pthread_join(thread, NULL))
         return 2;
     kind = "signal";
-    if (signal(SIGUSR1, in_handler) == SIG_ERR || raise(SIGUSR1))
+    if (sigaction(SIGUSR1, &(struct sigaction){.sa_handler = in_handler}, NULL) || raise(SIGUSR1))
         return 2;
     kind = "library";
     for (int i = 1; i < argc; i++) {

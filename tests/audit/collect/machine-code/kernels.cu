@@ -1,5 +1,6 @@
 /* Kernels whose machine code test_machine_code.c reads, as nvcc compiles them for each GPU. */
 #include <cuda.h>
+#include <cuda_fp16.h>
 
 __constant__ int table[64];
 __constant__ float scales[8];
@@ -19,6 +20,22 @@ __global__ void adds(int *total, const int *from, int count)
 {
     for (int i = threadIdx.x; i < count; i += 32)
         atomicAdd(&total[from[i]], 1);
+}
+
+__global__ void adds_halves(__half *total, __half value)
+{
+    atomicAdd(&total[threadIdx.x], value);
+}
+
+__global__ void takes_a_number(int *counter, int *numbers)
+{
+    numbers[threadIdx.x] = atomicXor(counter, numbers[0]);
+}
+
+__global__ void exchanges(float *to, unsigned long long *const *table)
+{
+    atomicExch(&to[threadIdx.x], 1.0F);
+    atomicExch(table[threadIdx.x], 2);
 }
 
 __global__ void fences(int *data)

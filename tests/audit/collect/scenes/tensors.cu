@@ -8,6 +8,17 @@ static __global__ void sum_rows(int *sums, const int *rows)
     atomicAdd(&sums[threadIdx.x], rows[blockIdx.x * THREADS + threadIdx.x]);
 }
 
+static __global__ void store_by_exchange(int *to)
+{
+    atomicExch(&to[threadIdx.x], 7);
+}
+
+static __global__ void store_by_swap(int *to)
+{
+    for (int seen = 0, old; (old = atomicCAS(&to[threadIdx.x], seen, 7)) != seen;)
+        seen = old;
+}
+
 static __global__ void scale(int *to, const int *from, const int *weights)
 {
     const int i = blockIdx.x * THREADS + threadIdx.x;
@@ -89,6 +100,25 @@ static void not_cleared(void)
     replay(instantiate(end_capture()), STEPS);
 }
 
+static void filled_by(void (*store)(int *to))
+{
+    int *fresh, values[THREADS];
+    CHECK(cudaMalloc(&fresh, sizeof values));
+    store<<<1, THREADS, 0, first>>>(fresh);
+    CHECK(cudaMemcpyAsync(values, fresh, sizeof values, cudaMemcpyDeviceToHost, first));
+    CHECK(cudaStreamSynchronize(first));
+}
+
+static void filled_by_exchange(void)
+{
+    filled_by(store_by_exchange);
+}
+
+static void filled_by_swap(void)
+{
+    filled_by(store_by_swap);
+}
+
 /* All four buffers have one size, and one helper makes and fills them. */
 static void needless_upload(void)
 {
@@ -135,6 +165,8 @@ const struct scene tensors[] = {{"regrown", regrown},
                                 {"used-after-free", used_after_free},
                                 {"rebound", rebound},
                                 {"not-cleared", not_cleared},
+                                {"filled-by-exchange", filled_by_exchange},
+                                {"filled-by-swap", filled_by_swap},
                                 {"needless-upload", needless_upload},
                                 {"double-buffer", double_buffer},
                                 {"pointer-table", pointer_table},

@@ -45,6 +45,7 @@ enum opcode {
     DFMA = 0x02b,
     ACQBULK = 0x02e, /* cudaGridDependencySynchronize() */
     ELECT = 0x02f,
+    HADD2 = 0x030,
     HFMA2 = 0x031,
     IADD = 0x035, /* before sm_100 this is HFMA2.MMA */
     VIADD = 0x036,

@@ -55,7 +55,7 @@ static const char *take_text(struct line_bytes *bytes)
 
 /* The table of one source file, with its headers. */
 struct line_unit {
-    int line_base;
+    uint32_t line_base; /* a negative one wraps round */
     unsigned line_range, first_special;
     struct line_bytes operand_counts, folders, files, program;
 };
@@ -66,7 +66,7 @@ static bool take_unit(struct line_bytes *table, struct line_unit *unit)
     const uint32_t version = take_number(&unit->program, 2);
     struct line_bytes header = take_bytes(&unit->program, take_number(&unit->program, 4));
     take_bytes(&header, version == 4 ? 3 : 2);
-    unit->line_base = (int8_t)take_number(&header, 1);
+    unit->line_base = (take_number(&header, 1) ^ 0x80) - 0x80;
     unit->line_range = take_number(&header, 1);
     unit->first_special = take_number(&header, 1);
     unit->operand_counts = take_bytes(&header, unit->first_special - 1);
@@ -145,7 +145,7 @@ static void read_unit(struct line_reader *reader, struct line_unit unit)
         const unsigned opcode = take_number(&unit.program, 1);
         const bool is_special = opcode >= unit.first_special;
         if (is_special) {
-            line += (uint32_t)unit.line_base + (opcode - unit.first_special) % unit.line_range;
+            line += unit.line_base + (opcode - unit.first_special) % unit.line_range;
         } else if (opcode == ADVANCE_LINE) {
             line += (uint32_t)take_leb128(&unit.program, true);
         } else if (opcode == SET_FILE) {

@@ -43,6 +43,7 @@ struct traits {
     bool fenced;          /* it has a fence or an access that can order one block after another */
     bool polls;           /* a loop reads what another kernel may be changing */
     bool swaps;           /* it has a compare-and-swap */
+    unsigned atomics;     /* ATOMICS_COMBINE and ATOMICS_REPLACE */
     bool hides_signals; /* it may order its blocks with something that is not in `volatile_code` */
     const uint32_t *volatile_code; /* a bit for each instruction that is a strong load or store */
     size_t volatile_words;

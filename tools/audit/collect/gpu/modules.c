@@ -74,6 +74,7 @@ const struct traits *traits_of_kernel(CUmodule module, const char *name)
     static const struct traits unknown = {.fenced = true,
                                           .polls = true,
                                           .swaps = true,
+                                          .atomics = ATOMICS_COMBINE | ATOMICS_REPLACE,
                                           .hides_signals = true,
                                           .tensor_maps = true,
                                           .unresolved_map_loads = true,

@@ -2,6 +2,7 @@
 
 #include "captures.h"
 #include "driver_memory.h"
+#include "kernel_names.h"
 #include "modules.h"
 
 #include <stdlib.h>
@@ -67,7 +68,7 @@ struct graph_node kernel_node(const CUDA_KERNEL_NODE_PARAMS *kernel)
         return (struct graph_node){.task = opaque_task("a kernel with no name"), .may_wait = true};
     struct graph_node node = {
         .task = {.kind = TASK_KERNEL,
-                 .name = audit_text(name),
+                 .name = name_of_kernel(module, name),
                  .grid = {kernel->gridDimX, kernel->gridDimY, kernel->gridDimZ},
                  .block = {kernel->blockDimX, kernel->blockDimY, kernel->blockDimZ}},
         .symbol = name,

@@ -41,6 +41,20 @@ static bool is_fence_between_blocks(const struct code *code, size_t index)
            !(code->sm >= 90 && next_is(code, index, FENCE));
 }
 
+/* A compare-and-swap is left to its loop. */
+static unsigned signs_of_operation(struct instruction instruction, int sm)
+{
+    enum { EXCHANGE = 8 };
+    const enum opcode opcode = opcode_of(instruction);
+    if (opcode == ATOM || opcode == ATOMG)
+        return bits_of(instruction, 87, 4) == EXCHANGE ? SIGN_REPLACE : SIGN_COMBINE;
+    const bool combines =
+        opcode == RED ||
+        (sm >= 90 && (opcode == ATOM_FLOAT || opcode == ATOMG_FLOAT || opcode == RED_FLOAT ||
+                      opcode == UTMAREDG || opcode == UBLKRED));
+    return combines ? SIGN_COMBINE : 0;
+}
+
 static unsigned signs_of_access(struct instruction instruction, int sm)
 {
     const enum opcode opcode = opcode_of(instruction);
@@ -92,6 +106,28 @@ static unsigned signs_of_loop(struct latest latest, int64_t start)
            (latest.call >= start ? SIGN_CALL_IN_LOOP : 0);
 }
 
+/*
+ * atomicAdd() on one 16-bit number becomes a short loop round an addition and a compare-and-swap.
+ * Any other compare-and-swap may be adding, or may only be storing.
+ */
+static unsigned signs_of_swap(const struct code *code, size_t swap)
+{
+    enum { LONGEST_LOOP = 12 };
+    for (size_t end = swap + 1; end < code->count && end < swap + LONGEST_LOOP; end++) {
+        const struct instruction branch = instruction_at(code, end);
+        if (opcode_of(branch) != BRA)
+            continue;
+        const int64_t start = (int64_t)end + 1 + branch_distance(branch, code->sm) / 16;
+        if (start < 0 || (int64_t)end - start >= LONGEST_LOOP)
+            break;
+        for (size_t i = (size_t)start; i < swap; i++)
+            if (opcode_of(instruction_at(code, i)) == HADD2)
+                return SIGN_COMBINE;
+        break;
+    }
+    return SIGN_COMBINE | SIGN_REPLACE;
+}
+
 unsigned signs_of(const struct code *code)
 {
     struct latest latest = {-1, -1, -1, -1};
@@ -103,7 +139,9 @@ unsigned signs_of(const struct code *code)
         const int64_t at = (int64_t)i * 16;
         const int64_t target = at + 16 + branch_distance(instruction, code->sm);
         const unsigned access = signs_of_access(instruction, code->sm);
-        signs |= access | signs_of_feature(instruction, code->sm);
+        signs |= access | signs_of_feature(instruction, code->sm) |
+                 (access & SIGN_SWAP ? signs_of_swap(code, i)
+                                     : signs_of_operation(instruction, code->sm));
         if (access & SIGN_SHARED_READ)
             latest.shared_read = at;
         if (access & SIGN_STRONG_LOAD)
@@ -163,6 +201,8 @@ struct traits traits_from(unsigned signs)
                   (polls_in_callee && signs & SIGN_STRONG_LOAD),
         .polls = signs & (SIGN_POLL | SIGN_LAUNCH) || polls_in_callee, /* a child may poll */
         .swaps = signs & SIGN_SWAP,
+        .atomics = (signs & SIGN_COMBINE ? ATOMICS_COMBINE : 0) |
+                   (signs & SIGN_REPLACE ? ATOMICS_REPLACE : 0),
         .hides_signals =
             signs & (SIGN_CLUSTER_BARRIER | SIGN_CALLEE_SIGNALS | SIGN_MULTICAST | SIGN_LAUNCH),
         .tensor_maps = signs & SIGN_TENSOR_MAP,

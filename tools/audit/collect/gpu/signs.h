@@ -23,7 +23,9 @@ enum sign {
     SIGN_SWAP = 1 << 13,
     SIGN_CLUSTER_BARRIER = 1 << 14,
     SIGN_CALLEE_SIGNALS = 1 << 15, /* a function that it calls has a strong access */
-    SIGN_LAUNCH = 1 << 16          /* no opcode shows this one */
+    SIGN_COMBINE = 1 << 16,        /* as in ATOMICS_COMBINE */
+    SIGN_REPLACE = 1 << 17,
+    SIGN_LAUNCH = 1 << 18 /* no opcode shows this one */
 };
 
 /* Each of these gives a set of signs. */

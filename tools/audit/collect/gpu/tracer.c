@@ -7,6 +7,7 @@
 
 #include "audit/collect/tracing.h"
 #include "handlers.h"
+#include "kernel_names.h"
 #include "modules.h"
 #include "patching.h"
 
@@ -259,7 +260,7 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
 {
     struct started_kernel kernel = {
         .task = {.kind = TASK_KERNEL,
-                 .name = audit_text(launch->functionName),
+                 .name = name_of_kernel(launch->module, launch->functionName),
                  .grid = {launch->gridDim_x, launch->gridDim_y, launch->gridDim_z},
                  .block = {launch->blockDim_x, launch->blockDim_y, launch->blockDim_z}},
         .launch = launch->gridId % SHADOW_LAUNCHES};
@@ -273,6 +274,7 @@ struct started_kernel start_kernel(const Sanitizer_LaunchData *launch, bool trac
     const struct traits *traits = traits_of_kernel(launch->module, launch->functionName);
     kernel.fenced = traits->fenced;
     kernel.swaps = traits->swaps;
+    kernel.atomics = traits->atomics;
     kernel.volatile_code = traits->volatile_words;
     kernel.hides_signals = traits->hides_signals;
     if (kernel.traced)
@@ -306,6 +308,7 @@ void attribute_kernel(const struct started_kernel *kernel, uint32_t op,
                                      .partly_traced = implied->incomplete,
                                      .fenced = kernel->fenced,
                                      .swaps = kernel->swaps,
+                                     .atomics = kernel->atomics,
                                      .hides_signals = kernel->hides_signals,
                                      .volatile_code = kernel->volatile_code};
     for (size_t i = 0; i < implied->count; i++)

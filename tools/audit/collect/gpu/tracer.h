@@ -11,7 +11,8 @@ struct started_kernel {
     uint32_t launch; /* its number in the shadow */
     bool traced;
     bool fenced, swaps, hides_signals, volatile_code; /* as in struct traced_kernel */
-    bool shares_number;                               /* with another that is being traced */
+    unsigned atomics;
+    bool shares_number; /* with another that is being traced */
 };
 
 struct launch_plan {

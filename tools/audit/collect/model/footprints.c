@@ -155,6 +155,10 @@ static void on_access(const void *pointer, size_t size, unsigned how)
         on_fence();
     if (how & MODEL_SWAPS)
         kernels[run->launch].swaps = true;
+    if (how & MODEL_ATOMIC && how & MODEL_WRITE)
+        kernels[run->launch].atomics |= how & MODEL_SWAPS      ? ATOMICS_COMBINE | ATOMICS_REPLACE
+                                        : how & MODEL_REPLACES ? ATOMICS_REPLACE
+                                                               : ATOMICS_COMBINE;
     if (how & (MODEL_WRITE | MODEL_ATOMIC) && run->waited)
         note_if_early(ACCESS_EARLY_WRITE, address, size);
     if (how & MODEL_ATOMIC) {
