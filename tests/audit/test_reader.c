@@ -266,6 +266,34 @@ static void parts_are_joined_by_name(void **state)
     fclose(full);
 }
 
+/* The parts grow by a few bytes at a time, in the middle of their lines. */
+static void a_growing_part_reads_as_a_whole_one(void **state)
+{
+    (void)state;
+    static const char lines[] = SETTING "op 1 1 1 5 memset 1000 0 8 1 0\n"
+                                        "op 2 2 1 6 memset 1004 0 8 1 1\nunseen something\n";
+    struct parts *parts = parts_in(getenv("SCRATCH"));
+    for (size_t size = 0; size < sizeof lines; size += 7) {
+        scratch_write("b", text_copy(lines, size));
+        scratch_write("a", text_copy(lines, size / 2));
+        parts_follow(parts);
+        const void *mark = arena_mark();
+        assert_false(parts_follow(parts));
+        assert_ptr_equal(arena_mark(), mark);
+    }
+    scratch_write("a", lines);
+    scratch_write("b", lines);
+    parts_finish(parts);
+    struct recording recording;
+    assert_null(parts_recording(parts, &recording));
+    assert_int_equal(recording.notes.count, 1);
+    assert_int_equal(recording.notes.items[0]->count, 2);
+    const struct analysis analysis = analyse(&recording);
+    assert_string_equal(
+        findings_as_text(&analysis),
+        "error unordered: memset writes, memset writes; 4 bytes at 1004; 2 times\n");
+}
+
 static void a_killed_process_loses_only_what_matters(void **state)
 {
     (void)state;
@@ -293,6 +321,7 @@ int main(void)
         cmocka_unit_test(a_file_cut_anywhere_is_refused),
         cmocka_unit_test(damage_never_crashes_it),
         IN_SCRATCH(parts_are_joined_by_name),
+        IN_SCRATCH(a_growing_part_reads_as_a_whole_one),
         IN_SCRATCH(a_killed_process_loses_only_what_matters),
     };
     return cmocka_run_group_tests(tests, NULL, free_arena);

@@ -153,7 +153,7 @@ static void a_hand_over_needs_a_release_an_acquire_a_shared_word_and_a_fence(voi
     const struct traced_kernel fenced = {.fenced = true}, plain = {0};
     const char *const race = "read-write 1000 plain";
     assert_string_equal(clashes_of("0w0 0a1 1a1 1r0", fenced), "");
-    assert_string_equal(clashes_of("1R1 0w0 0W1 1r0", fenced), "");
+    assert_string_equal(clashes_of("1R1 0w0 0W1 1r0", fenced), "read-write 1004 signal");
     assert_string_equal(clashes_of("0r0 0a1 1a1 1w0 1a1 0a1 0r0", fenced), "");
     assert_string_equal(clashes_of("0w0 0a1 1a1 1r0", plain), race);
     assert_string_equal(clashes_of("0w0 0a1 1r0 1a1", fenced), race);
@@ -169,6 +169,9 @@ static void a_clash_says_what_met_what(void **state)
     (void)state;
     const struct traced_kernel fenced = {.fenced = true}, plain = {0};
     assert_string_equal(clashes_of("0W0 1R0 2a0", fenced), "");
+    assert_string_equal(clashes_of("0W0 1R0", fenced), "read-write 1000 signal");
+    assert_string_equal(clashes_of("0W0 1R0 1W0", fenced), "");
+    assert_string_equal(clashes_of("1R0 0R0 0W0", fenced), "");
     assert_string_equal(clashes_of("0a0 1a0 1w0", plain), "");
     assert_string_equal(clashes_of("0w0 1a0", plain), "write-write 1000 atomic");
     assert_string_equal(clashes_of("0a0 1a2 1w0", plain), "write-write 1000 atomic");

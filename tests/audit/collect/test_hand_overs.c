@@ -31,7 +31,9 @@ static void assert_verdicts(const char *program)
         {"late-clear", "error blocks", "clear_and_count"},
         {"two-reductions", "error unordered", "reduce"}};
     const struct strings correct =
-        split("last-ticket look-back semaphore lock swap-loop last-block flag-between-blocks", ' ');
+        split("last-ticket look-back semaphore lock swap-loop last-block flag-between-blocks "
+              "reset-flag stamped-flag",
+              ' ');
     for (size_t i = 0; i < correct.count; i++)
         assert_silent(program, correct.items[i]);
     for (size_t i = 0; i < LENGTH(mistakes); i++) {
@@ -39,6 +41,9 @@ static void assert_verdicts(const char *program)
         assert_reported(mistakes[i][1], mistakes[i][2], "");
         assert_silent(program, text_of("%s fixed", mistakes[i][0]));
     }
+    assert_status(audit(program, "stale-flag"), 0);
+    assert_reported("possible blocks", "send_row", "");
+    assert_silent(program, "stale-flag fixed");
     assert_status(audit(program, "found-flag"), 0);
     assert_reported("possible blocks", "set_once", "");
     assert_status(audit(program, "same-input"), 0);

@@ -32,6 +32,13 @@ static bool has_plain_signal(struct audit *audit, const struct observed *kernel)
     return false;
 }
 
+static bool is_harmless(struct audit *audit, const struct observed *kernel,
+                        const struct clash *clash)
+{
+    return clash->kind == CLASH_SIGNAL ? !may_have_stale_flags(audit, kernel->operation)
+                                       : starts_swap(kernel, clash);
+}
+
 static void check_kernel(struct audit *audit, struct operation operation)
 {
     const struct observed *kernel = observed_of(audit->process, operation);
@@ -39,7 +46,7 @@ static void check_kernel(struct audit *audit, struct operation operation)
     /* The first of a level is the one that is shown, and a read says more than a second write. */
     for (int both_write = 0; both_write < 2; both_write++)
         for (const struct clash *clash = kernel->clashes; clash; clash = clash->next)
-            if (clash->both_write == both_write && !starts_swap(kernel, clash))
+            if (clash->both_write == both_write && !is_harmless(audit, kernel, clash))
                 report(audit, operation, (struct suspicion){.clash = clash, .noted = noted},
                        (struct shared){.address = clash->address});
 }

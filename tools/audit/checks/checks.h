@@ -221,6 +221,11 @@ bool is_unconfirmed(const struct audit *audit, struct operation operation);
 /* Whether the access is judged by other launches, and its kernel's data may have moved it. */
 bool may_be_steered(struct audit *audit, const struct memory_access *access);
 
+/* ---- stale_flags.c */
+
+/* Whether the node's volatile words may still hold what it wrote there in its last launch. */
+bool may_have_stale_flags(struct audit *audit, struct operation node);
+
 /* ---- unfinished.c */
 
 /* Call this before the checks, if the program is still running. */

@@ -122,6 +122,12 @@ static bool is_clash(const struct suspicion *suspicion, enum clash_kind kind)
     return suspicion->clash && suspicion->clash->kind == kind;
 }
 
+static bool is_signal(struct audit *audit, const struct suspicion *suspicion)
+{
+    (void)audit;
+    return is_clash(suspicion, CLASH_SIGNAL);
+}
+
 static bool hand_over_unknown(struct audit *audit, const struct suspicion *suspicion)
 {
     const struct observed *kernel = observed_of(audit->process, suspicion->earlier.operation);
@@ -236,6 +242,9 @@ static const struct {
          "a kernel between them was skipped, and it signals through memory at other times"},
     [KERNEL_BETWEEN] = {EARLY, NULL,
                         "the kernel between them may wait before it lets the next one start"},
+    [FLAG_MAY_BE_STALE] = {BLOCKS, is_signal,
+                           "a volatile flag may order them, but nothing clears it between "
+                           "launches, so it may be set before the launch begins"},
     [HAND_OVER_UNKNOWN] = {BLOCKS, hand_over_unknown,
                            "the kernel has a fence or an atomic, so its blocks may take turns"},
     [MEETS_STRONG_ACCESS] =

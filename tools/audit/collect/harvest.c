@@ -187,6 +187,8 @@ static void record_clashes(const struct traced_kernel *kernel, const struct shad
             if (!found[kind] && !can_hand_over)
                 found[kind] = launch->clashes[true][both_write][kind];
         }
+        if (launch->clashes[false][true][CLASH_SIGNAL] || !signals_known)
+            found[CLASH_SIGNAL] = 0;
         if (launch->not_a_flag && found[CLASH_FLAG]) {
             found[CLASH_PLAIN] = found[CLASH_FLAG];
             found[CLASH_FLAG] = 0;

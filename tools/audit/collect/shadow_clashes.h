@@ -184,8 +184,15 @@ SHADOW_FUNCTION bool shadow_clash(const struct shadow *shadow, struct shadow_acc
     const bool theirs_strong = theirs == ACCESS_ATOMIC || their_marks & MARK_VOLATILE;
     if (ours_strong || theirs_strong)
         shadow_set(&record->signalled);
-    if (ours_strong && theirs_strong)
+    if (ours_strong && theirs_strong) {
+        /* A word that two blocks change, or that its writer reads, may be reset or may count. */
+        const bool renewed =
+            (ours.access != ACCESS_READ && theirs != ACCESS_READ) ||
+            shadow_bytes(ours.access == ACCESS_READ ? their_marks : our_marks, ACCESS_READ);
+        if (!record->clashes[false][renewed][CLASH_SIGNAL])
+            record->clashes[false][renewed][CLASH_SIGNAL] = address;
         return false;
+    }
     /* Older code raises a flag, or opens a lock, with a plain store. */
     if (theirs_strong && ours.access == ACCESS_WRITE)
         shadow_release(shadow, ours.launch, ours.tag);

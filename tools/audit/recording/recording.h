@@ -66,13 +66,14 @@ enum space { SPACE_DEVICE, SPACE_PINNED, SPACE_PAGEABLE };
 enum waited_for { WAITED_STREAM, WAITED_EVENT, WAITED_DEVICE, WAITED_OP };
 
 /* How two blocks of one kernel touched a byte, with no hand-over between them. */
-#define CLASH_WORDS "plain", "flag", "atomic", "volatile", "rewritten"
+#define CLASH_WORDS "plain", "flag", "atomic", "volatile", "rewritten", "signal"
 enum clash_kind {
     CLASH_PLAIN,     /* both accesses are plain */
     CLASH_FLAG,      /* so they are, but the writer tests the byte first, and it holds 0 or 1 */
     CLASH_ATOMIC,    /* one is plain, and the other atomic */
     CLASH_VOLATILE,  /* one is plain, and the other volatile */
     CLASH_REWRITTEN, /* both are plain, and the block that reads has written the byte too */
+    CLASH_SIGNAL,    /* both are volatile, and each such word has one block that only writes it */
     CLASH_KINDS,
     CLASH_UNKNOWN = CLASH_KINDS /* a hand-over might not have been traced */
 };

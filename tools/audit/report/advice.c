@@ -23,6 +23,7 @@ static const struct lesson
     BATCH = {NULL, NULL, "put the copies in separate batches: those of one batch have no order"},
     GATHER = {"in-place-gather", "the kernel works in place",
               "write to another buffer than the one that is read"},
+    STALE_FLAG = {"stale-ready-flag", NULL, "clear the flags in the graph, before the kernel"},
     PADDING_STORE_FIX = {"padded-scatter", "padding rows are stored",
                          "give each padding row a slot that no real row uses, or skip it"},
     SAME_TARGET = {NULL, "real rows have the same index", "give each its own, or add atomically"},
@@ -172,8 +173,10 @@ static struct advice advice_on_blocks(const struct finding *finding)
 {
     const struct observed *kernel =
         observed_of(finding->process, finding->participants[0].operation);
+    if (kernel->clashes && kernel->clashes->kind == CLASH_SIGNAL && !kernel->clashes->next)
+        return one(&STALE_FLAG);
     for (const struct clash *clash = kernel->clashes; clash; clash = clash->next)
-        if (!clash->both_write)
+        if (!clash->both_write && clash->kind != CLASH_SIGNAL)
             return one(&GATHER);
     return kernel->clashes ? either(&PADDING_STORE_FIX, &SAME_TARGET) : one(&GATHER);
 }

@@ -218,11 +218,52 @@ static void two_reductions(void)
     reduce<<<BLOCKS, THREADS, 0, second>>>(others, tickets + 1, totals + 1);
 }
 
+/* Block 0 sends a row to block 1. With `resets`, block 1 clears the flag when it is done. */
+static __global__ void send_row(int *to, const int *from, volatile int *mailbox, volatile int *flag,
+                                const int *stamp, bool resets)
+{
+    const int ready = stamp ? *stamp : 1;
+    if (blockIdx.x == 0) {
+        mailbox[threadIdx.x] = from[threadIdx.x];
+        __threadfence();
+        __syncthreads();
+        if (threadIdx.x == 0)
+            *flag = ready;
+        return;
+    }
+    for (int polls = 0; *flag != ready && polls < MAX_POLLS;)
+        polls++;
+    __threadfence();
+    to[threadIdx.x] = mailbox[threadIdx.x];
+    __syncthreads();
+    if (resets && threadIdx.x == 0)
+        *flag = 0;
+}
+
+enum renewal { CLEARED_IF_FIXED, RESET_BY_READER, STAMPED };
+
+template <renewal how> static void replay_sender(void)
+{
+    int *from = new_numbers(), *to = new_ints(), *mailbox = new_ints(), *flag = new_ints();
+    int *stamp = how == STAMPED ? new_ints() : NULL;
+    begin_capture();
+    if (stamp)
+        add(stamp, stamp, first);
+    if (fixed)
+        CHECK(cudaMemsetAsync(flag, 0, sizeof *flag, first));
+    send_row<<<2, THREADS, 0, first>>>(to, from, mailbox, flag, stamp, how == RESET_BY_READER);
+    replay(instantiate(end_capture()), 3);
+    expect(to, 2);
+}
+
 const struct scene hand_overs[] = {{"last-ticket", last_ticket},
                                    {"look-back", decoupled_look_back},
                                    {"semaphore", semaphore},
                                    {"lock", lock},
                                    {"swap-loop", swap_loop},
+                                   {"stale-flag", replay_sender<CLEARED_IF_FIXED>},
+                                   {"reset-flag", replay_sender<RESET_BY_READER>},
+                                   {"stamped-flag", replay_sender<STAMPED>},
                                    {"found-flag", found_flag},
                                    {"same-input", same_input},
                                    {"unrelated-atomic", shift_in_place<shift_and_count>},
