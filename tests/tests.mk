@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,hand_overs holds host_side machine_code model mocked_gpu ordering scenes source_lines \
+    $(addprefix audit/collect/test_,hand_overs holds host_side long_run machine_code model mocked_gpu ordering scenes source_lines \
         labels line_table native_frames python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor learn model ranks reorder survey watch))
@@ -244,7 +244,7 @@ $(BUILD)/tests/model-scenes: $(call objects,model,$(wildcard tests/audit/collect
 ifdef COLLECTOR
 # One cubin for each generation of GPU that the toolkit knows.
 GENERATIONS := $(filter sm_75 sm_80 sm_90 sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))
-GPU_HELPERS += $(BUILD)/tests/scenes $(GENERATIONS:%=$(BUILD)/tests/machine-code/%.cubin) \
+GPU_HELPERS += $(BUILD)/tests/scenes $(BUILD)/tests/long-run $(GENERATIONS:%=$(BUILD)/tests/machine-code/%.cubin) \
     $(addprefix $(BUILD)/tests/machine-code/,separate/sm_90.cubin linked/sm_90.cubin debug/sm_90.cubin)
 
 $(BUILD)/tests/machine-code/%.cubin: tests/audit/collect/machine-code/kernels.cu $(OBJ)/gpu.flags
@@ -273,6 +273,8 @@ $(MOCKED)/%/libsanitizer-public.so: $(MOCKS)/libsanitizer.c $(MOCKS)/defaults.c 
 $(MOCKED)/program: $(MOCKS)/program.c $(MOCK_INPUTS)
 	$(mock_cc) -ldl
 
+$(BUILD)/tests/long-run: tests/audit/collect/long-run/long_run.cu $(OBJ)/gpu.flags
+	mkdir -p $(@D); $(gpu_cu) $< -o $@
 $(BUILD)/tests/scenes: $(wildcard tests/audit/collect/scenes/*) $(OBJ)/gpu.flags
 	mkdir -p $(@D); $(gpu_cu) -Xcompiler -gdwarf-4 $(filter %.cu,$^) -o $@
 endif

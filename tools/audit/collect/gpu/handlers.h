@@ -42,6 +42,7 @@ void on_module(const Sanitizer_ResourceModuleData *module);
 void on_module_unloaded(const Sanitizer_ResourceModuleData *module);
 
 /* tracer.c */
+void check_room_for_patch(void);
 void leave_room_for(size_t bytes);
 void on_traced_context_end(CUcontext ended);
 

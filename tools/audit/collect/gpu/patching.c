@@ -32,8 +32,9 @@ static size_t module_count;
 static struct hash_table unpatched; /* by module */
 static struct hash_table patchable; /* by context */
 
-static bool switching, settled; /* now; and never again */
-static bool was_never_idle;     /* the last time that the patch was wanted */
+static bool switching;
+static bool settled;        /* no module is patched or unpatched again */
+static bool was_never_idle; /* the last time that the patch was wanted */
 static unsigned holders;
 static _Thread_local bool holds, in_patch;
 static int64_t lost_us, tolerated_us = SWITCH_COST_US;
@@ -98,7 +99,7 @@ void add_module(const Sanitizer_ResourceModuleData *module)
         return;
     if (is_switched)
         modules[module_count++] = module->module;
-    if (is_switched && (switching || (settled && unpatched.count))) {
+    if (is_switched && (switching || settled)) {
         audit_put(&unpatched, KEY(module->module), true);
         return;
     }
@@ -210,7 +211,7 @@ static bool hold_patch(void)
 {
     holders += !holds;
     holds = true;
-    return call.context != context || !unpatched.count;
+    return !settled && (call.context != context || !unpatched.count);
 }
 
 bool want_patch(void)
@@ -253,13 +254,11 @@ void spare_patch(int64_t delay_us)
 
 void abandon_patch(void)
 {
-    release_patch();
+    if (holds || settled)
+        return;
     wait_for_other_switch();
-    if (may_switch())
-        settled = switch_patch(false, WAIT_MS);
-    if (settled)
-        listen_to_nodes(true);
-    hold_patch();
+    settled = !context || (may_switch() && switch_patch(false, WAIT_MS));
+    listen_to_nodes(true);
 }
 
 void release_patch(void)

@@ -25,7 +25,7 @@ bool require_patch(void);
 void spare_patch(int64_t delay_us);
 void release_patch(void);
 
-/* Takes the patch off for good, if it can. */
+/* Takes the patch off for good, if it can. It must come before any of those. */
 void abandon_patch(void);
 
 /* Waits for a limited time until no work of the call's context is pending. */

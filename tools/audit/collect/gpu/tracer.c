@@ -20,6 +20,8 @@ enum { PATCH_SHARE = 3 }; /* a patched launch that is skipped takes about a thir
 
 /* What the driver needs for patched kernels' stacks, and the program for its modules and graphs. */
 #define SPARE_MEMORY ((size_t)384 << 20)
+#define TOO_LITTLE_MEMORY                                                                          \
+    "unseen the kernels of some launches, since too little memory was free on the GPU"
 
 /* One thread at a time holds this, from the start of a traced call to its end. */
 static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
@@ -86,7 +88,7 @@ static bool make_shadow(void)
         break;
     }
     home.shadow = NULL;
-    audit_once("unseen the kernels of some launches, since too little memory was free on the GPU");
+    audit_once(TOO_LITTLE_MEMORY);
     return false;
 }
 
@@ -173,8 +175,25 @@ static bool shadow_is_ready(bool alone)
     return false;
 }
 
+/* With no memory for a first shadow, there may be none for the stacks of patched kernels. */
+void check_room_for_patch(void)
+{
+    static bool checked;
+    if (checked || !call.context || !audit_recording())
+        return;
+    checked = true;
+    swap_capture_mode();
+    const bool has_room = free_memory() >= SPARE_MEMORY;
+    swap_capture_mode();
+    if (has_room)
+        return;
+    audit_once(TOO_LITTLE_MEMORY);
+    abandon_patch();
+}
+
 bool begin_launch(struct launch_plan plan)
 {
+    check_room_for_patch();
     const int64_t least_us = LEAST_DELAY_US * (int64_t)plan.kernels;
     const int64_t last_us = (int64_t)audit_table_get(&durations, plan.subject);
     bool patched = false;
@@ -184,16 +203,10 @@ bool begin_launch(struct launch_plan plan)
         patched = want_patch();
     else
         spare_patch(last_us > least_us ? last_us : least_us);
-    if (!plan.trace || !patched)
+    if (!plan.trace || !patched || !shadow_is_ready(plan.is_graph))
         return false;
-    if (shadow_is_ready(plan.is_graph)) {
-        traced_subject = plan.subject;
-        return true;
-    }
-    /* With no memory for the first shadow, there may be none for a patched kernel's stack. */
-    if (!context && audit_recording() && free_memory() < SPARE_MEMORY)
-        abandon_patch();
-    return false;
+    traced_subject = plan.subject;
+    return true;
 }
 
 static void note_early_code(const Sanitizer_LaunchData *launch, uint32_t number,

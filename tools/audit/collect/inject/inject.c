@@ -40,6 +40,7 @@ static void before_unknown_call(void)
 /* A graph must be made with the patch on. */
 static void before_graph_change(void)
 {
+    check_room_for_patch();
     require_patch();
 }
 
