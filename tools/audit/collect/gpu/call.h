@@ -4,11 +4,8 @@
 
 #include "audit/collect/containers.h"
 #include "audit/collect/recorder.h"
+#include "call_parameters.h"
 #include "libraries.h"
-
-/* From 13.4 on, the Sanitizer API's header names this type, which an older cuda.h lacks. */
-typedef struct CUstreamCigCaptureParams_st CUstreamCigCaptureParams;
-#include <generated_cuda_meta.h>
 
 #define KEY(handle) ((uint64_t)(uintptr_t)(handle))
 

@@ -105,17 +105,6 @@ void after_captured_work(void)
         set_source(state.latest[0], call.location, audit_kept_range());
 }
 
-/* The newest releases of the Sanitizer API still report this call, but do not declare its struct.
- */
-struct add_node_v2_parameters {
-    CUgraphNode *phGraphNode;
-    CUgraph hGraph;
-    const CUgraphNode *dependencies;
-    const CUgraphEdgeData *dependencyData;
-    size_t numDependencies;
-    CUgraphNodeParams *nodeParams;
-};
-
 /* Every such call takes the new node's address first, and then the graph. */
 void after_add_node(void)
 {

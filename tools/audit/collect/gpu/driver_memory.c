@@ -298,7 +298,7 @@ void after_unread_batch(void)
 #if CUDA_VERSION >= 13000
 void after_batch(void)
 {
-    const cuMemcpyBatchAsync_v2_params *batch = call.parameters;
+    const struct batch_v2_parameters *batch = call.parameters;
     for (size_t i = 0; i < batch->numAttrs; i++) {
         if (batch->attrs[i].srcAccessOrder != CU_MEMCPY_SRC_ACCESS_ORDER_STREAM) {
             after_unread_batch();

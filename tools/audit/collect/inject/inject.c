@@ -90,7 +90,7 @@ audited[] = {
     {ON(cuMemsetD2D16Async, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemsetD2D32Async, ), LOCATED, NULL, after_copy, false},
 #if CUDA_VERSION >= 13000
-    {"cuMemcpyBatchAsync_v2*", offsetof(cuMemcpyBatchAsync_v2_params, hStream), LOCATED, NULL, after_batch, false},
+    {"cuMemcpyBatchAsync_v2*", offsetof(struct batch_v2_parameters, hStream), LOCATED, NULL, after_batch, false},
 #endif
     {"cuMemcpyBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
     {"cuMemcpy3DBatchAsync", NO_STREAM, NO_LOCATION, NULL, after_unread_batch, false},
