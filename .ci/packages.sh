@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 cd "$work"
 cp "$checkout/tests/wrongrows/fixtures/fork.cu" .
 unset NVCC SANITIZER_HOME
-export CUDA_HOME=$work/no-toolkit
+export CUDA_HOME=$work/no-toolkit XDG_CACHE_HOME=$work/cache
 
 # expect STATUS TEXT COMMAND...
 expect() {
@@ -38,7 +38,16 @@ expect 0 'source lines  *ok' "$wrongrows" doctor
 expect 1 'fork.cu:[0-9]' "$wrongrows" audit fork.cu
 expect 0 '0 of 2 replays wrong' "$wrongrows" model fork.cu -DFIXED -- 2
 expect 0 'repro.cu' "$wrongrows" bundle frozen-scalar -o bundle
-expect 2 'needs a C++ compiler' env PATH=/nowhere "$wrongrows" model fork.cu
+expect 0 'my_frozen-scalar.cu' "$wrongrows" learn frozen-scalar
+expect 1 'wrong' "$wrongrows" try frozen-scalar my_frozen-scalar.cu
+cp "$checkout/fixed/frozen-scalar/step.cu" my_frozen-scalar.cu
+expect 0 'attempt passed' "$wrongrows" try frozen-scalar my_frozen-scalar.cu
+for command in 'model fork.cu' 'try frozen-scalar fork.cu' 'learn' 'bundle frozen-scalar -o other'; do
+    read -ra words <<<"$command"
+    expect 2 'needs a C++ compiler' env CXX=absent++ "$wrongrows" "${words[@]}"
+done
+expect 0 doctor cat venv/share/man/man1/wrongrows.1
+expect 0 wrongrows cat venv/share/bash-completion/completions/wrongrows
 
 # Python ignores SIGPIPE, and the user's program must not inherit that.
 expect 2 'Broken pipe' "$wrongrows" audit sh -c 'kill -PIPE $$'
@@ -52,6 +61,10 @@ venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api-cu12
 expect 0 'was not found' "$wrongrows" doctor
 sh -c "$(grep 'pip install' said) -q"
 works "$wrongrows"
+
+# No command has written into the package.
+venv/bin/pip uninstall -q -y wrongrows
+expect 2 'No such file' ls venv/lib/python*/site-packages/wrongrows
 
 PIPX_HOME=$work/pipx PIPX_BIN_DIR=$work/pipx/bin PIPX_MAN_DIR=$work/pipx/man pipx install -q "$wheel"
 works "$work/pipx/bin/wrongrows"
