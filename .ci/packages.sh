@@ -59,7 +59,7 @@ venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api
 expect 0 'collector  *ok  *for CUDA 12' "$wrongrows" doctor
 venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api-cu12
 expect 0 'was not found' "$wrongrows" doctor
-sh -c "$(grep 'pip install' said) -q"
+sh -c "$(grep 'pip install' said) -q --no-warn-conflicts"
 works "$wrongrows"
 
 # No command has written into the package.
