@@ -28,6 +28,7 @@ works() {
     local alone=(env PATH=/nowhere "$1")
     expect 0 'collector  *ok  *for CUDA 13' "${alone[@]}" doctor
     expect 0 '1 verified' "${alone[@]}" run frozen-scalar
+    expect 0 "bin/wrongrows' learn" "${alone[@]}" run frozen-scalar
 }
 
 python3 -m venv venv

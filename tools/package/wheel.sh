@@ -16,9 +16,9 @@ work=$1
 output=$2
 machine=$(uname -m)
 platform=${machine#x86_} # as conda-forge names it
-conda=${CONDA:-micromamba}
+conda=${MAMBA_EXE:-${CONDA_EXE:-micromamba}}
 command -v "$conda" >/dev/null || {
-    echo "make wheel: it gets its compilers with $conda, which was not found; CONDA= names another" >&2
+    echo "make wheel: it gets its compilers with $conda, which was not found; MAMBA_EXE= names it" >&2
     exit 2
 }
 mkdir -p "$work" "$output"

@@ -26,8 +26,10 @@ def main() -> None:
     # Python ignores these signals, and the command and the user's program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+    # The command suggests further commands under this name, and those must come through here too.
+    name = command if __name__ == "__main__" else sys.argv[0]
     try:
-        os.execv(command, [command, *sys.argv[1:]])
+        os.execv(command, [name, *sys.argv[1:]])
     except OSError as error:
         print(f"wrongrows: cannot start {command}: {error.strerror}", file=sys.stderr)
         sys.exit(2)
