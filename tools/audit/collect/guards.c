@@ -45,6 +45,7 @@ enum {
 
 #define PART_OF_A_PAGE "where a copy writes only a part of a page"
 #define LATER_COPIES "for most copies after the first 64 from one line"
+#define UNPROTECTED "for copies whose pages could not be protected"
 
 /* LEFT_ALONE is for a flag that was still untouched when its guard was lifted. */
 enum verdict { UNTOUCHED, READ, WRITTEN, READ_OR_POLLED, POLLED, LEFT_ALONE };
@@ -574,7 +575,8 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
         if (is_target && !is_flag)
             guard->earlier = audit_take_earlier_bytes(guard->address, guard->size);
     } else if (is_target) {
-        unguarded = (struct unguarded){op, stream, LATER_COPIES};
+        const bool is_late = audit_table_get(&copies, task->location) > FIRST_COPIES;
+        unguarded = (struct unguarded){op, stream, is_late ? LATER_COPIES : UNPROTECTED};
     }
     release();
 }
