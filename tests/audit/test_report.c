@@ -146,7 +146,8 @@ static void names_stay_text(void **state)
     assert_status(ran, 0);
     assert_string_equal(ran.err, "");
     assert_contains(ran.out, "a&quot;]; b \\N &amp;lt;?[2J \xc3\xa9 ????\\<");
-    assert_int_equal(occurrences(ran.out, "class=\"node\""), 5);
+    assert_contains(ran.out, "> .py:1<");
+    assert_int_equal(occurrences(ran.out, "class=\"edge\""), 6);
 }
 
 static void a_large_graph_has_a_small_picture(void **state)
@@ -155,12 +156,15 @@ static void a_large_graph_has_a_small_picture(void **state)
     const struct report report = report_ignoring(race_between("attend", "a.py:1", 2500), "");
     const char *dot = report_dot(&report);
     /* The two, the fork, the join, and the node ahead of the writer, 2,500 nodes after the fork. */
-    assert_int_equal(occurrences(dot, "graph 1, node "), 5);
-    assert_contains(dot, "n1_2 [label=\"empty\\ngraph 1, node 2500\\n\"]");
-    assert_contains(dot, "n1_3 [label=\"empty\\ngraph 1, node 5003\\n\"]");
-    assert_contains(dot, "n1_2 -> n1_0;");
-    assert_contains(dot, "n1_2 -> n1_4 [style=dotted];");
-    assert_contains(dot, "n1_0 -> n1_1 [label=\" 32 shared bytes\\nno order\"");
+    assert_int_equal(occurrences(dot, "\\nnode "), 5);
+    assert_contains(dot, "p1_0 [label=\"empty\\nnode 2500\\n\"");
+    assert_contains(dot, "p1_1 [label=\"attend\\nnode 2501: reads\\n\"");
+    assert_contains(dot, "p1_3 [label=\"store\\nnode 5002: writes\\n\"");
+    assert_contains(dot, "p1_4 [label=\"empty\\nnode 5003\\n\"");
+    assert_contains(dot, "p1_0 -> p1_1 [style=solid");
+    assert_contains(dot, "p1_0 -> p1_2 [style=dotted");
+    assert_contains(dot, "p1_1 -> p1_3 [style=dashed");
+    assert_contains(dot, "p1_conflict [label=\"32 bytes\"");
     assert_int_equal(occurrences(dot, " -> "), 6);
 
     const struct report clean = report_ignoring(report.recording, "*");

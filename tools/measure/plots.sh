@@ -30,14 +30,13 @@ done
 
 build=$1
 # race BUG CHANGE PATTERN PROGRAM [ARGUMENT...]: the picture from the model's audit, whose report must
-# match the pattern. CHANGE ends the caption. A place loses its folders, which differ between checkouts.
+# match the pattern. CHANGE ends the caption.
 race() {
     bug=$1 change=$2 pattern=$3
     shift 3
     "$build/wrongrows" audit --backend model --draw "$work/$bug.dot" "$@" >"$work/log" 2>&1 || :
     grep -Eq "^wrongrows: $pattern" "$work/log" || { cat "$work/log" >&2; exit 2; }
-    sed 's|\\n[^\\]*/|\\n|' "$work/$bug.dot" >"$work/picture.dot"
-    dot -Tsvg -Glabel="$bug, audited on the CPU model$change" -o "$pictures/race-$bug.svg" "$work/picture.dot"
+    dot -Tsvg -Glabel="$bug, audited on the CPU model$change" -o "$pictures/race-$bug.svg" "$work/$bug.dot"
 }
 
 # as_built BUG [OPTION...]
@@ -47,8 +46,9 @@ as_built() {
     race "$bug" '' 'error: ' "$build/model/repros/$bug" --case 1 --direct 0 --replays 2 "$@"
 }
 as_built in-place-gather --set columns=64
+as_built workspace-regrown --replays 8
 for bug in cache-onload-race early-fork legacy-stream-race pdl-load-before-wait pinned-staging-reuse \
-    shared-scratch side-stream-pool-alias; do
+    shared-scratch side-stream-pool-alias uncaptured-stream; do
     as_built $bug
 done
 
@@ -60,7 +60,7 @@ on_copy() {
 }
 on_copy pdl-restrict-hoist ',\nwith the load written where nvcc moves it' 'error: early-load' \
     's/= bias\[threadIdx.x]/= early/; s/for (.*row < rows/float early = bias[threadIdx.x]; &/'
-on_copy stale-ready-flag ',\nwith a constant for the grid id' 'no errors[. ]' 's/asm volatile.*/id = 0;/'
+on_copy stale-ready-flag ',\nwith a constant for the grid id' 'possible: blocks' 's/asm volatile.*/id = 0;/'
 
 # A driver's fault leaves the audit no finding, so this is the graph that the driver was given.
 export WRONGROWS_MAY_FAULT=1

@@ -80,7 +80,7 @@ const char *report_json(const struct report *report);
 /* `faults` are what went wrong around the audit, such as a command that failed. */
 const char *report_sarif(const struct report *report, struct strings faults);
 
-/* A Graphviz picture of the first findings, or with none of the first graph. */
+/* Timelines, for Graphviz, of the first findings, or with none of the first graph. */
 const char *report_dot(const struct report *report);
 
 /* Counting from 1. */
@@ -140,6 +140,9 @@ struct rank_list ranks_of(const struct finding *finding);
 
 /* Such as "rank 1 of 2", "all 8 ranks" or "process 2, python"; NULL for a lone process. */
 const char *finding_owners(const struct report *report, const struct finding *finding);
+
+/* "stream 3", or "the legacy stream". */
+const char *stream_title(const struct process *process, uint32_t stream);
 
 /* "graph 1, node 2" or "stream 3", and "captured at serve.py:21". Either may be "". */
 const char *participant_position(const struct process *process,

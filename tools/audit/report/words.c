@@ -82,6 +82,11 @@ static const char *stream_name(const struct process *process, uint32_t stream, c
                                                                 : text_of("stream %u", stream);
 }
 
+const char *stream_title(const struct process *process, uint32_t stream)
+{
+    return stream_name(process, stream, "the legacy stream");
+}
+
 const char *participant_position(const struct process *process,
                                  const struct participant *participant)
 {
