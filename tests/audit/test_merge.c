@@ -44,6 +44,23 @@ static void a_write_behind_the_wait_needs_a_wait_of_its_own(void **state)
     assert_int_equal(report_on(lines, "").errors, 2);
 }
 
+/* Stream 1 writes both again, without waiting for the reads. */
+static void lines_that_race_both_ways_are_one_finding_with_two_waits(void **state)
+{
+    (void)state;
+    const struct report report =
+        report_on(USE("1", "1", "5", "write", "1000") USE("2", "1", "6", "write", "1100")
+                      USE("3", "2", "7", "read", "1100") USE("4", "2", "8", "read", "1000")
+                          USE("5", "1", "5", "write", "1000") USE("6", "1", "6", "write", "1100"),
+                  "");
+    assert_true(report.findings.count == 2 && report.errors == 1);
+    const struct waits waits = waits_to_show(&report.findings.items[0]);
+    assert_int_equal(waits.count, 2);
+    assert_string_equal(waits.items[0].before, "three.py:3");
+    assert_string_equal(waits.items[1].before, "one.py:1");
+    assert_true(waits.items[1].stream == 1 && waits.items[1].awaited_stream == 2);
+}
+
 static void a_rule_ignores_only_the_findings_that_it_matches(void **state)
 {
     (void)state;
@@ -230,6 +247,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(one_wait_is_one_finding),
         cmocka_unit_test(a_write_behind_the_wait_needs_a_wait_of_its_own),
+        cmocka_unit_test(lines_that_race_both_ways_are_one_finding_with_two_waits),
         cmocka_unit_test(a_rule_ignores_only_the_findings_that_it_matches),
         cmocka_unit_test(a_fix_that_is_no_wait_hides_no_other_race),
         cmocka_unit_test(a_warm_up_and_its_graph_lack_the_same_line),

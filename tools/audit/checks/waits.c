@@ -218,6 +218,20 @@ struct waits waits_for(const struct finding *finding)
     return waits;
 }
 
+bool complete_waits(struct waits *waits, const struct finding *finding, int64_t *budget)
+{
+    const struct waits none = {0};
+    if (!cure_race(*waits, none, &finding->races.items[0], budget))
+        return false;
+    struct waits more = *waits;
+    for (size_t i = 1; i < finding->races.count && more.count<MOST_WAITS && * budget> 0; i++)
+        add_wait(&more, finding->races.items[i], budget);
+    if (!waits_cure(more, none, finding, budget))
+        return false;
+    *waits = more;
+    return true;
+}
+
 bool adopt_waits(struct waits *waits, struct waits others, int64_t *budget)
 {
     for (size_t i = 0; i < others.count; i++) {

@@ -47,4 +47,7 @@ bool waits_cure(struct waits waits, struct waits further, const struct finding *
  */
 bool adopt_waits(struct waits *waits, struct waits others, int64_t *budget);
 
+/* If the waits cure the finding's first race, this adds any that its others need, and says true. */
+bool complete_waits(struct waits *waits, const struct finding *finding, int64_t *budget);
+
 #endif

@@ -5,6 +5,10 @@
  * It can take two waits to cure a race. Say that stream 2 does not wait for stream 1, and stream 3
  * does not wait for stream 2. Those are two findings. A race between streams 1 and 3 is no third,
  * since it goes away when both are fixed. It is merged into the finding that is about stream 1.
+ *
+ * Two lines can also race again later, the other way round, as when a buffer is cleared at the
+ * start and again after a warm-up. If the first race has a known cause, a finding of its own would
+ * only repeat that cause. So it is merged, and the cause gets the further wait.
  */
 #include "report.h"
 
@@ -83,7 +87,52 @@ static bool merge_race(struct reported *reported, struct causes causes, int64_t 
         for (size_t j = 0; j < causes.count; j++)
             if (i != j && try_merging(reported, causes.items[i], causes.items[j], budget))
                 return true;
+    for (size_t i = 0; i < causes.count; i++) {
+        struct reported *cause = causes.items[i];
+        if (cause->finding.level == reported->finding.level && !cause->advice.is_no_wait &&
+            complete_waits(&cause->waits, &reported->finding, budget)) {
+            merge(reported, cause);
+            return true;
+        }
+    }
     return false;
+}
+
+/* The waits that a finding would have to do with, if `cause` had only `fewer`. */
+static struct waits waits_of(const struct reported *reported, const struct reported *cause,
+                             struct waits fewer)
+{
+    return reported == cause ? fewer : reported ? reported->waits : (struct waits){0};
+}
+
+static bool would_do(const struct report *report, const struct reported *cause, struct waits fewer,
+                     int64_t *budget)
+{
+    for (size_t i = 0; i < report->findings.count; i++, --*budget) {
+        const struct reported *each = &report->findings.items[i];
+        const struct reported *first = each->cause ? each->cause : each;
+        const struct reported *second =
+            each->also_needs ? &report->findings.items[each->also_needs - 1] : NULL;
+        if ((first == cause || second == cause) &&
+            !waits_cure(waits_of(first, cause, fewer), waits_of(second, cause, fewer),
+                        &each->finding, budget))
+            return false;
+    }
+    return true;
+}
+
+/* A wait that was added later may do the work of an earlier one. The first always stays. */
+static void drop_needless_waits(const struct report *report, struct reported *cause,
+                                int64_t *budget)
+{
+    for (size_t i = cause->waits.count; i-- > 1 && *budget > 0;) {
+        struct waits fewer = {0};
+        for (size_t j = 0; j < cause->waits.count; j++)
+            if (j != i)
+                APPEND(fewer, cause->waits.items[j]);
+        if (would_do(report, cause, fewer, budget))
+            cause->waits = fewer;
+    }
 }
 
 static void merge_races(struct report *report)
@@ -100,6 +149,8 @@ static void merge_races(struct report *report)
     for (size_t i = 0; i < races.count; i++)
         if (!merge_race(races.items[i], causes, &budget))
             APPEND(causes, races.items[i]);
+    for (size_t i = 0; i < causes.count; i++)
+        drop_needless_waits(report, causes.items[i], &budget);
 }
 
 /* However many operations use a released tensor, the one mistake is its release. */

@@ -162,7 +162,7 @@ struct surroundings {
 struct surroundings surroundings_of(const struct process *process,
                                     const struct participant *participant);
 
-/* One for each source location, in the finding's process. None if a wait is not the fix. */
+/* One for each line to add, in the finding's process. None if a wait is not the fix. */
 struct waits waits_to_show(const struct reported *reported);
 
 /* "before serve.py:21, stream 2 must wait for stream 3". */

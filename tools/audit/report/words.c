@@ -195,9 +195,19 @@ bool release_matters(const struct finding *finding, size_t index)
 
 const char *merged_text(const struct reported *reported)
 {
-    return text_of("the same %s cures %s", waits_to_show(reported).count ? "wait" : "fix",
+    const size_t waits = waits_to_show(reported).count;
+    return text_of("the same %s %s",
+                   waits > 1 ? "waits cure"
+                   : waits   ? "wait cures"
+                             : "fix cures",
                    counted((long)reported->merged.count,
                            reported->finding.kind == FINDING_DEAD ? "more use" : "more race"));
+}
+
+/* One line may run with several waiting streams, or in a capture. It is still one line to add. */
+static const char *wait_key(const struct wait *wait)
+{
+    return text_of("%s\n%s", wait->before, wait->awaited);
 }
 
 struct waits waits_to_show(const struct reported *reported)
@@ -207,7 +217,7 @@ struct waits waits_to_show(const struct reported *reported)
     for (size_t i = 0; !reported->advice.is_no_wait && i < reported->waits.count; i++) {
         const struct wait *wait = &reported->waits.items[i];
         if (wait->process == reported->finding.process &&
-            add_once(&locations, wait->before) == shown.count)
+            add_once(&locations, wait_key(wait)) == shown.count)
             APPEND(shown, *wait);
     }
     return shown;
