@@ -28,7 +28,7 @@ enum {
     FREE_MIB = 256,
     NEW_MEETINGS = 3, /* of two kinds of work */
     FOLLOW_UPS = 8,   /* launches to trace after a skipped one has met new work */
-    LARGE_KERNEL_MIB = 8,
+    LARGE_KERNEL_MIB = 16,
     HEAVY_KERNEL_MIB = 32,
     FREE_KERNELS = 200000, /* once so many are traced, every graph counts as heavy */
     HEAVY_GRAPH_MIB = 4096,

@@ -175,7 +175,7 @@ static void wait_for_other_switch(void)
 /* Returns false, with nothing changed, if work was still pending at the limit. */
 static bool switch_patch(bool on, int64_t limit_ms)
 {
-    const int64_t deadline_us = microseconds() + limit_ms * 1000;
+    const int64_t start_us = microseconds(), deadline_us = start_us + limit_ms * 1000;
     switching = true;
     while (holders && microseconds() < deadline_us)
         let_other_threads_run();
@@ -196,6 +196,8 @@ static bool switch_patch(bool on, int64_t limit_ms)
         has_patched_modules = on;
         listen_to_nodes(on || !all_switched);
     }
+    if (on && tolerated_us < INT64_MAX / 8) /* so a program that keeps needing it soon keeps it */
+        tolerated_us += (microseconds() - start_us) / 2;
     lost_us = 0;
     switching = false;
     return idle;
