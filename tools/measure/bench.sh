@@ -1,37 +1,11 @@
 #!/bin/sh
-# Usage: bench.sh BUILD [--test|--audit]
+# Usage: bench.sh BUILD [--test | --audit [GROUP...]]
 # Prints a Markdown table of the kit's speed, each figure beside its floor: on the GPU if there is
 # one, and otherwise on the CPU model. --test also times `make test`, and --audit only the audit.
 # docs/speed.md has the method.
 set -eu
-build=$(cd "$1" && pwd)
-wrongrows=$build/wrongrows
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-unset MAKEFLAGS MFLAGS MAKELEVEL ARGS BUILD
-
-# sample NAME COMMAND...: adds one timing to NAME's. median and peak read them back.
-sample() {
-    name=$1
-    shift
-    "$build/tests/timed" "$@" >>"$scratch/$name"
-}
-median() { sort -n "$scratch/$1" | awk '{ s[NR] = $1 } END { print s[int((NR + 1) / 2)] }'; }
-peak() { sort -n -k 2 "$scratch/$1" | awk 'END { print $2 / 1024 }'; }
-
-# row WHAT FORMAT FIGURE FLOOR TARGET: FIGURE and FLOOR are awk expressions, and FLOOR may be empty.
-row() {
-    awk -v what="$1" -v format="$2" -v target="$5" "BEGIN {
-        figure = $3; floor = ${4:-0}
-        printf \"| %s | %s | %s | %s | %s |\\n\", what, sprintf(format, figure),
-            floor ? sprintf(format, floor) : \"\", floor ? sprintf(\"%.2f\", figure / floor) : \"\", target }"
-}
-
-heading() {
-    "$wrongrows" run frozen-scalar --backend "$1" | grep ', commit ' | sed 's/^- //'
-    echo "Host: $(getconf _NPROCESSORS_ONLN) cores,$(sed -n 's/^model name.*://p' /proc/cpuinfo | sed 1q)."
-    printf '\n| What | Measured | Floor | Ratio | Target |\n|---|---|---|---|---|\n'
-}
+# shellcheck source=tools/measure/timing.sh
+. "$(dirname "$0")/timing.sh"
 
 from_clean() {
     rm -rf "$scratch/tree"
@@ -64,55 +38,8 @@ on_gpu() {
     from_clean run 'under 60 s'
 }
 
-# printed NAME COMMAND...: keeps the numbers that it prints. field NAME N reads one back.
-printed() {
-    name=$1
-    shift
-    "$@" >"$scratch/printed" 2>"$scratch/log" || { cat "$scratch/log" >&2; exit 2; }
-    grep '^[0-9]' "$scratch/printed" | sed q >"$scratch/$name"
-}
-field() { cut -d ' ' -f "$2" "$scratch/$1"; }
-
-audit_of_pytorch() {
-    decode=$(dirname "$0")/decode.py
-    printed plain python3 "$decode" 300
-    printed audited "$wrongrows" audit -- python3 "$decode" 300
-    printed reordered "$wrongrows" reorder --order 1 -- python3 "$decode" 300
-    printed memcheck compute-sanitizer python3 "$decode" 0
-    row 'an audited replay, beside memcheck' '%.0f ms' "$(field audited 1)" "$(field memcheck 1)" 'ratio at most 1'
-    row 'a replay that the audit skips' '%.2f ms' "$(field audited 2)" "$(field plain 2)" 'ratio at most 5'
-    row 'a reordered replay' '%.2f ms' "$(field reordered 2)" "$(field plain 2)" 'ratio at most 1.5'
-}
-
-# large WHAT NODES MIB: the memory that an audit of that graph adds, on the GPU and on the host.
-large() {
-    printed plain "$build/tests/large" "$2" "$3"
-    printed "audited-$2" "$wrongrows" audit -- "$build/tests/large" "$2" "$3"
-    sample "whole-$2" "$wrongrows" audit -- "$build/tests/large" "$2" "$3" 2>/dev/null
-    row "$1: more on the GPU" '%.0f MiB' "$(field "audited-$2" 2) - $(field plain 2)" '' 'at most 2048 MiB'
-    row "$1: more on the host" '%.0f MiB' "$(peak "whole-$2") - $(field plain 3)" '' 'at most 2048 MiB'
-}
-
-audit_at_scale() {
-    large 'auditing 16 GB of weights' 4 15259
-    row 'a replay of that' '%.0f ms' "1000 * $(field audited-4 1)" "1000 * $(field plain 1)" ''
-    large 'auditing 5,000 nodes' 5000 100
-    printed audited-500 "$wrongrows" audit -- "$build/tests/large" 500 10
-    sample whole-500 "$wrongrows" audit -- "$build/tests/large" 500 10 2>/dev/null
-    row 'ten times the nodes, a replay' '%.1f ms' "1000 * $(field audited-5000 1)" \
-        "1000 * $(field audited-500 1)" 'ratio at most 12'
-    row 'ten times the nodes, the whole audit' '%.2f s' "$(median whole-5000)" "$(median whole-500)" 'ratio at most 12'
-}
-
 of_audit() {
-    [ -e "$build/audit/libwrongrows-audit.so" ] || { echo 'The audit is not built.' >&2; return; }
-    heading gpu
-    audit_at_scale
-    if python3 -c 'import torch' 2>/dev/null && command -v compute-sanitizer >/dev/null; then
-        audit_of_pytorch
-    else
-        echo "The audit's other rows need PyTorch and compute-sanitizer." >&2
-    fi
+    sh "$(dirname "$0")/bench-audit.sh" "$build" "$@"
 }
 
 # Each file is a copy of one run of every bug.
@@ -151,7 +78,8 @@ on_model() {
 if "$build/tests/floor" 2>/dev/null; then where=gpu; else where=model; fi
 if [ "${2:-}" = --audit ]; then
     [ $where = gpu ] || { echo "The audit's speed is measured on a GPU." >&2; exit 2; }
-    of_audit
+    shift 2
+    of_audit "$@"
     exit
 fi
 if [ $where = gpu ]; then on_gpu; else on_model; fi

@@ -1,6 +1,10 @@
-"""Trains ResNet-50 for 10 steps, on batches of 64 in BF16, with the whole step in one graph."""
+"""Trains ResNet-50 for 10 steps, on batches of 64 in BF16, with the whole step in one graph.
+
+Prints the milliseconds of its first replay, and of its last.
+"""
 
 import argparse
+import time
 
 import torch
 from planted import plant_race
@@ -38,11 +42,15 @@ def main() -> None:
         loss = step()
     torch.cuda.synchronize()
 
+    milliseconds = []
     for _ in range(STEPS):
         images.copy_(torch.randn(images.shape))
         labels.copy_(torch.randint(CLASSES, labels.shape))
+        start = time.perf_counter()
         graph.replay()
-        print(loss.item())
+        loss.item()
+        milliseconds.append((time.perf_counter() - start) * 1e3)
+    print(milliseconds[0], milliseconds[-1])
 
 
 if __name__ == "__main__":
