@@ -146,6 +146,17 @@ static void quoted_source_stays_text_and_is_dropped_once_it_changes(void **state
     assert_contains(ran.out, "f(&quot;\\N&quot;, &amp;amp;) &lt;/text&gt;? \\<");
 }
 
+/* The twin's line 42 reads `keys`, line 46 drops it, and line 47 gets its bytes. */
+static void a_release_during_the_capture_lies_between_the_two_nodes(void **state)
+{
+    (void)state;
+    const struct ran ran =
+        shell("\"$BUILD/wrongrows\" audit --from docs/pictures/race-pytorch.rec"
+              "  --draw \"$SCRATCH/twin.dot\" 2>/dev/null;"
+              "sed -n 's/.*_source.*\"pytorch.py:\\([0-9]*\\).*/\\1/p' \"$SCRATCH/twin.dot\"");
+    assert_string_equal(ran.out, "39\n42\n42\n46\n47\n49\n");
+}
+
 /* Recordings of a PyTorch engine on a GPU, with findings of most kinds. */
 static void real_findings_are_drawn_with_no_warning(void **state)
 {
@@ -173,6 +184,7 @@ int main(void)
         cmocka_unit_test(escaped_work_is_inside_its_capture),
         cmocka_unit_test(a_release_lies_between_the_capture_and_the_replay),
         cmocka_unit_test(quoted_source_stays_text_and_is_dropped_once_it_changes),
+        cmocka_unit_test(a_release_during_the_capture_lies_between_the_two_nodes),
         cmocka_unit_test(real_findings_are_drawn_with_no_warning),
     };
     return cmocka_run_group_tests(tests, scratch_create, scratch_remove);

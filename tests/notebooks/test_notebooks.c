@@ -123,7 +123,7 @@ static void every_picture_is_redrawn(void **state)
     /* The bytes differ between versions, so compare a race's words, and find a plot's GPU. */
     const struct ran ran =
         shell("words() { sed -n 's/^<text[^>]*>//p' \"$1\" | sort; };"
-              "for picture in docs/pictures/*; do drawn=$SCRATCH/drawn/${picture##*/};"
+              "for picture in docs/pictures/*.svg; do drawn=$SCRATCH/drawn/${picture##*/};"
               "  case $picture in"
               "  */race-*) test \"$(words $picture)\" = \"$(words \"$drawn\")\" ;;"
               "  *) grep -q '(SM[0-9]' \"$drawn\" ;;"

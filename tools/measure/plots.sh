@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: plots.sh BUILD
-# Redraws docs/pictures/: the plots from the runs saved in docs/results/, and the races from audits
-# on the CPU model. It runs nothing on a GPU.
+# Redraws docs/pictures/: the plots from the runs saved in docs/results/, and the timelines from audits
+# on the CPU model, or from a saved recording. It runs nothing on a GPU.
 set -eu
 if ! command -v gnuplot >/dev/null || ! command -v dot >/dev/null; then
     echo "The pictures need gnuplot and dot: install the packages gnuplot-nox and graphviz." >&2
@@ -65,3 +65,12 @@ on_copy stale-ready-flag ',\nwith a constant for the grid id' 'possible: blocks'
 # A driver's fault leaves the audit no finding, so this is the graph that the driver was given.
 export WRONGROWS_MAY_FAULT=1
 on_copy disabled-memset-order '' 'no errors.* of 1 graph' ''
+
+# The recording is of `wrongrows audit --record FILE -- python3 repros/side-stream-pool-alias/pytorch.py`,
+# with its paths made relative. The picture quotes that file, so the two must still fit.
+recording=docs/pictures/race-pytorch.rec
+"$build/wrongrows" audit --from $recording --draw "$work/twin.dot" >"$work/log" 2>&1 || :
+grep -qF '\ldel keys' "$work/twin.dot" || { echo "The twin's lines have moved: record $recording again." >&2; exit 2; }
+device=$(sed -n 's/^device 1 //p' $recording) torch=$(sed -n 's/^library torch //p' $recording)
+dot -Tsvg -Glabel="side-stream-pool-alias in PyTorch $torch, audited on $device" \
+    -o "$pictures/race-pytorch.svg" "$work/twin.dot"

@@ -99,15 +99,18 @@ static void find_sources(struct panel *panel, time_t recorded)
     panel->sources = allocate(timeline->moments.count, sizeof *panel->sources);
     size_t widest = 0;
     for (size_t row = 0; row < timeline->moments.count; row++) {
-        const char *location = timeline->moments.items[row].location;
-        const char *where = file_and_line(location), *code = statement_at(location, recorded);
+        const struct moment *moment = &timeline->moments.items[row];
+        const char *where = file_and_line(moment->location),
+                   *code = statement_at(moment->location, recorded);
+        if (moment->kind == MOMENT_REMARK)
+            where = text_of("%s (%s)", where, moment->texts.items[0]);
         panel->sources[row] = text_of("%s\\l", escaped(where, SOURCE_COLUMNS));
         if (*code)
             panel->sources[row] =
                 text_of("%s%s\\l", panel->sources[row], escaped(code, SOURCE_COLUMNS));
         widest = strlen(where) > widest ? strlen(where) : widest;
         widest = strlen(code) > widest ? strlen(code) : widest;
-        if (timeline->moments.items[row].lane == HOST_LANE)
+        if (moment->lane == HOST_LANE && moment->kind != MOMENT_REMARK)
             panel->host_width = BOX_WIDTH;
     }
     widest = widest < SOURCE_COLUMNS ? widest : SOURCE_COLUMNS;
@@ -274,7 +277,8 @@ static long draw_panel(struct panel *panel, const struct report *report, const c
         panel->tops[row + 1] = panel->tops[row] + box_height(&timeline->moments.items[row]) + SPACE;
     draw_background(panel);
     for (size_t row = 0; row < timeline->moments.count; row++)
-        draw_box(panel, row);
+        if (timeline->moments.items[row].kind != MOMENT_REMARK)
+            draw_box(panel, row);
     for (size_t i = 0; i < timeline->arrows.count; i++)
         draw_arrow(panel, timeline->arrows.items[i]);
     if (finding)

@@ -41,9 +41,10 @@ static bool is_complete_before(const struct subgraph *part, uint32_t a, uint32_t
                           (struct operation){part->launch, b});
 }
 
+/* A row that is no node has node 0. */
 static bool precedes(const struct subgraph *part, uint32_t a, uint32_t b)
 {
-    return is_complete_before(part, a, b) || edge_between(part->graph, a, b);
+    return a && b && (is_complete_before(part, a, b) || edge_between(part->graph, a, b));
 }
 
 static void choose_neighbours(struct subgraph *part, uint32_t middle)
@@ -118,6 +119,24 @@ static void add_node(struct subgraph *part, uint32_t node, const struct finding 
     APPEND(part->timeline.moments, moment);
 }
 
+/*
+ * When the later of two racing nodes reuses the earlier one's tensor, the release came between
+ * their captures. The recording does not place it among the other nodes, so it goes right above the
+ * later.
+ */
+static void add_release_before(struct subgraph *part, uint32_t node, const struct finding *finding)
+{
+    if (finding->kind != FINDING_UNORDERED || !finding->tensors[1] ||
+        node != finding->participants[1].operation.node ||
+        finding->tensors[0]->released.operation.op)
+        return;
+    struct moment moment = {.kind = MOMENT_REMARK,
+                            .location =
+                                part->process->texts.items[finding->tensors[0]->released.location]};
+    APPEND(moment.texts, "frees the bytes for reuse");
+    APPEND(part->timeline.moments, moment);
+}
+
 /* Adds the order between two rows, unless it goes through a third. */
 static void add_arrow(struct subgraph *part, size_t from, size_t to)
 {
@@ -141,6 +160,8 @@ static struct timeline finish(struct subgraph *part, const struct finding *findi
     const bool is_in_order = has_edges_only_forward(graph);
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const uint32_t node = is_in_order ? i + 1 : graph->sorted[i];
+        if (finding)
+            add_release_before(part, node, finding);
         if (part->is_chosen[node])
             add_node(part, node, finding);
     }

@@ -12,6 +12,7 @@ enum { HOST_LANE = 0, MAX_TIMELINE_NODES = 24 };
 enum moment_kind {
     MOMENT_WORK,     /* an operation, or a launch */
     MOMENT_CALL,     /* a wait, an event, a release, or an end of a capture */
+    MOMENT_REMARK,   /* has no box: its text follows its source location */
     MOMENT_LEFT_OUT, /* stands for the calls that have no row */
 };
 
