@@ -145,6 +145,16 @@ static struct call_file read_call(const char *folder, size_t index)
     return file;
 }
 
+/* A recording that is nearly full drops lines, and its later operations then have other numbers. */
+static struct launch launch_of_call(const struct process *process, struct saved_call call)
+{
+    const struct submission *found =
+        call.op < process->submissions.count ? process->submissions.items[call.op] : NULL;
+    if (!found || (found->task ? 1 : found->graph->node_count) != call.node_count)
+        cannot_bundle("the call to save comes so late that the recording had no room for it");
+    return launch_at(process, call.op);
+}
+
 /* The side of the first run, as the saving run has it. */
 static struct side same_side(const struct side *first, struct launch launch)
 {
@@ -258,7 +268,8 @@ static struct extraction run_once(const struct subject *subject, enum backend ba
 {
     const char *folder = temporary_folder();
     write_request(folder, request, choice);
-    struct collector collector = collector_to_audit(backend, DEFAULT_TRACE, false);
+    const struct trace_options trace = {.skip = NO_NUMBER, .keep_all = true};
+    struct collector collector = collector_to_audit(backend, trace, false);
     APPEND(collector.environment, text_of(SAVE_FOLDER "=%s", folder));
     const struct recording *recording = record_subject(subject, collector);
     remove_folders(recording);
@@ -269,7 +280,7 @@ static struct extraction run_once(const struct subject *subject, enum backend ba
     struct address_map taken = {0};
     for (size_t i = 0; i < request.call_count; i++) {
         files[i] = read_call(folder, i);
-        const struct launch launch = launch_at(process, files[i].call.op);
+        const struct launch launch = launch_of_call(process, files[i].call);
         if (choice)
             saved.sides[i] = same_side(&choice->sides[i], launch);
         else

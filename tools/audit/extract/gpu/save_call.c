@@ -102,11 +102,6 @@ void read_save_request(void)
     fclose(file);
 }
 
-bool is_extracting(void)
-{
-    return folder != NULL;
-}
-
 /* ---- Which memory to save */
 
 static bool is_wanted(size_t node)

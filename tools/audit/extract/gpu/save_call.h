@@ -10,10 +10,6 @@
 
 void read_save_request(void);
 
-/* Whether this run is one of `bundle`'s. It then needs each call's hooks, and its source location.
- */
-bool is_extracting(void);
-
 /* For the start and the end of a call that is not captured. */
 void save_before(void);
 void save_after(void);
