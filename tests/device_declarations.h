@@ -23,7 +23,14 @@ extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, cudaStre
 #define __noinline__
 void cudaGridDependencySynchronize();
 void cudaTriggerProgrammaticLaunchCompletion();
+int __ffs(int);
 int __ffsll(long long);
+int __popc(unsigned);
+unsigned __activemask();
+unsigned __ballot_sync(unsigned, int);
+unsigned __match_any_sync(unsigned, unsigned);
+template <class T> T __shfl_sync(unsigned, T, int);
+template <class T> T __shfl_up_sync(unsigned, T, unsigned);
 void __nanosleep(unsigned);
 void __threadfence();
 void __threadfence_block();

@@ -237,7 +237,9 @@ $(BUILD)/tests/audit/collect/test_line_table: $(call objects,host,$(patsubst %,t
 $(BUILD)/tests/audit/collect/test_tensor_map: $(call objects,host,tools/audit/collect/gpu/tensor_map.c)
 
 # The scenes run on the CPU model too.
-TEST_PROGRAMS += $(BUILD)/tests/model-scenes
+TEST_PROGRAMS += $(BUILD)/tests/model-scenes $(BUILD)/tests/model-long-run
+$(BUILD)/tests/model-long-run: $(OBJ)/model/tests/audit/collect/long-run/long_run.o $(model_runtime)
+	$(call link_test,$(model_libs))
 $(BUILD)/tests/model-scenes: $(call objects,model,$(wildcard tests/audit/collect/scenes/*.cu)) $(model_runtime)
 	$(call link_test,$(model_libs))
 

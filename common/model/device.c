@@ -1,6 +1,9 @@
 /* The one device: its properties, versions and limits, and the calls that affect all of it. */
 #include "internal.h"
 
+#include "cuda_profiler_api.h"
+#include "observe.h"
+
 static cudaError_t answer(int *to, int value)
 {
     if (!to)
@@ -32,6 +35,12 @@ cudaError_t cudaRuntimeGetVersion(int *version)
 cudaError_t cudaSetDevice(int device)
 {
     return model_result(device == 0 ? cudaSuccess : cudaErrorInvalidDevice);
+}
+
+cudaError_t cudaProfilerStart(void)
+{
+    MODEL_TELL(profiler_starts, ());
+    return model_result(cudaSuccess);
 }
 
 /* The flags choose how the host waits, which changes no order. */

@@ -47,6 +47,8 @@ struct model_observer {
     void (*starts)(const struct work *work);
     void (*ends)(const struct work *work);
 
+    void (*profiler_starts)(void);
+
     /* A call is about to return to the program. */
     void (*returning)(void);
 };

@@ -49,16 +49,28 @@ static void a_large_kernel_is_compared_once_it_works_in_place(void **state)
 static void a_program_that_fills_the_gpu_still_runs(void **state)
 {
     (void)state;
-    assert_contains(audit("memory-first").err, "too little memory was free");
-    const struct ran ran = audit("memory-later");
+    assert_contains(audit("memory-first 10").err, "too little memory was free");
+    const struct ran ran = audit("memory-later 10");
     assert_status(ran, 0);
     assert_contains(ran.err, "too little memory was free");
     assert_int_equal(reported_number("launches_seen"), 3);
 }
 
+static void the_cpu_model_traces_afresh_too(void **state)
+{
+    (void)state;
+    const char *command =
+        "\"$BUILD\"/wrongrows audit " SAVE_REPORT "-- \"$BUILD\"/tests/model-long-run";
+    assert_status(shell("%s shift 10", command), 0);
+    assert_status(shell("%s shift-aimed 10", command), 1);
+    assert_reported("error blocks", "advance at ", "");
+    assert_int_equal(reported_number("launches_seen"), 6);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_cpu_model_traces_afresh_too),
         GPU_TEST(SHARED_GPU, a_race_is_found_after_any_number_of_steady_steps, NULL, NULL),
         GPU_TEST(SHARED_GPU, starting_the_profiler_shows_a_race_that_only_late_data_causes, NULL,
                  NULL),

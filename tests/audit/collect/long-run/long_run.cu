@@ -1,6 +1,6 @@
 /*
- * Usage: long-run SCENE. It replays a correct graph until the audit has taken its patch off, and
- * has begun to drop lines. Then the scene plays, and the graph goes on.
+ * Usage: long-run SCENE [STEPS]. It replays a correct graph until the audit has taken its patch
+ * off, and has begun to drop lines. Then the scene plays, and the graph goes on.
  */
 #include <cuda_runtime.h>
 #include <stdio.h>
@@ -93,7 +93,7 @@ int main(int argc, char **argv)
     if (!strcmp(scene, "memory-first"))
         take_memory(0);
     cudaGraphExec_t graph = capture(false);
-    replay(graph, strstr(scene, "memory") ? 10 : +STEPS);
+    replay(graph, argc > 2 ? (int)strtol(argv[2], NULL, 10) : +STEPS);
 
     if (!strcmp(scene, "new-graph"))
         replay(capture(true), 1);

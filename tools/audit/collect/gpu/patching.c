@@ -95,7 +95,7 @@ void add_module(const Sanitizer_ResourceModuleData *module)
 {
     context = context ? context : module->context;
     const bool is_switched = module->context == context;
-    if (is_switched && !AUDIT_ROOM(modules, module_count))
+    if (is_switched && !audit_room((void **)&modules, module_count, sizeof(CUmodule)))
         return;
     if (is_switched)
         modules[module_count++] = module->module;

@@ -233,6 +233,7 @@ __attribute__((constructor(101))) static void start(void)
                                                    .complete = complete,
                                                    .starts = starts,
                                                    .ends = ends,
+                                                   .profiler_starts = audit_trace_afresh,
                                                    .returning = returning};
     static const struct model_observer reorderer = {.instantiated = collector_instantiated,
                                                     .issue = hold_before_work,
