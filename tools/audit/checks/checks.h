@@ -61,6 +61,8 @@ struct audit {
     LIST_OF(struct signal) signals; /* in the order of their later operations */
     struct skipped_senders skipped_senders, open_senders; /* the second may yet prove to be */
 
+    uint64_t stale_flags_cost;
+
     /* steering.c's */
     struct address_map changes;
     bool changes_listed;

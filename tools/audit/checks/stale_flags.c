@@ -8,7 +8,7 @@
  */
 #include "checks.h"
 
-enum { MOST_STAMP_BYTES = 64, MOST_BETWEEN = 4096 };
+enum { MOST_STAMP_BYTES = 64, MOST_BETWEEN = 4096, MOST_COST = 10000000 /* for a process */ };
 
 /* The graph's launch before this one, if that is near and had the same tasks; or 0. */
 static uint32_t last_launch_before(struct audit *audit, uint32_t op)
@@ -34,6 +34,9 @@ static bool may_write_to(struct audit *audit, struct operation operation, struct
 static bool may_be_cleared(struct audit *audit, struct operation node, uint32_t last,
                            struct footprint *flags)
 {
+    /* Most often the node before it does so. */
+    if (node.node > 1 && may_write_to(audit, (struct operation){node.op, node.node - 1}, flags))
+        return true;
     for (uint32_t op = last; op <= node.op; op++) {
         const struct graph *graph = audit->process->submissions.items[op]->graph;
         const uint32_t nodes = graph ? graph->node_count : 0;
@@ -66,7 +69,7 @@ static bool may_read_a_stamp(struct audit *audit, struct operation node, struct 
     return found;
 }
 
-bool may_have_stale_flags(struct audit *audit, struct operation node)
+static bool finds_flags_as_left(struct audit *audit, struct operation node)
 {
     const struct observed *kernel = observed_of(audit->process, node);
     const uint32_t last = node.node && !kernel->atomic ? last_launch_before(audit, node.op) : 0;
@@ -77,5 +80,14 @@ bool may_have_stale_flags(struct audit *audit, struct operation node)
     const bool stale =
         !may_read_a_stamp(audit, node, &flags) && !may_be_cleared(audit, node, last, &flags);
     footprint_free(&flags);
+    return stale;
+}
+
+/* Each search passes over two launches, so thousands of them would use up the check's budget. */
+bool may_have_stale_flags(struct audit *audit, struct operation node)
+{
+    const uint64_t before = audit->cost;
+    const bool stale = audit->stale_flags_cost < MOST_COST && finds_flags_as_left(audit, node);
+    audit->stale_flags_cost += audit->cost - before;
     return stale;
 }
