@@ -94,7 +94,7 @@ linters: cmocka
 
 notebooks: model
 	BUILD="$$(cd $(BUILD) && pwd)" sh tests/notebooks/refresh.sh README.md docs/*.md \
-	    notebooks-as-text/*.md notebooks-as-text/mysteries/*.md
+	    docs/internals/*.md notebooks-as-text/*.md notebooks-as-text/mysteries/*.md
 
 # ---- How a test is linked
 

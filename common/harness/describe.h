@@ -1,4 +1,4 @@
-/* What follows from the descriptor alone. docs/architecture.md lists the records of --describe. */
+/* What follows from the descriptor alone. docs/internals/programs.md lists the records. */
 #ifndef WRONGROWS_DESCRIBE_H
 #define WRONGROWS_DESCRIBE_H
 

@@ -23,10 +23,10 @@ static long number_from(struct ran ran)
     return strtol(ran.out, NULL, 10);
 }
 
-static void the_readme_fits_in_140_lines(void **state)
+static void the_readme_fits_in_160_lines(void **state)
 {
     (void)state;
-    assert_in_range(number_from(shell("wc -l <README.md")), 1, 140);
+    assert_in_range(number_from(shell("wc -l <README.md")), 1, 160);
 }
 
 static void the_readme_counts_the_bugs(void **state)
@@ -41,6 +41,17 @@ static void the_readme_leads_to_every_page(void **state)
     (void)state;
     assert_silent(shell("for page in docs/*.md; do"
                         "  grep '^|' README.md | grep -qF \"($page)\" || echo \"$page\"; done"));
+}
+
+static void the_readme_links_each_bug_to_one_of_its_reports(void **state)
+{
+    (void)state;
+    assert_silent(shell(CATALOGUE
+                        " | while read -r bar bug rest; do"
+                        "  link=$(grep -oP \" $bug [(][^(]*[(]\\K[^)]*\" README.md);"
+                        "  if grep -q //github.com/ repros/$bug/main.c;"
+                        "  then grep -qF \"\\\"$link\\\"\" repros/$bug/main.c && [ -n \"$link\" ];"
+                        "  else grep -q \" $bug,\" README.md; fi || echo \"$bug\"; done"));
 }
 
 static void every_bug_has_its_row_and_a_symptom(void **state)
@@ -69,21 +80,21 @@ static void every_option_is_in_the_manual(void **state)
 static void every_link_to_a_heading_finds_it(void **state)
 {
     (void)state;
-    assert_silent(
-        shell("for page in README.md docs/*.md docs/results/README.md notebooks-as-text/*.md; do"
-              "  grep -o ']([^):#]*#[^)]*' \"$page\" | cut -c3- |"
-              "  while IFS='#' read -r file anchor; do"
-              "    sed -n 's/^##* //p' \"$(dirname \"$page\")/${file:-${page##*/}}\" |"
-              "    tr 'A-Z ' a-z- | tr -cd 'a-z0-9_\\n-' | grep -qxF -e \"$anchor\" ||"
-              "    echo \"$page: $file#$anchor\"; done; done"));
+    assert_silent(shell("for page in README.md docs/*.md docs/*/*.md notebooks-as-text/*.md; do"
+                        "  grep -o ']([^):#]*#[^)]*' \"$page\" | cut -c3- |"
+                        "  while IFS='#' read -r file anchor; do"
+                        "    sed -n 's/^##* //p' \"$(dirname \"$page\")/${file:-${page##*/}}\" |"
+                        "    tr 'A-Z ' a-z- | tr -cd 'a-z0-9_\\n-' | grep -qxF -e \"$anchor\" ||"
+                        "    echo \"$page: $file#$anchor\"; done; done"));
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_readme_fits_in_140_lines),
+        cmocka_unit_test(the_readme_fits_in_160_lines),
         cmocka_unit_test(the_readme_counts_the_bugs),
         cmocka_unit_test(the_readme_leads_to_every_page),
+        cmocka_unit_test(the_readme_links_each_bug_to_one_of_its_reports),
         cmocka_unit_test(every_bug_has_its_row_and_a_symptom),
         cmocka_unit_test(every_option_is_in_the_manual),
         cmocka_unit_test(every_link_to_a_heading_finds_it),

@@ -4,7 +4,9 @@
 #include "shell.h"
 
 #define REFRESH "sh tests/notebooks/refresh.sh"
-#define PAGES "README.md docs/*.md notebooks-as-text/*.md notebooks-as-text/mysteries/*.md"
+#define PAGES                                                                                      \
+    "README.md docs/*.md docs/internals/*.md notebooks-as-text/*.md "                              \
+    "notebooks-as-text/mysteries/*.md"
 #define PAGE "\"$SCRATCH/page.md\""
 #define FENCED(marker, text) "<!-- refresh " marker " -->\n```\n" text "```\n"
 

@@ -1,4 +1,4 @@
-/* Turns preprocessed CUDA into C++ for the CPU model. docs/model-kernels.md shows each change. */
+/* Turns preprocessed CUDA into C++ for the CPU model. docs/internals/model.md shows each change. */
 #ifndef WRONGROWS_MODEL_REWRITE_H
 #define WRONGROWS_MODEL_REWRITE_H
 

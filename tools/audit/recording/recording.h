@@ -1,6 +1,6 @@
 /*
  * What the collectors, the analysis and the command agree on: the words of a recording, and the
- * environment in which a collector starts. docs/recording-format.md describes every line.
+ * environment in which a collector starts. docs/internals/recording-format.md describes every line.
  */
 #ifndef WRONGROWS_AUDIT_RECORDING_H
 #define WRONGROWS_AUDIT_RECORDING_H
