@@ -15,7 +15,7 @@ TESTS := $(basename $(if $(ONLY),$(foreach test,$(ALL_TESTS),$(if $(findstring $
 # `make check` leaves out the tests that compile something, or that start a CUDA program.
 NEED_A_BUILD := $(addprefix tests/,make/test_build make/test_install make/test_try notebooks/% programs/% \
     model/test_kernel_compiler model/test_kernel_programs audit/test_against \
-    $(addprefix audit/collect/test_,hand_overs holds host_side long_run machine_code model mocked_gpu ordering scenes source_lines \
+    $(addprefix audit/collect/test_,hand_overs holds host_side long_run machine_code model mocked_gpu ordering patching scenes source_lines \
         labels line_table native_frames python_frames torch_allocator) \
     $(addprefix audit/extract/test_,on_gpu refusals replayer) \
     wrongrows/bundle/% $(addprefix wrongrows/test_,audit audit_results doctor learn model ranks reorder survey watch))
@@ -260,7 +260,7 @@ $(BUILD)/tests/machine-code/linked/sm_90.cubin: $(BUILD)/tests/machine-code/sepa
 
 # The collector with no run path, and mocks of all that is round it. One mock is of another release.
 MOCKED := $(BUILD)/tests/mocked
-GPU_HELPERS += $(addprefix $(MOCKED)/,program libwrongrows-audit.so driver/libcuda.so.1 \
+GPU_HELPERS += $(addprefix $(MOCKED)/,program switches libwrongrows-audit.so driver/libcuda.so.1 \
     fitting/libsanitizer-public.so other/libsanitizer-public.so)
 MOCKS := tests/audit/collect/mock
 MOCK_INPUTS := $(MOCKS)/mock.h tools/audit/collect/gpu/libraries.h $(OBJ)/sanitizer.flags
@@ -272,7 +272,7 @@ $(MOCKED)/driver/libcuda.so.1: $(MOCKS)/libcuda.c $(MOCKS)/defaults.c $(MOCK_INP
 	$(mock_cc) -shared -fPIC
 $(MOCKED)/%/libsanitizer-public.so: $(MOCKS)/libsanitizer.c $(MOCKS)/defaults.c $(MOCK_INPUTS)
 	$(mock_cc) -shared -fPIC -Wl,-soname,$(@F) -DMORE_CALLBACKS=$(if $(filter other,$*),300,0)
-$(MOCKED)/program: $(MOCKS)/program.c $(MOCK_INPUTS)
+$(MOCKED)/program $(MOCKED)/switches: $(MOCKED)/%: $(MOCKS)/%.c $(MOCK_INPUTS)
 	$(mock_cc) -ldl
 
 $(BUILD)/tests/long-run: tests/audit/collect/long-run/long_run.cu $(OBJ)/gpu.flags

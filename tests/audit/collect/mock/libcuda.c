@@ -1,7 +1,8 @@
-/* A driver that can only describe the graphs of mock.h. */
+/* A driver that can only describe the graphs of mock.h, and say whether it is busy or full. */
 #include "mock.h"
 
 #include <stdio.h>
+#include <string.h>
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
@@ -52,6 +53,63 @@ CUresult cuGraphNodeFindInClone(CUgraphNode *copy, CUgraphNode node, CUgraph clo
 {
     *copy = &clone->nodes[node - node->graph->nodes];
     return CUDA_SUCCESS;
+}
+
+struct mock_gpu mock_gpu = {.free_bytes = (size_t)1 << 30};
+
+CUresult cuMemGetInfo_v2(size_t *available, size_t *total)
+{
+    *available = *total = mock_gpu.free_bytes;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t size)
+{
+    *address = (CUdeviceptr)size << 12;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemFree_v2(CUdeviceptr address)
+{
+    (void)address;
+    printf("free ");
+    return CUDA_SUCCESS;
+}
+
+/* All of its memory holds zeros. */
+CUresult cuMemcpyDtoHAsync_v2(void *to, CUdeviceptr from, size_t size, CUstream stream)
+{
+    (void)from, (void)stream;
+    memset(to, 0, size);
+    return CUDA_SUCCESS;
+}
+
+static _Thread_local bool covers_context; /* the latest event that this thread recorded */
+
+CUresult cuEventRecord(CUevent event, CUstream stream)
+{
+    (void)event, (void)stream;
+    covers_context = false;
+    return CUDA_SUCCESS;
+}
+
+#if CUDA_VERSION < 12050
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event);
+#endif
+
+CUresult cuCtxRecordEvent(CUcontext context, CUevent event)
+{
+    (void)context, (void)event;
+    covers_context = true;
+    if (mock_gpu.on_idle_check)
+        mock_gpu.on_idle_check();
+    return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent event)
+{
+    (void)event;
+    return covers_context && mock_gpu.is_busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
 }
 
 /* These say what `reorder` adds. */

@@ -1,7 +1,7 @@
 /* A Sanitizer API of the build's own release, or of one that has MORE_CALLBACKS. */
 #include "mock.h"
 
-#include <stdbool.h>
+#include <stdio.h>
 
 #ifndef MORE_CALLBACKS
 #define MORE_CALLBACKS 0
@@ -50,6 +50,20 @@ SanitizerResult sanitizerGetStreamHandle(CUcontext ctx, CUstream stream,
 {
     (void)ctx;
     *hStream = (Sanitizer_StreamHandle)stream;
+    return SANITIZER_SUCCESS;
+}
+
+/* A module is the address of its letter. */
+
+SanitizerResult sanitizerPatchModule(CUmodule module)
+{
+    printf("+%c ", *(const char *)module);
+    return SANITIZER_SUCCESS;
+}
+
+SanitizerResult sanitizerUnpatchModule(CUmodule module)
+{
+    printf("-%c ", *(const char *)module);
     return SANITIZER_SUCCESS;
 }
 

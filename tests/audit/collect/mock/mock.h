@@ -3,6 +3,7 @@
 #define WRONGROWS_TESTS_COLLECT_MOCK_H
 
 #include <sanitizer.h>
+#include <stdbool.h>
 
 enum { MOCK_NODES = 4 };
 
@@ -18,6 +19,14 @@ struct CUgraph_st {
     size_t count;
     struct CUgraphNode_st nodes[MOCK_NODES];
 };
+
+/* The driver's state, which the program may set. */
+struct mock_gpu {
+    bool is_busy;
+    size_t free_bytes;
+    void (*on_idle_check)(void);
+};
+extern struct mock_gpu mock_gpu;
 
 /* Calls the subscriber, if it has enabled that domain. */
 void mock_report(Sanitizer_CallbackDomain domain, Sanitizer_CallbackId id, const void *data);

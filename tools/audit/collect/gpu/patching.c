@@ -17,6 +17,7 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <string.h>
 
 /* patches.cu, as nvcc compiled it. */
 __asm__(".section .rodata\n.balign 16\npatch_image: .incbin \"patches.fatbin\"\n.previous");
@@ -32,7 +33,9 @@ static size_t module_count;
 static struct hash_table unpatched; /* by module */
 static struct hash_table patchable; /* by context */
 
-static bool switching;
+static bool paused;   /* no call may take a hold */
+static bool changing; /* and none has one, so a switch may be under way */
+static bool hears_nodes = true;
 static bool settled;        /* no module is patched or unpatched again */
 static bool was_never_idle; /* the last time that the patch was wanted */
 static unsigned holders;
@@ -87,10 +90,16 @@ bool is_patching(void)
 /* A callback for each node slows a launch, and only a patched kernel needs it. */
 static void listen_to_nodes(bool on)
 {
-    MUST(sanitizerEnableDomain(on || has_other_contexts, subscriber, SANITIZER_CB_DOMAIN_GRAPHS));
+    on |= has_other_contexts;
+    hears_nodes &= on;
+    MUST(sanitizerEnableDomain(on, subscriber, SANITIZER_CB_DOMAIN_GRAPHS));
+    hears_nodes = on;
 }
 
-/* The driver may hold its own locks here, so this must not wait for a switch. */
+/*
+ * The driver may hold its own locks here, so this must not wait for a switch. While a switch only
+ * waits for holders, one of them may be loading this module for a graph, so it is patched.
+ */
 void add_module(const Sanitizer_ResourceModuleData *module)
 {
     context = context ? context : module->context;
@@ -99,7 +108,7 @@ void add_module(const Sanitizer_ResourceModuleData *module)
         return;
     if (is_switched)
         modules[module_count++] = module->module;
-    if (is_switched && (switching || settled)) {
+    if (is_switched && (changing || settled)) {
         audit_put(&unpatched, KEY(module->module), true);
         return;
     }
@@ -161,26 +170,41 @@ static bool becomes_idle_by(int64_t deadline_us)
     return idle;
 }
 
-bool context_becomes_idle(void)
-{
-    return becomes_idle_by(microseconds() + WAIT_MS * INT64_C(1000));
-}
-
 static void wait_for_other_switch(void)
 {
-    while (switching)
+    while (paused)
         let_other_threads_run();
+}
+
+static bool pause_until_idle(int64_t limit_ms)
+{
+    const int64_t deadline_us = microseconds() + limit_ms * 1000;
+    paused = true;
+    while (holders && microseconds() < deadline_us)
+        let_other_threads_run();
+    changing = !holders;
+    return changing && becomes_idle_by(deadline_us);
+}
+
+bool pause_launches(void)
+{
+    wait_for_other_switch();
+    return pause_until_idle(WAIT_MS);
+}
+
+void resume_launches(void)
+{
+    paused = changing = false;
 }
 
 /* Returns false, with nothing changed, if work was still pending at the limit. */
 static bool switch_patch(bool on, int64_t limit_ms)
 {
-    const int64_t start_us = microseconds(), deadline_us = start_us + limit_ms * 1000;
-    switching = true;
-    while (holders && microseconds() < deadline_us)
-        let_other_threads_run();
-    const bool idle = !holders && becomes_idle_by(deadline_us);
+    const int64_t start_us = microseconds();
+    const bool idle = pause_until_idle(limit_ms);
     bool all_switched = true;
+    if (idle && on) /* first, since a module that was loaded after the loop would be left out */
+        listen_to_nodes(true);
     for (size_t i = 0; idle && i < module_count; i++) {
         CUmodule module = modules[i];
         if (!module || is_patched(module) == on)
@@ -192,14 +216,14 @@ static bool switch_patch(bool on, int64_t limit_ms)
         else
             all_switched = false;
     }
-    if (idle) {
+    if (idle)
         has_patched_modules = on;
-        listen_to_nodes(on || !all_switched);
-    }
+    if (idle && !on && all_switched)
+        listen_to_nodes(false);
     if (on && tolerated_us < INT64_MAX / 8) /* so a program that keeps needing it soon keeps it */
         tolerated_us += (microseconds() - start_us) / 2;
     lost_us = 0;
-    switching = false;
+    resume_launches();
     return idle;
 }
 
@@ -225,20 +249,29 @@ bool want_patch(void)
     if (was_never_idle)
         tolerated_us = INT64_MAX;
     lost_us = 0;
-    return hold_patch();
+    const bool patched = hold_patch();
+    if (patched && !hears_nodes && !unpatched.count) /* the unpatched modules have been unloaded */
+        listen_to_nodes(true);
+    return patched;
+}
+
+static void settle(void)
+{
+    if (!settled)
+        audit_once("unseen the later kernels, since %s when they were to be instrumented",
+                   call.context == context ? "the GPU was never idle"
+                                           : "their context was not the current one");
+    settled = true;
+    listen_to_nodes(true);
 }
 
 bool require_patch(void)
 {
     was_never_idle = false;
-    /* Another context's graph may hold this one's kernels. */
+    /* Another context's graph may hold this one's kernels. A call with none will mostly fail. */
     if (want_patch() && (!call.context || !unpatched.count))
         return true;
-    if (!settled)
-        audit_once("unseen the later kernels, since the GPU was never idle when they were to be "
-                   "instrumented");
-    settled = true;
-    listen_to_nodes(true);
+    settle();
     return false;
 }
 
@@ -265,6 +298,9 @@ void abandon_patch(void)
 
 void release_patch(void)
 {
+    if (holds && call.succeeded && !call.context && unpatched.count &&
+        (strstr(call.name, "Instantiate") || strstr(call.name, "Exec")))
+        settle();
     holders -= holds;
     holds = false;
 }

@@ -28,7 +28,11 @@ void release_patch(void);
 /* Takes the patch off for good, if it can. It must come before any of those. */
 void abandon_patch(void);
 
-/* Waits for a limited time until no work of the call's context is pending. */
-bool context_becomes_idle(void);
+/*
+ * Keeps other threads from launching or beginning a capture, until resume_launches(). It waits for
+ * a limited time until no work of the call's context is pending, and returns whether none is.
+ */
+bool pause_launches(void);
+void resume_launches(void);
 
 #endif

@@ -150,10 +150,12 @@ void leave_room_for(size_t bytes)
     harvest_if_ended();
     const bool is_tight = !running_count && free_memory() < bytes + SPARE_MEMORY / 2;
     swap_capture_mode();
-    const bool can_free = is_tight && context_becomes_idle(); /* or the free would wait for ever */
+    const bool can_free = is_tight && pause_launches(); /* or the free would wait for ever */
     swap_capture_mode();
-    if (can_free && MUST(cuMemFree_v2(KEY(home.shadow))))
+    if (can_free && home.shadow && MUST(cuMemFree_v2(KEY(home.shadow))))
         home.shadow = NULL;
+    if (is_tight)
+        resume_launches();
     end_turn();
 }
 

@@ -44,9 +44,16 @@ static void before_graph_change(void)
     require_patch();
 }
 
-static void before_unload(void)
+/* For an unload, and for work that may wait for a later launch, which a switch would hold up. */
+static void keep_from_switch(void)
 {
     spare_patch(0);
+}
+
+static void before_callback(void)
+{
+    keep_from_switch();
+    before_host_function();
 }
 
 /* Both of these calls take the size second. */
@@ -70,8 +77,8 @@ audited[] = {
     {ON(cuLaunchCooperativeKernel, ), LOCATED, before_launch, after_launch, true},
     {"cuLaunchKernelEx", IN_CONFIG, LOCATED, before_launch, after_launch, true},
     {ON(cuGraphLaunch, ), LOCATED, before_replay, after_graph_launch, true},
-    {ON(cuLaunchHostFunc, ), LOCATED, before_host_function, NULL, false},
-    {ON(cuStreamAddCallback, ), LOCATED, before_host_function, NULL, false},
+    {ON(cuLaunchHostFunc, ), LOCATED, before_callback, NULL, false},
+    {ON(cuStreamAddCallback, ), LOCATED, before_callback, NULL, false},
 
     {ON(cuMemcpyAsync, ), LOCATED, NULL, after_copy, false},
     {ON(cuMemcpyHtoDAsync, _v2), LOCATED, NULL, after_copy, false},
@@ -122,12 +129,12 @@ audited[] = {
     {"cuStreamSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
     {"cuEventSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
     {"cuCtxSynchronize", NO_STREAM, NO_LOCATION, audit_check_sources, harvest_ended_launches, false},
-    {"cuStreamWaitValue*", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuStreamWaitValue*", NO_STREAM, NO_LOCATION, keep_from_switch, note_unfollowed_order, false},
     {"cuStreamWriteValue*", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuSignalExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuGreenCtxCreate", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
-    {"cuStreamBatchMemOp", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
-    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
+    {"cuStreamBatchMemOp", NO_STREAM, NO_LOCATION, keep_from_switch, note_unfollowed_order, false},
+    {"cuWaitExternalSemaphoresAsync", NO_STREAM, NO_LOCATION, keep_from_switch, note_unfollowed_order, false},
     {"cuCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuCtxRecordEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
     {"cuGreenCtxWaitEvent", NO_STREAM, NO_LOCATION, NULL, note_unfollowed_order, false},
@@ -154,8 +161,8 @@ audited[] = {
     {"cuGraph*NodeSet*", NO_STREAM, NO_LOCATION, before_graph_change, NULL, false},
     {"cuGraphUpload", NO_STREAM, NO_LOCATION, before_graph_change, NULL, false},
 
-    {"cuModuleUnload", NO_STREAM, NO_LOCATION, before_unload, NULL, false},
-    {"cuLibraryUnload", NO_STREAM, NO_LOCATION, before_unload, NULL, false},
+    {"cuModuleUnload", NO_STREAM, NO_LOCATION, keep_from_switch, NULL, false},
+    {"cuLibraryUnload", NO_STREAM, NO_LOCATION, keep_from_switch, NULL, false},
     {"cuProfilerStart", NO_STREAM, NO_LOCATION, audit_trace_afresh, NULL, false},
     {NULL, NO_STREAM, NO_LOCATION, NULL, NULL, false},
 };
