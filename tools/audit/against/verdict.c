@@ -5,6 +5,10 @@
  * differs, the best of the differences on the way is its cause. If that is an error, then whatever
  * differs later because of the same data or the same differences is an echo, and is not reported.
  * If there is no error at all, the one best possible cause is reported.
+ *
+ * An error also needs all read-backs to come from one thread. Results *may vary* if the runs differ
+ * in anything harmless: padding, other kernels, other uploads, a seed, or state from a warm-up.
+ * They may also vary if a kernel on the way has an atomic, or reads memory with no known writer.
  */
 #include "difference.h"
 

@@ -1,6 +1,14 @@
 /*
  * `dead`: an operation touches a tensor that was released. A node keeps the tensor that it was
  * captured with, so it makes no difference whether another tensor has those bytes by now.
+ *
+ * These are not findings:
+ * - a tensor of a private pool, while the pool's memory lasts;
+ * - a tensor that the same Python calls made again, with the same address and size;
+ * - memory that cuMemMap maps again, or in format 1 any block that is there again;
+ * - an address that a kernel found in memory, if a live tensor has it or the kernel was skipped;
+ * - a load that runs a little past its own tensor, or into the allocator's rounding;
+ * - a direct operation on a PyTorch tensor that was just released, if none has been made since.
  */
 #include "tensor_scan.h"
 

@@ -1,6 +1,14 @@
 /*
  * Signals through memory, which can order two operations without any call that says so. The host
  * may poll a flag that the device writes to pinned memory, and a kernel may wait for another.
+ *
+ * A *flag* is a write of at most 64 bytes to pinned memory, or of any size by a kernel with a fence
+ * or an atomic. So is a larger copy, once a copy from its line has had a `read-or-poll`. A small
+ * copy is no flag if the host left its target `untouched`. The collector watches the flags that
+ * copies write, so those cast no doubt on a `host` line.
+ *
+ * Two kernels may signal each other if one has a fence, and an atomic of either falls on bytes of
+ * the other. If both have a fence, a volatile access counts too.
  */
 #include "checks.h"
 

@@ -1,4 +1,12 @@
-/* `host`: the host changed a copy's source or used its target, and did not wait for the copy. */
+/*
+ * `host`: the host changed a copy's source or used its target, and did not wait for the copy.
+ *
+ * A change to a source is no finding if the host knew the copy to be complete, or if pending work
+ * could have made it: a host function, or an operation that writes there. A skipped kernel with
+ * unknown arguments makes it only possible. A `host` line on a source only adds the host's
+ * location. On a target it is a finding, unless the host or its allocator knew the copy to be
+ * complete.
+ */
 #include "checks.h"
 
 #include <stdlib.h>

@@ -10,6 +10,21 @@
  * nothing has written since that graph's last launch. A match counts once the fresh data is known
  * to be lost, because it is overwritten or released unread, or the program ends. So data that is
  * uploaded some steps ahead never counts.
+ *
+ * It takes three steps, two tensors of one size, and one of these:
+ * - The new data goes to another tensor each step, and the old one was filled from the same source
+ *   location. In C, it must have been allocated at the same one too.
+ * - It goes to a tensor that was made after the old one's last write, and the same source location
+ *   had filled the old one in three steps or more.
+ * - It is an upload to another tensor each step, and the line that makes those released the old
+ *   one. Or the old one was only ever cleared, and its line also made an input that is refreshed.
+ *   Without that line, the finding is only possible.
+ * - It is an upload, and the graph gets no new data at all. If the upload's target is always the
+ *   same, the graph must keep no state either. If that target is also older than the graph, and
+ *   another line filled the old tensor, the finding is only possible.
+ *
+ * A result of unchanged inputs is not new data. If the old tensor was released, `stale` replaces
+ * `dead`, provided that it begins to show within 4 launches.
  */
 #include "tensor_scan.h"
 

@@ -2,6 +2,11 @@
  * What the checks on tensors share. One walk through the work serves all four: tensor_scan.c splits
  * each operation's accesses by tensor, and hands them to dead.c, overwritten.c, stale.c and
  * uninitialised.c.
+ *
+ * A skipped node does what it did when it was last traced. A skipped direct kernel may read every
+ * tensor that it has a pointer to, and writes those that it wrote through when it was traced.
+ * Nothing is concluded across an operation that may touch anything: a conditional node, or a
+ * skipped kernel that has unknown arguments or finds addresses in memory.
  */
 #ifndef WRONGROWS_AUDIT_TENSOR_SCAN_H
 #define WRONGROWS_AUDIT_TENSOR_SCAN_H

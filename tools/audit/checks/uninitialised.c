@@ -5,6 +5,9 @@
  * A plain read of such bytes is no finding, because correct programs read padding and throw it
  * away. Nor is a plain read and then a write by one kernel. That may be `+=`, but may as well be a
  * masked store, which writes back the old bytes of its padding. Only the data could tell.
+ *
+ * Managed, mapped and pinned memory are left out. Before SM90, atomicAdd on BF16 is a
+ * compare-and-swap, which may only store, so a finding about it is only possible.
  */
 #include "tensor_scan.h"
 

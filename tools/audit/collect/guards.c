@@ -11,6 +11,12 @@
  *
  * A large target can be polled too. But one changed word does not show that all have arrived, so
  * there a loop is never more than `read-or-poll`.
+ *
+ * The pages are those wholly inside the copy, or all of an allocation that the copy fills. In
+ * Python, more than half of a power of two fills it, since PyTorch rounds sizes up. A guard lasts
+ * until the host could know that the copy is complete, or until later work may signal through
+ * pinned or managed memory. The threads of jemalloc and ZeroMQ may block SIGSEGV without ending all
+ * guards.
  */
 #include "guards.h"
 
