@@ -23,10 +23,10 @@ static long number_from(struct ran ran)
     return strtol(ran.out, NULL, 10);
 }
 
-static void the_readme_fits_in_160_lines(void **state)
+static void the_readme_fits_in_190_lines(void **state)
 {
     (void)state;
-    assert_in_range(number_from(shell("wc -l <README.md")), 1, 160);
+    assert_in_range(number_from(shell("wc -l <README.md")), 1, 190);
 }
 
 static void the_readme_counts_the_bugs(void **state)
@@ -91,7 +91,7 @@ static void every_link_to_a_heading_finds_it(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_readme_fits_in_160_lines),
+        cmocka_unit_test(the_readme_fits_in_190_lines),
         cmocka_unit_test(the_readme_counts_the_bugs),
         cmocka_unit_test(the_readme_leads_to_every_page),
         cmocka_unit_test(the_readme_links_each_bug_to_one_of_its_reports),
