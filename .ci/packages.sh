@@ -28,7 +28,6 @@ works() {
     local alone=(env PATH=/nowhere "$1")
     expect 0 'collector  *ok  *for CUDA 13' "${alone[@]}" doctor
     expect 0 '1 verified' "${alone[@]}" run frozen-scalar
-    expect 0 "bin/wrongrows' learn" "${alone[@]}" run frozen-scalar
 }
 
 python3 -m venv venv
@@ -39,7 +38,8 @@ expect 0 'source lines  *ok' "$wrongrows" doctor
 expect 1 'fork.cu:[0-9]' "$wrongrows" audit fork.cu
 expect 0 '0 of 2 replays wrong' "$wrongrows" model fork.cu -DFIXED -- 2
 expect 0 'repro.cu' "$wrongrows" bundle frozen-scalar -o bundle
-expect 0 'my_frozen-scalar.cu' "$wrongrows" learn frozen-scalar
+# The next command that it suggests is the launcher, and not the program inside the package.
+expect 0 "venv/bin/wrongrows' learn" "$wrongrows" learn frozen-scalar
 expect 1 'wrong' "$wrongrows" try frozen-scalar my_frozen-scalar.cu
 cp "$checkout/fixed/frozen-scalar/step.cu" my_frozen-scalar.cu
 expect 0 'attempt passed' "$wrongrows" try frozen-scalar my_frozen-scalar.cu
@@ -55,9 +55,9 @@ expect 2 'Broken pipe' "$wrongrows" audit sh -c 'kill -PIPE $$'
 
 "$checkout/.ci/slurm.sh" "$wrongrows"
 
-# Without the Sanitizer API 13 it takes the collector for 12. Without both, doctor's advice works.
+# Without the Sanitizer API 13 it takes a collector for 12.9. Without both, doctor's advice works.
 venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api
-expect 0 'collector  *ok  *for CUDA 12' "$wrongrows" doctor
+expect 0 'collector  *ok .*API 12.9' "$wrongrows" doctor
 venv/bin/pip uninstall -q -y nvidia-cuda-sanitizer-api-cu12
 expect 0 'was not found' "$wrongrows" doctor
 sh -c "$(grep 'pip install' said) -q --no-warn-conflicts"
