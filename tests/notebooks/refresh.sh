@@ -14,7 +14,7 @@
 #   <!-- refresh markdown COMMAND -->       the same, with no fence, up to <!-- refresh end -->
 #
 # "from" puts [...] for the output above the first line that matches. A hidden COMMAND must succeed
-# and print something. It can use quote, puzzle, attempt and fix, which are defined below.
+# and print something. It can use quote, twin, puzzle, attempt and fix, which are defined below.
 #
 # Each file's commands run in a fresh copy of the checkout, so they may write files for one
 # another. Its build/, which is on PATH, is a copy of $BUILD without the GPU's programs. So they
@@ -36,6 +36,12 @@ quote() {
         END { exit !whole }' "$1"
 }
 
+# twin BUG FIRST LAST: such a quotation from its PyTorch twin, moved to the left margin.
+twin() {
+    quote "repros/$1/pytorch.py" "$2" "$3" >"$temporary/twin" &&
+        awk 'NR == 1 { margin = match($0, /[^ ]/) } { print substr($0, margin) }' "$temporary/twin"
+}
+
 # puzzle BUG FIRST [LAST]: its buggy step's functions, from the one named FIRST to the one named
 # LAST, without the comment that gives the bug away.
 puzzle() {
@@ -53,7 +59,7 @@ changes() {
     diff -U2 "$1" "$2" | sed '1,2d; s/^ $//' | grep ''
 }
 
-# attempt BUG NAME: the diff from the step that `make exercise` hands out to an exercise's file.
+# attempt BUG NAME: the diff from the step that `wrongrows learn` hands out to an exercise's file.
 attempt() {
     (cd "$(mktemp -d -p "$temporary")" && wrongrows learn --start "$1" >/dev/null && sed '1,/^$/d' ./*) |
         changes - "notebooks-as-text/exercises/$1/$2.cu"
@@ -205,8 +211,10 @@ refresh_file() {
 
 # Enough for pages that never run make, and much quicker than a copy.
 link_build() {
-    mkdir "$temporary/build" && cp -p "$original/wrongrows" "$temporary/build" &&
-        ln -s "$original/src" "$original/model" "$original/toolkit" "$temporary/build"
+    mkdir -p "$temporary/build/model/attempt" && cp -p "$original/wrongrows" "$temporary/build" &&
+        ln -s "$original/src" "$original/toolkit" "$temporary/build" &&
+        find "$original/model/" -mindepth 1 -maxdepth 1 ! -name attempt \
+            -exec ln -s -t "$temporary/build/model" {} +
 }
 
 copy_build() {
@@ -215,7 +223,7 @@ copy_build() {
             [ ! -e $part ] || cp -pR $part "$temporary/build" || exit
         done &&
             cp -pR obj/host obj/model obj/*.flags "$temporary/build/obj"
-    ) && rm -rf "$temporary/build/model/attempt"
+    ) && rm -rf "$temporary/build/model/attempt" && mkdir "$temporary/build/model/attempt"
 }
 
 new_work_folder() {

@@ -66,10 +66,11 @@ static void every_saved_gpu_run_is_listed_and_shown(void **state)
 static void every_command_to_type_has_its_output(void **state)
 {
     (void)state;
-    const struct ran ran = shell(
-        "for page in notebooks-as-text/[0-9]*.md; do"
-        "  sed -n '/^```sh$/,/^```$/p' $page | grep -v '^```\\|^cp \\|^make exercise\\|STEP=my_' |"
-        "  while read -r line; do grep -qF \"$ $line\" $page || echo \"$line\"; done; done");
+    const struct ran ran =
+        shell("for page in notebooks-as-text/[0-9]*.md; do"
+              "  sed -n '/^```sh$/,/^```$/p' $page | grep -v '^```\\|^cp \\|^wrongrows learn \\| "
+              "try .* my_' |"
+              "  while read -r line; do grep -qF \"$ $line\" $page || echo \"$line\"; done; done");
     assert_string_equal(ran.out, "");
     assert_string_equal(ran.err, "");
 }
@@ -87,6 +88,20 @@ static void no_output_rule_or_fix_is_in_the_open_after_a_question(void **state)
     assert_string_equal(ran.out, "");
 }
 
+/* A quotation that slid off its lines would still be current, so check its mark and its end. */
+static void every_quoted_twin_shows_its_bug_or_fix(void **state)
+{
+    (void)state;
+    const struct ran ran =
+        shell("awk '/^<!-- refresh output twin / { bug = $5; count++ }"
+              "     /# (BUG|FIX):/ { bug = \"\" }"
+              "     /^```$/ && (bug || last ~ /^ *# /) { print FILENAME, FNR; bug = \"\" }"
+              "     { last = $0 }"
+              "     END { exit !count }' notebooks-as-text/[0-9]*.md");
+    assert_status(ran, 0);
+    assert_string_equal(ran.out, "");
+}
+
 static void no_exercise_file_gives_its_bug_away(void **state)
 {
     (void)state;
@@ -97,7 +112,7 @@ static void every_exercise_file_is_run_by_a_notebook(void **state)
 {
     (void)state;
     const struct ran ran = shell("for step in notebooks-as-text/exercises/*/*.cu; do"
-                                 "  grep -q \"^. make try .*STEP=$step\" notebooks-as-text/*.md ||"
+                                 "  grep -q \"^. wrongrows try .* $step\" notebooks-as-text/*.md ||"
                                  "  echo \"$step\"; done");
     assert_string_equal(ran.out, "");
 }
@@ -107,7 +122,7 @@ static void answers_pass_and_other_attempts_fail(void **state)
 {
     (void)state;
     const struct ran ran =
-        shell("awk '/^[$] make try / { step = $0; open++ }"
+        shell("awk '/^[$] wrongrows try / { step = $0; open++ }"
               "     /^The attempt / && step != \"\" {"
               "         if ((step ~ /answer[.]cu/) == /^The attempt passed/) open--;"
               "         else print step;"
@@ -257,6 +272,7 @@ int main(void)
         cmocka_unit_test(every_saved_gpu_run_is_listed_and_shown),
         cmocka_unit_test(every_command_to_type_has_its_output),
         cmocka_unit_test(no_output_rule_or_fix_is_in_the_open_after_a_question),
+        cmocka_unit_test(every_quoted_twin_shows_its_bug_or_fix),
         cmocka_unit_test(no_exercise_file_gives_its_bug_away),
         cmocka_unit_test(every_exercise_file_is_run_by_a_notebook),
         cmocka_unit_test(answers_pass_and_other_attempts_fail),

@@ -6,6 +6,7 @@
 #include "audit/recording/names.h"
 #include "timeline.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum { CALLS_BEFORE = 2, CALLS_AFTER = 2 };
@@ -257,6 +258,7 @@ static void put_in_order(struct scene *scene)
 {
     struct moment *moments = scene->timeline.moments.items;
     const size_t count = scene->timeline.moments.count;
+    assert(moments); /* every finding names an operation */
     qsort(moments, count, sizeof *moments, by_line);
     scene->timeline.moments.items = NULL;
     scene->timeline.moments.count = 0;
