@@ -216,15 +216,23 @@ static const char *mutated(const char *line, uint64_t *seed)
     return join(words, " ");
 }
 
+static const char AFTER_GAPS[] =
+    "released 10400 6\ngap 1000 300 200\ndata 1000 0 ab\nwaited op 900\nrecord 77 2\nwait 77 1\n"
+    "op 1001 1 7 0 copy device 10400 0 pinned 9000 0 8 1\nbatch 1001 1000\nchanged 1001 0\n"
+    "launch 1002 2 7 0 2 passed\nhost 999 0 read 5\nheeded event 90 1001\ngap 9000 0 0\n"
+    "unheeded event 90\ntouch 8 2 write 10200 8 1 0\nlaunch 9001 1 7 0 1 passed\npolled 77\n";
+
 /* The seal is made anew, so that the damage gets as far as it can. */
 static void damage_never_crashes_it(void **state)
 {
     const char *asked = getenv("FUZZ_ROUNDS");
     const uint64_t rounds = asked ? strtoull(asked, NULL, 10) : 1500;
     uint64_t accepted = 0;
+    recording_of_lines(text_of("%s%s", EVERYTHING, AFTER_GAPS));
     for (uint64_t round = 0; round < rounds; round++) {
         uint64_t seed = round;
-        const struct strings lines = split(EVERYTHING, '\n');
+        const struct strings lines =
+            split(text_of("%s%s", EVERYTHING, round % 2 ? AFTER_GAPS : ""), '\n');
         for (uint32_t left = 1 + random_below(&seed, 3); left > 0; left--) {
             const char **line = &lines.items[random_below(&seed, lines.count)];
             *line = random_below(&seed, 4) && split(*line, ' ').count > 1

@@ -104,6 +104,49 @@ static void the_tensors_are_as_if_nothing_had_been_dropped(void **state)
     assert_memory_equal(sizes, live_sizes, sizeof sizes);
 }
 
+/* What the recorder has written since serve(), or since the last call of this. */
+static const char *further_lines(void)
+{
+    static size_t seen;
+    audit_flush();
+    const char *all = shell("cat \"$SCRATCH\"/*.part").out;
+    const char *further = text_of("%s", all + (seen ? seen : strlen(part)));
+    seen = strlen(all);
+    return further;
+}
+
+/* Every step drops a temporary, and then issues many fills of it. So the gap ends between two. */
+static void a_temporary_that_was_just_dropped_is_not_dead_after_a_gap(void **state)
+{
+    (void)state;
+    const struct task task = {.kind = TASK_MEMSET, .to = {SLOT(SLOTS), 64, 1, 64}};
+    for (uint32_t step = 0; step < 1000; step++) {
+        audit_routine_line("tensor %" PRIx64 " 64 0 1", SLOT(SLOTS));
+        audit_routine_line("released %" PRIx64 " 1", SLOT(SLOTS));
+        for (int i = 0; i < 101; i++)
+            audit_op(1, 1, &task, true);
+        if (step == 400) /* in the dropped part, another is made for good */
+            audit_routine_line("tensor %" PRIx64 " 64 0 1", SLOT(SLOTS + 1));
+    }
+    audit_something_new();
+    const char *lines = further_lines();
+    assert_contains(lines, "\ngap ");
+    assert_lacks(findings_as_text((struct analysis[]){
+                     analyse(recording_of_lines(text_of("%s%s", part, lines)))}),
+                 "dead");
+}
+
+static void a_program_that_only_waits_does_not_fill_its_memory(void **state)
+{
+    (void)state;
+    for (uint32_t step = 0; step < 40000; step++)
+        fill(1, 1, 1);
+    further_lines();
+    for (uint32_t step = 0; step < 400000; step++) /* 16 bytes each */
+        audit_waited(WAITED_STREAM, 1);
+    assert_true(strlen(further_lines()) > 4 << 20);
+}
+
 #define START                                                                                      \
     "process model a\ndevice 1 d\nstream 1 1 non-blocking\nstream 2 1 non-blocking\n"              \
     "op 1 1 1 0 memset 1000 64 64 1 1\nrecord 1 1\n"
@@ -135,6 +178,8 @@ int main(void)
         cmocka_unit_test(the_recording_stays_small_and_counts_every_launch),
         cmocka_unit_test(a_race_in_one_late_step_is_the_only_finding),
         cmocka_unit_test(the_tensors_are_as_if_nothing_had_been_dropped),
+        cmocka_unit_test(a_temporary_that_was_just_dropped_is_not_dead_after_a_gap),
+        cmocka_unit_test(a_program_that_only_waits_does_not_fill_its_memory),
         cmocka_unit_test(lines_after_a_gap_find_their_operations_and_events),
     };
     return cmocka_run_group_tests(tests, serve, scratch_remove);

@@ -336,6 +336,41 @@ static void graphs_may_share_a_pool_if_each_output_is_used_in_time(void **state)
     assert_string_equal(findings(), "");
 }
 
+static void drop_lines(void)
+{
+    ops += 1000;
+    fprintf(out, "gap %u 0 0\n", ops);
+}
+
+static void the_dropped_work_may_have_read_or_written_an_output(void **state)
+{
+    (void)state;
+    begin_with_shared_pool();
+    drop_lines(); /* the read that comes before the one through a weak reference */
+    replay(1, true);
+    run(READER);
+    assert_string_equal(findings(), "");
+
+    begin_with_shared_pool();
+    drop_lines();
+    replay(2, false);
+    replay(1, false);
+    run(READER);
+    assert_contains(findings(), "error overwritten");
+
+    /* Only the first half is read, and the last replay wrote only the second. */
+    begin_with_shared_pool();
+    replay(1, true);
+    drop_lines();
+    fprintf(out, "launch %u 1 1 %d 1 looked\n", ++ops, LINE_2);
+    touch(1, "write", X + SIZE / 2, SIZE / 2);
+    fprintf(out, "seen %u 1 whole plain\nseen %u 2 whole plain\n", ops, ops);
+    run_skipped(READER);
+    touch(0, "read", X + 4, SIZE / 4);
+    fprintf(out, "seen %u 0 whole plain\n", ops);
+    assert_string_equal(findings(), "");
+}
+
 /* ---- stale */
 
 /* Graph 1 makes Z from X, and from Y if the loop refreshes that. Other data goes to new tensors. */
@@ -674,6 +709,7 @@ int main(void)
         cmocka_unit_test(a_direct_kernel_may_use_a_temporary_that_was_just_dropped),
         cmocka_unit_test(a_replay_overwrites_an_output_before_it_is_read),
         cmocka_unit_test(graphs_may_share_a_pool_if_each_output_is_used_in_time),
+        cmocka_unit_test(the_dropped_work_may_have_read_or_written_an_output),
         cmocka_unit_test(new_data_is_lost_while_a_replay_reads_a_like_tensor),
         cmocka_unit_test(a_tensor_that_is_filled_once_and_kept_may_be_a_weight),
         cmocka_unit_test(weights_and_needless_uploads_are_not_stale),

@@ -49,6 +49,7 @@ static const struct last_write *foreign_write_under(struct tensor_scan *scan,
         if (!spend_budget(scan->audit, 8))
             break;
         if (write->time <= state_of(scan, read->tensor)->own_write || !write->operation.node ||
+            has_gap_since(scan, write->time) ||
             !extent_bytes_in(read->access->extent, write->span.low, write->span.high))
             continue;
         if (write->exact)
@@ -62,10 +63,12 @@ static const struct last_write *foreign_write_under(struct tensor_scan *scan,
  * A program may keep only a weak reference to a graph's output, which then looks released. A read
  * of just what one node wrote may be through such a reference, if the tensor's own data is used up.
  */
-static bool may_be_weak_reference(const struct tensor_state *state, const struct tensor_use *read,
+static bool may_be_weak_reference(const struct tensor_scan *scan, const struct tensor_use *read,
                                   const struct last_write *write)
 {
-    return state->own_read > state->own_write && read->access->extent.address == write->start &&
+    const struct tensor_state *state = state_of(scan, read->tensor);
+    const bool used_up = state->own_read > state->own_write || scan->last_gap > state->own_write;
+    return used_up && read->access->extent.address == write->start &&
            extent_end(read->access->extent) <= write->span.high;
 }
 
@@ -83,7 +86,7 @@ static void check_read(struct tensor_scan *scan, const struct tensor_use *read)
     if (in_place && (scan->walk.observed->fenced || scan->walk.observed->atomic))
         return;
     const struct last_write *write = foreign_write_under(scan, read);
-    if (!write || may_be_weak_reference(state, read, write) ||
+    if (!write || may_be_weak_reference(scan, read, write) ||
         !ordered_before(scan->audit->process, write->operation, reader))
         return;
 

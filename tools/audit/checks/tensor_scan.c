@@ -158,6 +158,8 @@ static void note_unknown_accesses(struct scanner *scanner)
     }
     if (walk->task->kind != TASK_KERNEL && walk->task->kind != TASK_OPAQUE)
         return;
+    if (walk->task->kind == TASK_OPAQUE && !walk->operation.node)
+        scan->last_gap = walk->time;
     if (follows_pointers)
         table_put_number(&scanner->pointer_followers, walk->task->name, 1);
     follows_pointers = audit_table_get(&scanner->pointer_followers, walk->task->name);

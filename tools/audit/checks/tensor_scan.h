@@ -62,6 +62,7 @@ struct tensor_scan {
 
     uint64_t last_unknown;   /* the time of the last operation that may have touched anything */
     uint64_t last_left_out;  /* and of the last launch that the walk left out */
+    uint64_t last_gap;       /* and of the last opaque operation, as stands for dropped lines */
     uint32_t last_made_line; /* of any tensor */
 
     LIST_OF(struct dead_use) dead_uses;

@@ -149,7 +149,7 @@ static void write_line(char *line, size_t length, bool is_routine)
     if (!part)
         return;
     line[length] = '\n';
-    if (!is_routine)
+    if (!is_routine || audit_holds_too_much())
         audit_something_new();
     if (!is_routine || !may_drop_lines() || !audit_hold_line(line, length + 1, PART_ROOM - written))
         write_bytes(line, length + 1);

@@ -20,6 +20,7 @@
 
 /* The window shrinks as the part fills, so that there is room for thousands of new things. */
 enum { WINDOWS_IN_ROOM = 256, LARGEST_WINDOW = 1 << 20, SMALLEST_WINDOW = 16 << 10 };
+enum { MOST_HELD = 4 * LARGEST_WINDOW };
 
 struct lines {
     char *bytes;
@@ -69,12 +70,18 @@ static bool is_work(const char *line)
     return starts_with(line, "op ") || starts_with(line, "launch ");
 }
 
-/* Removes each `tensor` line that has its `released` line, and that line too. */
+/*
+ * Removes each `tensor` line that has its `released` line, and that line too. Work may still use a
+ * tensor that was released since the last was made, so those stay.
+ */
 static void cancel_tensors(void)
 {
     enum { CANCELLED = '#' };
+    size_t last_made = 0;
+    for (size_t at = 0; at < tensors.size; at += size_of_line(&tensors, at))
+        last_made = starts_with(tensors.bytes + at, "tensor ") ? at : last_made;
     struct hash_table made = {0}; /* by address: 1 more than the line's offset */
-    for (size_t at = 0; at < tensors.size; at += size_of_line(&tensors, at)) {
+    for (size_t at = 0; at < last_made; at += size_of_line(&tensors, at)) {
         char *line = tensors.bytes + at;
         const bool is_made = starts_with(line, "tensor ");
         const uint64_t address = strtoull(field_of(line, 1), NULL, 16);
@@ -119,13 +126,18 @@ static void drop_older(void)
     newer = emptied;
 }
 
+bool audit_holds_too_much(void)
+{
+    return newer.size > MOST_HELD;
+}
+
 bool audit_hold_line(const char *line, size_t size, uint64_t room)
 {
     const uint64_t share = room / WINDOWS_IN_ROOM;
     const uint64_t window = share > LARGEST_WINDOW    ? LARGEST_WINDOW
                             : share < SMALLEST_WINDOW ? SMALLEST_WINDOW
                                                       : share;
-    /* Both ends of a gap follow an operation, which may use a tensor that was just released. */
+    /* Both ends of a gap follow an operation, so it always stands for one. */
     static bool follows_work;
     const bool is_holding = older.size || newer.size || (routine_bytes >= window && follows_work);
     follows_work = is_work(line);

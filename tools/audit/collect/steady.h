@@ -12,6 +12,9 @@
  */
 bool audit_hold_line(const char *line, size_t size, uint64_t room);
 
+/* Lines cannot be dropped while the program only waits, and issues no work. */
+bool audit_holds_too_much(void);
+
 /* Something new has happened. Passes on what must stand for the lines that were held. */
 void audit_release_lines(void (*write_bytes)(const char *bytes, size_t size));
 

@@ -12,6 +12,8 @@
 
 enum { MAX_FIELDS = 256 }; /* the bytes of a task's fields, less a kernel's arguments */
 
+#define LAST_OP (UINT32_MAX - 1)
+
 static uint32_t op_count;
 static uint64_t node_lines;
 
@@ -68,8 +70,20 @@ static bool is_routine(const struct task *task, bool traced)
            (task->kind != TASK_KERNEL || !traced);
 }
 
+/* A steady server can get that far in a day. It goes on, and its later work shares one number. */
+static bool has_run_out_of_numbers(void)
+{
+    if (op_count < LAST_OP)
+        return false;
+    audit_something_new();
+    audit_stop("a process issued more operations than a recording can number; audit a shorter run");
+    return true;
+}
+
 uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, bool traced)
 {
+    if (has_run_out_of_numbers())
+        return op_count;
     char start[MAX_FIELDS];
     audit_label_work(task->location);
     snprintf(start, sizeof start, "op %u %u %u", ++op_count, stream, thread);
@@ -81,6 +95,8 @@ uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, boo
 uint32_t audit_launch(uint32_t stream, uint32_t thread, uint32_t location, uint32_t graph,
                       bool traced)
 {
+    if (has_run_out_of_numbers())
+        return op_count;
     audit_label_work(location);
     if (traced)
         audit_something_new();
