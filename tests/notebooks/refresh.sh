@@ -244,10 +244,11 @@ trap 'exit 2' HUP INT TERM
 original=$BUILD
 unset MAKEFLAGS MFLAGS MAKELEVEL ARGS V CUDA_FORCE_PTX_JIT WRONGROWS_CANARY WRONGROWS_HOME
 export BUILD=build NVCC='' LC_ALL=C PATH="$temporary/build:$PATH"
+top_level=$(make top-level) || exit 2
 if grep -qsw make -- "$@"; then
-    top_level=$(make top-level) && copy_build
+    copy_build
 else
-    top_level='common tools repros fixed docs notebooks-as-text' && link_build
+    link_build
 fi || die "cannot copy the checkout, or the CPU model's build from $original; run \`make model\`"
 
 status=0

@@ -151,11 +151,12 @@ static void every_picture_is_redrawn(void **state)
 static void every_link_leads_to_a_file(void **state)
 {
     (void)state;
-    const struct ran ran = shell(
-        "for page in " PAGES " docs/results/README.md; do"
-        "  grep -v '^<!--' \"$page\" | grep -o '](\\([^):#]*\\)[)#]' | sed 's/^..//; s/.$//' |"
-        "  while read -r link; do"
-        "    test -e \"$(dirname \"$page\")/$link\" || echo \"$page: $link\"; done; done");
+    const struct ran ran =
+        shell("for page in " PAGES " docs/results/README.md; do"
+              "  sed '/^<!--/d; /^```/,/^```/d' \"$page\" |"
+              "  grep -o '](\\([^):#]*\\)[)#]' | sed 's/^..//; s/.$//' |"
+              "  while read -r link; do"
+              "    test -e \"$(dirname \"$page\")/$link\" || echo \"$page: $link\"; done; done");
     assert_string_equal(ran.out, "");
     assert_string_equal(ran.err, "");
 }
