@@ -65,9 +65,10 @@ const char *wrongrows(const char *arguments, int status)
     const struct ran ran = in_kit(text_of("wrongrows %s", arguments));
     assert_status(ran, status);
     const struct strings lines = split(ran.out, '\n');
+    const char *command = getenv("WRONGROWS");
     for (size_t i = 0; i < lines.count && !strstr(arguments, "markdown"); i++)
         if (text_width(lines.items[i]) > 100 && !strstr(lines.items[i], "/the kit/") &&
-            !strstr(lines.items[i], getenv("WRONGROWS")))
+            !(command && strstr(lines.items[i], command)))
             fail_msg("wider than 100 columns: %s", lines.items[i]);
     return text_of("%s", ran.out);
 }
