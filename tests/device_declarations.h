@@ -38,7 +38,7 @@ template <class T> T min(T, T);
 template <class T> T atomicAdd(T *, T);
 template <class T> T atomicMax(T *, T);
 template <class T> T atomicXor(T *, T);
-template <class T> T atomicExch(T *, T);
+template <class T, class U> T atomicExch(T *, U);
 template <class T> T atomicCAS(T *, T, T);
 template <class T> T __ldca(const T *);
 template <class T> T __ldcg(const T *);

@@ -174,7 +174,7 @@ static void polled_result(void)
     }
 }
 
-static volatile bool poller_is_ready;
+static volatile bool poller_is_ready, poller_may_end;
 
 static void *poll_with_signals_blocked(void *flag)
 {
@@ -182,7 +182,7 @@ static void *poll_with_signals_blocked(void *flag)
     sigfillset(&all);
     pthread_sigmask(SIG_BLOCK, &all, NULL);
     poller_is_ready = true;
-    while (!*(volatile int *)flag)
+    while (!*(volatile int *)flag || !poller_may_end)
         continue;
     return NULL;
 }
@@ -197,6 +197,7 @@ static void blocked_poller(void)
     download(flag, ones, sizeof(int));
     usleep(20000);
     CHECK(cudaStreamSynchronize(first));
+    poller_may_end = true;
     pthread_join(poller, NULL);
 }
 
