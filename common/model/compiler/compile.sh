@@ -153,8 +153,8 @@ compile_cuda() {
 
     $CXX -std=c++17 -O2 "$@" -fno-sanitize=address -fsanitize=thread $own -fno-lto \
         -fno-strict-aliasing -fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset \
-        -Wno-unknown-pragmas -Wno-implicit-fallthrough -c "$work/model.ii" -o "$object" \
-        2>"$work/messages"
+        -fno-optimize-sibling-calls -Wno-unknown-pragmas -Wno-implicit-fallthrough \
+        -c "$work/model.ii" -o "$object" 2>"$work/messages"
     finish $?
 }
 
