@@ -31,6 +31,26 @@ static void a_node_whose_footprint_varies_is_not_judged(void **state)
                     "");
 }
 
+#define DIRECT(op, pointer) "op " op " 1 1 5 K1(" pointer ");"
+#define READ_DIRECTLY(op, address)                                                                 \
+    DIRECT(op, "0010000000ff0000")                                                                 \
+    "touch " op " 0 read " address " 64 1 0;seen " op " 0 whole plain;"
+#define SETTLED "waited device 1;"
+
+static void a_skipped_direct_kernel_is_judged_by_those_with_its_pointers(void **state)
+{
+    (void)state;
+    assert_findings(READ_DIRECTLY("1", "1000") READ_DIRECTLY("2", "1000")
+                        SETTLED DIRECT("3", "0010000000ff0000") SIDE_WRITE("4"),
+                    "possible unordered: a reads, memset writes; 8 bytes at 1010\n");
+    assert_findings(READ_DIRECTLY("1", "1000") READ_DIRECTLY("2", "1000")
+                        SETTLED DIRECT("3", "0020000000ff0000") SIDE_WRITE("4"),
+                    "");
+    assert_findings(READ_DIRECTLY("1", "1000") READ_DIRECTLY("2", "1800")
+                        SETTLED DIRECT("3", "0010000000ff0000") SIDE_WRITE("4"),
+                    "");
+}
+
 /* The node writes at 1000 in each traced launch. It also reads an input at 2000. */
 #define USING(op, input, output)                                                                   \
     "launch " op " 1 1 0 1 looked;touch " op " 1 read 2000 " input " 1 0;touch " op                \
@@ -136,6 +156,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_skipped_launch_is_judged_by_those_around_it),
+        cmocka_unit_test(a_skipped_direct_kernel_is_judged_by_those_with_its_pointers),
         cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),
         cmocka_unit_test(data_that_changes_may_steer_a_skipped_launch),
         cmocka_unit_test(only_a_word_can_steer_a_kernel_off_a_whole_tensor),

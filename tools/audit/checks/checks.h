@@ -55,7 +55,8 @@ struct audit {
     uint32_t launches_left_out;
     LIST_OF(const struct tensor *) tensors; /* all that the process made, in order */
 
-    struct hash_table graph_histories; /* for judged_as(), while check_unordered() runs */
+    struct hash_table graph_histories,
+        kernel_histories; /* for judged_as(), while check_unordered() runs */
 
     /* What find_signals() leaves for the doubts. */
     LIST_OF(struct signal) signals; /* in the order of their later operations */
@@ -217,6 +218,9 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op);
 /* Whether it is a kernel that is judged by other launches; and whether all of those are earlier. */
 bool is_judged(const struct audit *audit, struct operation operation);
 bool is_unconfirmed(const struct audit *audit, struct operation operation);
+
+/* Whether it is a skipped direct kernel, to which judged_as() gives another launch's footprint. */
+bool is_judged_direct(const struct audit *audit, struct operation operation);
 
 /* ---- steering.c */
 

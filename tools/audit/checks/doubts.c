@@ -19,6 +19,12 @@ static bool data_may_steer(struct audit *audit, const struct suspicion *suspicio
     return may_be_steered(audit, &suspicion->earlier) || may_be_steered(audit, &suspicion->later);
 }
 
+static bool rests_on_like_kernel(struct audit *audit, const struct suspicion *suspicion)
+{
+    return is_judged_direct(audit, suspicion->earlier.operation) ||
+           is_judged_direct(audit, suspicion->later.operation);
+}
+
 static bool write_the_same(const struct process *process, struct operation operation_a,
                            struct operation operation_b)
 {
@@ -218,6 +224,9 @@ static const struct {
     [DATA_MAY_STEER] = {UNORDERED, data_may_steer,
                         "this launch was skipped, and the kernel reads data that may have taken it "
                         "to other bytes"},
+    [RESTS_ON_LIKE_KERNEL] = {UNORDERED, rests_on_like_kernel,
+                              "this kernel was skipped, and only other launches with the same "
+                              "pointers show what it touches"},
     [WRITES_THE_SAME] = {UNORDERED, writes_the_same, "both write the same value"},
     [MAY_BE_POLLING] = {HOST, NULL,
                         "the host may be polling these bytes until the copy changes them"},

@@ -6,6 +6,9 @@
  * For example, a kernel that reads a whole page table is steady, and a write to that table races
  * with every launch that it is not ordered with. Attention over the pages themselves reads other
  * bytes at each step, so nothing is concluded about it in a launch that was skipped.
+ *
+ * A skipped direct kernel is judged in the same way, by the launches with its line, grid and
+ * pointers. Its other arguments may not be recorded, so what rests on that is never certain.
  */
 #include "checks.h"
 
@@ -49,6 +52,52 @@ static bool is_steady(const struct node_history *node)
     return node->times > 1 && !node->varies;
 }
 
+static void add_observation(struct audit *audit, struct node_history *node,
+                            const struct observed *observed)
+{
+    if (observed->tracing == NOT_TRACED)
+        return;
+    const uint64_t hash = hash_of_touches(audit, observed->touches);
+    if (!node->times++)
+        *node = (struct node_history){observed, hash, 1, false};
+    node->varies |= hash != node->hash;
+}
+
+static uint64_t kernel_key(const struct task *task)
+{
+    const uint64_t fields[] = {task->name,    task->location, task->grid[0],  task->grid[1],
+                               task->grid[2], task->block[0], task->block[1], task->block[2]};
+    uint64_t key = audit_hash_bytes(fields, sizeof fields, 0);
+    const struct task_words words = words_of(task);
+    for (size_t i = 0; i < words.count; i++)
+        if (may_be_address(words.items[i].value))
+            key = audit_key_with(key, words.items[i].value);
+    return key;
+}
+
+static void add_traced_kernel(struct audit *audit, uint32_t op)
+{
+    const uint64_t key = kernel_key(audit->process->submissions.items[op]->task);
+    struct node_history *kernel = table_get(&audit->kernel_histories, key);
+    if (!kernel) {
+        kernel = slab_take(&audit->slab, sizeof *kernel);
+        table_put(&audit->kernel_histories, key, kernel);
+    }
+    add_observation(audit, kernel, observed_of(audit->process, (struct operation){op, 0}));
+}
+
+/* For a skipped direct kernel: a traced launch that stands for it, or NULL. */
+static const struct observed *stand_in_for(const struct audit *audit, uint32_t op)
+{
+    const struct submission *launch = audit->process->submissions.items[op];
+    if (launch->graph || launch->kernels_traced || !launch->kernels || !launch->task->arguments)
+        return NULL;
+    const struct node_history *kernel =
+        table_get(&audit->kernel_histories, kernel_key(launch->task));
+    return kernel && is_steady(kernel) && kernel->first->tracing == FULLY_TRACED ? kernel->first
+                                                                                 : NULL;
+}
+
 static void add_traced_launch(struct audit *audit, struct graph_history *history, uint32_t op)
 {
     const struct graph *graph = audit->process->submissions.items[op]->graph;
@@ -58,12 +107,7 @@ static void add_traced_launch(struct audit *audit, struct graph_history *history
         const struct operation operation = {op, graph->sorted[i]};
         const struct observed *observed = observed_of(audit->process, operation);
         struct node_history *node = &history->nodes[operation.node];
-        if (observed->tracing != NOT_TRACED) {
-            const uint64_t hash = hash_of_touches(audit, observed->touches);
-            if (!node->times++)
-                *node = (struct node_history){observed, hash, 1, false};
-            node->varies |= hash != node->hash;
-        }
+        add_observation(audit, node, observed);
         if (task_of(audit->process, operation)->kind != TASK_KERNEL || is_steady(node))
             history->judged.items[history->judged.count++] = operation.node;
     }
@@ -74,6 +118,8 @@ void judge_skipped_launches(struct audit *audit)
     const struct process *process = audit->process;
     for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
         const struct submission *launch = process->submissions.items[op];
+        if (!launch->graph && launch->kernels_traced)
+            add_traced_kernel(audit, op);
         if (!launch->graph || !launch->kernels_traced)
             continue;
         struct graph_history *history = table_get(&audit->graph_histories, history_key(launch));
@@ -91,6 +137,9 @@ void judge_skipped_launches(struct audit *audit)
 
 const struct observed *judged_as(const struct audit *audit, struct operation operation)
 {
+    const struct observed *stand_in = stand_in_for(audit, operation.op);
+    if (stand_in)
+        return stand_in;
     const struct graph_history *history = history_of(audit, operation.op);
     return history && is_steady(&history->nodes[operation.node])
                ? history->nodes[operation.node].first
@@ -107,6 +156,11 @@ bool is_judged(const struct audit *audit, struct operation operation)
 {
     return history_of(audit, operation.op) &&
            task_of(audit->process, operation)->kind == TASK_KERNEL;
+}
+
+bool is_judged_direct(const struct audit *audit, struct operation operation)
+{
+    return stand_in_for(audit, operation.op) != NULL;
 }
 
 bool is_unconfirmed(const struct audit *audit, struct operation operation)
