@@ -49,7 +49,7 @@ static void every_command_has_help_with_an_example(void **state)
     for (size_t i = 0; i < names.count; i++) {
         assert_contains(overview, text_of("\n  %s ", names.items[i]));
         const char *help = wrongrows(text_of("%s --help", names.items[i]), 0);
-        assert_contains(help, same(names.items[i], "try") ? "\n  make try " : "\n  wrongrows ");
+        assert_contains(help, "\n  wrongrows ");
         assert_string_equal(help, wrongrows(text_of("help %s", names.items[i]), 0));
     }
     assert_contains(wrongrows("--version", 0), " (commit ");
