@@ -220,7 +220,7 @@ static void put_edge(const struct panel *panel, struct arrow arrow, const char *
                                          [ARROW_PROGRAMMATIC] = "arrowhead=empty",
                                          [ARROW_INDIRECT] = "style=dotted",
                                          [ARROW_CONFLICT] =
-                                             "style=dashed, penwidth=2, dir=none, color=" RED};
+                                             ("style=dashed, penwidth=2, dir=none, color=" RED)};
     fprintf(panel->out, "  p%zu_%zu -> p%zu_%zu [%s, pos=\"%s\"];\n", panel->number, arrow.from,
             panel->number, arrow.to, styles[arrow.kind], position);
 }
