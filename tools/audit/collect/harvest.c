@@ -281,18 +281,16 @@ bool audit_harvest(struct shadow_home *home, struct traced_kernel *kernels, size
         qsort(regions, region_count, sizeof *regions, audit_compare_regions);
     for (size_t k = 0, r = 0; k < count; k++) {
         struct footprint footprint = {.kernel = &kernels[k]};
-        const struct shadow_launch *launch = &launches[kernels[k].launch - first];
         turn_to(&footprint, ACCESS_READ);
         while (r < region_count && shadow_launch_of(regions[r].key) < kernels[k].launch)
             r++;
-        struct launch_regions own = {r < region_count ? &regions[r] : NULL, 0, chunks, bitmaps,
-                                     launch->bytes_written};
+        struct launch_regions own = {r < region_count ? &regions[r] : NULL, 0, chunks, bitmaps};
         for (; r < region_count && shadow_launch_of(regions[r].key) == kernels[k].launch; r++) {
             add_region(&footprint, home, regions[r]);
             own.count++;
         }
         footprint.overlaps = audit_may_overlap_itself(own);
-        finish(&footprint, home, launch);
+        finish(&footprint, home, &launches[kernels[k].launch - first]);
     }
     return true;
 }

@@ -41,19 +41,16 @@ static uint32_t next_granule(const struct launch_regions *launch,
          (granule) < REGION_PAGES * PAGE_GRANULES;                                                 \
          (granule) = next_granule(launch, region, (granule) + 1))
 
-/* Of a page whose bytes are not known, it counts none. */
-static uint64_t count_bytes(const struct launch_regions *launch, const struct shadow_region *region)
+static bool wrote_twice(const struct launch_regions *launch, const struct shadow_region *region)
 {
     if (region->number >= SHADOW_CLAIMED)
-        return region->number == SHADOW_ALL_TOUCHED ? SHADOW_REGION : 0;
-    const struct shadow_chunk *chunk = &launch->chunks[region->number - 1];
-    uint64_t bytes = 0;
+        return region->number != SHADOW_ALL_TOUCHED || region->bytes_written != SHADOW_REGION;
+    uint32_t bytes = 0;
     EACH_GRANULE(granule, launch, region)
     {
-        if (chunk->pages.bitmaps[granule / PAGE_GRANULES] != SHADOW_NO_ROOM)
-            bytes += (uint64_t)__builtin_popcountll(bytes_of(launch, region, granule));
+        bytes += (uint32_t)__builtin_popcountll(bytes_of(launch, region, granule));
     }
-    return bytes;
+    return bytes != region->bytes_written;
 }
 
 static bool shares_bytes(const struct launch_regions *launch, const struct shadow_region *region,
@@ -75,16 +72,15 @@ static bool shares_bytes(const struct launch_regions *launch, const struct shado
 
 bool audit_may_overlap_itself(struct launch_regions launch)
 {
-    uint64_t written = 0;
     for (size_t i = 0; i < launch.count; i++) {
         const struct shadow_region *region = &launch.regions[i];
         const uint32_t kind = shadow_kind_of(region->key);
-        written += kind == ACCESS_WRITE ? count_bytes(&launch, region) : 0;
-        if (kind == ACCESS_WRITE && shares_bytes(&launch, region, ACCESS_READ))
+        if (kind == ACCESS_WRITE &&
+            (wrote_twice(&launch, region) || shares_bytes(&launch, region, ACCESS_READ)))
             return true;
         if (kind == ACCESS_ATOMIC && (shares_bytes(&launch, region, ACCESS_READ) ||
                                       shares_bytes(&launch, region, ACCESS_WRITE)))
             return true;
     }
-    return written != launch.bytes_written;
+    return false;
 }

@@ -10,7 +10,6 @@ struct launch_regions {
     size_t count;
     const struct shadow_chunk *chunks;
     const shadow_cell *bitmaps;
-    uint64_t bytes_written; /* where a byte counts each time */
 };
 
 /* Orders regions for qsort(). */

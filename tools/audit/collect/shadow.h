@@ -22,8 +22,7 @@ struct shadow_span {
 
 /*
  * Notes that a block of a launch, which is below SHADOW_LAUNCHES, read, wrote or atomically updated
- * these bytes. The caller adds a write to the launch's `bytes_written`. Returns whether a clash may
- * have been on a flag.
+ * these bytes. Returns whether a clash may have been on a flag.
  */
 SHADOW_FUNCTION bool shadow_touch_span(const struct shadow *shadow, struct shadow_access ours,
                                        bool early, struct shadow_span span)
@@ -50,8 +49,6 @@ SHADOW_FUNCTION void shadow_touch(const struct shadow *shadow, uint32_t launch, 
 {
     const struct shadow_access ours = {launch, shadow_tag(block), access, is_volatile};
     const struct shadow_span span = {address, address + size, address + size};
-    if (access == ACCESS_WRITE)
-        SHADOW_ADD(&shadow->launches[launch].bytes_written, size);
     if (access <= ACCESS_ATOMIC)
         shadow_touch_span(shadow, ours, false, span);
     else

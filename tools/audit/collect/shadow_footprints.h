@@ -57,7 +57,7 @@ SHADOW_FUNCTION void shadow_add_region(const struct shadow *shadow, struct shado
     const uint32_t number =
         wanted < limit ? shadow_take(shadow->chunk_pool, &shadow->use->chunks) : +SHADOW_NO_ROOM;
     slot->region = wanted < limit ? wanted : limit; /* the list ends with a spare */
-    const struct shadow_region region = {key, number};
+    const struct shadow_region region = {key, number, 0};
     shadow->regions[slot->region] = region;
     if (wanted >= limit)
         shadow_set(&shadow->launches[shadow_launch_of(key)].overflowed);
@@ -95,8 +95,8 @@ SHADOW_FUNCTION shadow_cell *shadow_bitmap_of(const struct shadow *shadow, uint3
         if (became_whole && taken != SHADOW_NO_ROOM)
             shadow_give_back(shadow->bitmap_pool, &shadow->use->bitmaps, taken);
     }
-    while ((!number || number == SHADOW_CLAIMED) && (number = shadow_read(entry)) == SHADOW_CLAIMED)
-        SHADOW_PAUSE;
+    while (!number || number == SHADOW_CLAIMED)
+        number = shadow_read(entry);
     return number < SHADOW_CLAIMED ? &shadow->bitmaps[(size_t)(number - 1) * PAGE_GRANULES] : NULL;
 }
 
@@ -134,6 +134,8 @@ SHADOW_FUNCTION void shadow_note_in_page(const struct shadow *shadow, shadow_cel
 {
     struct shadow_slot *slot;
     struct shadow_chunk *chunk = shadow_chunk_of(shadow, key, &slot);
+    if (slot && shadow_kind_of(key) == ACCESS_WRITE)
+        SHADOW_ADD(&shadow->regions[shadow_read(&slot->region)].bytes_written, end - begin);
     if (!chunk)
         return;
     shadow_cell *granules = &chunk->pages.whole_granules[page];

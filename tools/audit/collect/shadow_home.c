@@ -6,8 +6,6 @@
 /* Parts that one thread changes and another only reads stay out of each other's cache lines. */
 enum { ALIGNMENT = 512 };
 
-_Static_assert(sizeof(struct shadow_launch) % 128 == 0, "each launch starts a cache line");
-
 static void *next_part(uintptr_t *end, size_t size)
 {
     const uintptr_t start = *end;

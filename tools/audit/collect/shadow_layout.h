@@ -12,7 +12,6 @@
 #define SHADOW_SWAP_IF atomicCAS
 #define SHADOW_RAISE atomicMax
 #define SHADOW_FENCE __threadfence()
-#define SHADOW_PAUSE __nanosleep(200) /* or those who wait would slow the one they wait for */
 #define SHADOW_KEEP_LOOP _Pragma("unroll 1") /* a patch has few registers */
 #else
 #define SHADOW_FUNCTION static inline
@@ -23,7 +22,6 @@
 /* The CPU model runs one thread at a time. */
 #define SHADOW_RAISE(at, value) (*(at) = (value))
 #define SHADOW_FENCE __asm__("" ::: "memory")
-#define SHADOW_PAUSE (void)0
 #define SHADOW_KEEP_LOOP
 #endif
 
@@ -77,6 +75,7 @@ struct shadow_slot {
 struct shadow_region {
     shadow_cell key;
     uint32_t number;
+    uint32_t bytes_written; /* a byte counts each time, so the harvest can tell if any was twice */
 };
 
 /*
@@ -116,20 +115,14 @@ struct shadow_launch {
         uint64_t begin, size;
         const uint32_t *bits; /* for each 16 bytes: whether that instruction is volatile */
     } volatile_code;
+    /* Where its blocks clashed, or 0: by whether it was a hand-over, and whether both wrote. */
+    uint64_t clashes[2][2][CLASH_KINDS];
     uint32_t footprint_only; /* its blocks are not compared. It has no early or volatile access */
     uint32_t overflowed;
     uint32_t forgot;    /* it came back to a word whose earlier accesses were no longer known */
     uint32_t signalled; /* blocks shared a word, and some access to it was strong */
     uint32_t saw_volatile;
     uint32_t not_a_flag; /* a CLASH_FLAG was on a word with some other value */
-    /* Where its blocks clashed, or 0: by whether it was a hand-over, and whether both wrote. */
-    uint64_t clashes[2][2][CLASH_KINDS];
-    /*
-     * A byte counts each time, so the harvest can tell whether any was written twice. This keeps
-     * changing, so it has another cache line than the fields that every access reads.
-     */
-    shadow_cell bytes_written;
-    uint64_t padding[15];
 };
 
 struct pool_use {
@@ -218,7 +211,7 @@ SHADOW_FUNCTION uint32_t shadow_number(const struct shadow_slot *slot)
 {
     uint32_t number;
     while (!(number = shadow_read(&slot->number)))
-        SHADOW_PAUSE;
+        continue;
     return number;
 }
 

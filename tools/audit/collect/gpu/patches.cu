@@ -36,29 +36,15 @@ static __device__ __forceinline__ uint32_t flag_at(uint64_t address, uint32_t si
     return size > 4 ? UINT32_MAX : *reinterpret_cast<const volatile uint32_t *>(address / 4 * 4);
 }
 
-static __device__ __forceinline__ uint32_t this_lane(void)
-{
-    uint32_t lane;
-    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
-    return lane;
-}
-
-/* One lane counts for all that write as many bytes. */
-static __device__ __forceinline__ void count_write(const struct shadow *shadow, uint32_t size)
-{
-    const uint32_t alike = __match_any_sync(__activemask(), size);
-    if (this_lane() == (uint32_t)__ffs((int)alike) - 1)
-        atomicAdd(&shadow->launches[this_launch()].bytes_written,
-                  (shadow_cell)size * __popc(alike));
-}
-
 /*
  * Neighbouring lanes of a warp mostly touch neighbouring bytes. The first lane of each such run
  * gets the run's end, and the others get their own `begin`. Whole granules then need no bitmap.
  */
 static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begin, uint64_t end)
 {
-    const uint32_t lane = this_lane(), active = __activemask();
+    uint32_t lane;
+    asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+    const uint32_t active = __activemask();
     const bool same_instruction = __shfl_up_sync(active, (uint32_t)pc, 1) == (uint32_t)pc;
     const bool adjoins = __shfl_up_sync(active, end, 1) == begin;
     const bool continues = active << 1 >> lane & 1 && same_instruction && adjoins;
@@ -69,7 +55,7 @@ static __device__ __forceinline__ uint64_t end_of_run(uint64_t pc, uint64_t begi
 
 /*
  * A patch has 24 registers, and all that it saves goes through memory, for every thread at every
- * access. So the long ways are functions of their own, which only some threads call.
+ * access. So the two long ways are functions of their own, which only some threads call.
  */
 #define OUT_OF_LINE static __device__ __noinline__
 
@@ -91,26 +77,6 @@ OUT_OF_LINE void note_and_compare(const struct shadow *shadow, uint64_t pc, enum
         shadow_flag_holds(shadow, ours.launch, flag_at(address, size));
 }
 
-static __device__ __forceinline__ void note_access(const struct shadow *shadow, uint64_t pc,
-                                                   enum access access, uint64_t address,
-                                                   uint32_t size)
-{
-    if (!shadow->launches[this_launch()].footprint_only) {
-        note_and_compare(shadow, pc, access, address, size);
-        return;
-    }
-    const uint64_t end = end_of_run(pc, address, address + size);
-    if (end > address)
-        note_run(shadow, access, address, end);
-}
-
-OUT_OF_LINE void note_write(const struct shadow *shadow, uint64_t pc, uint64_t address,
-                            uint32_t size)
-{
-    count_write(shadow, size);
-    note_access(shadow, pc, ACCESS_WRITE, address, size);
-}
-
 /* `data` is the shadow, or NULL in a launch that is skipped. */
 static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t pc,
                                                             enum access access, uint64_t address,
@@ -119,10 +85,13 @@ static __device__ __forceinline__ SanitizerPatchResult note(void *data, uint64_t
     const struct shadow *shadow = static_cast<const struct shadow *>(data);
     if (!shadow || !address || !size)
         return SANITIZER_PATCH_SUCCESS;
-    if (access == ACCESS_WRITE)
-        note_write(shadow, pc, address, size);
-    else
-        note_access(shadow, pc, access, address, size);
+    if (!shadow->launches[this_launch()].footprint_only) {
+        note_and_compare(shadow, pc, access, address, size);
+        return SANITIZER_PATCH_SUCCESS;
+    }
+    const uint64_t end = end_of_run(pc, address, address + size);
+    if (end > address)
+        note_run(shadow, access, address, end);
     return SANITIZER_PATCH_SUCCESS;
 }
 
