@@ -13,7 +13,8 @@
  * that it did at the start, and the analysis then judges the skipped replay by those.
  *
  * To trace takes time in proportion to the bytes. So a heavy graph is traced only twice by each
- * rule, which is enough to judge its other launches. A heavy kernel is among the first only once.
+ * rule, which is enough to judge its other launches.
+ * For a heavy direct kernel, the first rule traces one launch and not three.
  */
 #include "tracing.h"
 
