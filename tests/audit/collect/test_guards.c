@@ -17,6 +17,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { PAGE = 4096, DEVICE_ADDRESS = 0x1000 };
@@ -155,6 +156,28 @@ static void threads_that_poll_learn_of_earlier_copies(void **state)
     assert_string_equal(verdicts(), text_of("waited op %u\n", op));
 }
 
+/* It runs in the first thread's fault, which then lasts until the others have faulted too. */
+static size_t one_frame_slowly(struct python_frame *frames, size_t most)
+{
+    nanosleep(&(struct timespec){.tv_nsec = 100000000}, NULL);
+    return one_frame(frames, most);
+}
+
+static void threads_that_fault_together_all_go_on(void **state)
+{
+    (void)state;
+    volatile int *flag = new_pinned(sizeof *flag);
+    pthread_t threads[6];
+    const uint32_t op = download(flag, sizeof *flag, no);
+    audit_location_hooks.python_frames = one_frame_slowly;
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        assert_int_equal(pthread_create(&threads[i], NULL, spin, (void *)flag), 0);
+    for (size_t i = 0; i < LENGTH(threads); i++)
+        pthread_join(threads[i], NULL);
+    audit_location_hooks.python_frames = one_frame;
+    assert_string_equal(verdicts(), text_of("host %u 0 read-or-poll\n", op));
+}
+
 static void a_poll_leaves_its_flag_open(void **state)
 {
     (void)state;
@@ -231,6 +254,7 @@ int main(void)
         cmocka_unit_test(a_wait_opens_the_pages),
         cmocka_unit_test(a_word_that_is_read_once_shows_its_old_value),
         cmocka_unit_test(threads_that_poll_learn_of_earlier_copies),
+        cmocka_unit_test(threads_that_fault_together_all_go_on),
         cmocka_unit_test(a_poll_leaves_its_flag_open),
         cmocka_unit_test(a_large_target_may_be_polled),
         cmocka_unit_test(a_pass_over_a_large_target_is_one_read),

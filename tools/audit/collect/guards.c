@@ -367,11 +367,12 @@ static void catch_write(uint64_t address, void *instruction)
     }
 }
 
-/* Another thread may have opened the page since the fault, so the access gets a second try. */
+/* Another thread may have opened the page since the fault, so each thread gets a second try. */
 static enum fault_answer retry_once(uint64_t address)
 {
     static uint64_t last;
-    const uint64_t attempt = audit_key_with(address, openings);
+    const uint64_t access = audit_key_with((uintptr_t)pthread_self(), address);
+    const uint64_t attempt = audit_key_with(access, openings);
     const bool tried = attempt == last;
     last = attempt;
     return tried ? FAULT_FOREIGN : FAULT_RETRY;
