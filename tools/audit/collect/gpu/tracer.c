@@ -62,8 +62,23 @@ static size_t free_memory(void)
     return available;
 }
 
-/* The full size is about 200 MiB. With less free, it takes a quarter or a sixteenth of most parts.
- */
+static bool start_shadow(CUdeviceptr address, struct shadow_room room)
+{
+    void *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+    home = (struct shadow_home){memory, .fetch = fetch, .store = store, .clear = clear,
+                                .record_loads = record_map_loads};
+    if (context || MUST(cuStreamCreate(&own_stream, CU_STREAM_NON_BLOCKING))) {
+        context = call.context;
+        if (clear(memory, audit_shadow_size(room)) && audit_lay_out_shadow(&home, room) &&
+            MUST(cuStreamSynchronize(own_stream)))
+            return true;
+    }
+    home.shadow = NULL;
+    audit_stop("the audit's memory on the GPU could not be set up");
+    return false;
+}
+
+/* The full size is about 200 MiB. With less free, most parts get a quarter or a sixteenth. */
 static bool make_shadow(void)
 {
     const size_t available = free_memory();
@@ -74,20 +89,9 @@ static bool make_shadow(void)
                                          .ring_pages = (1 << 13) / share};
         const size_t size = audit_shadow_size(room);
         CUdeviceptr address;
-        if (available < size + SPARE_MEMORY || TRY(cuMemAlloc_v2(&address, size)) != 0)
-            continue;
-        void *memory = (void *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
-        home = (struct shadow_home){memory, .fetch = fetch, .store = store, .clear = clear,
-                                    .record_loads = record_map_loads};
-        if (!context && !MUST(cuStreamCreate(&own_stream, CU_STREAM_NON_BLOCKING)))
-            break;
-        context = call.context;
-        if (clear(memory, size) && audit_lay_out_shadow(&home, room) &&
-            MUST(cuStreamSynchronize(own_stream)))
-            return true;
-        break;
+        if (available >= size + SPARE_MEMORY && TRY(cuMemAlloc_v2(&address, size)) == 0)
+            return start_shadow(address, room);
     }
-    home.shadow = NULL;
     audit_once(TOO_LITTLE_MEMORY);
     return false;
 }
