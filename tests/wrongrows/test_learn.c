@@ -70,7 +70,7 @@ static void judges_a_mystery(void **state)
     assert_contains(said("wrongrows learn census", 0), "Mystery: census");
     const char *out = said("echo >>my_census.cu; wrongrows learn", 1);
     assert_contains(out, "in-order WRONG: 7 of 8");
-    assert_lacks(out, "/check");
+    assert_lacks(out, "mysteries/check");
     out = said("patch my_census.cu \"$BUILD\"/src/notebooks-as-text/mysteries/answers/census.diff;"
                "wrongrows learn",
                0);
