@@ -41,7 +41,7 @@ static void with_no_name_prints_one_table_its_meaning_and_what_is_next(void **st
     assert_contains(out, "driver or compiler: beta (default).");
     assert_contains(out, "absent here: delta (default).");
     assert_contains(out, "gamma (default): the bug did not show");
-    assert_contains(unwrapped(out), "the intended result: 10/10 means");
+    assert_contains(out, "wrong rows there are intended");
     assert_contains(out, " show gather --fix ");
     assert_lacks(out, "--explain");
 
@@ -55,6 +55,43 @@ static void with_no_name_prints_one_table_its_meaning_and_what_is_next(void **st
     out = wrongrows("run", 1);
     assert_contains(cells(out), "\nalpha | 30/33 | wrong valid rows in 30/33 trials\n");
     assert_contains(out, " run alpha --explain ");
+}
+
+static void the_short_table_folds_skips_but_never_errors(void **state)
+{
+    (void)state;
+    kit_bug("gpu", "beta", "skip='too old'");
+    kit_bug("gpu", "gamma", "skip='too small'");
+    assert_contains(wrongrows("run", 2), "- beta: skipped: too old\n- gamma: skipped: too small\n");
+
+    kit_bug("gpu", "alpha", "wrong=all");
+    kit_bug("gpu", "delta", "error='no launch'");
+    const char *out = wrongrows("run", 2);
+    assert_contains(out, "- delta: error: no launch\n");
+    assert_contains(out, "--details gives each reason");
+    assert_lacks(out, "too old");
+    assert_contains(wrongrows("run --details", 2), "- beta: skipped: too old\n");
+
+    kit_bug("gpu", "gamma", "wrong=all");
+    assert_contains(wrongrows("run", 2), "- beta: skipped: too old\n");
+}
+
+static void the_short_table_still_says_where_it_ran(void **state)
+{
+    (void)state;
+    kit_bug("model", "alpha", "wrong=all");
+    const char *out = wrongrows("run", 0);
+    assert_contains(out, "not what a GPU does");
+    assert_lacks(out, "schedule late");
+    assert_contains(wrongrows("run --details", 0), "schedule late");
+    assert_contains(wrongrows("run --schedule replays", 0), "schedule replays");
+    assert_contains(wrongrows("run --label mine", 0), "label mine");
+
+    kit_bug("gpu", "alpha", "wrong=all");
+    out = wrongrows("run", 0);
+    assert_contains(out, "- Test GPU (SM90): driver ");
+    assert_lacks(out, "rule out");
+    assert_contains(wrongrows("run --strict", 0), "rule out");
 }
 
 static void starts_each_program_once_with_jit_only_where_asked(void **state)
@@ -237,6 +274,10 @@ static void says_which_check_was_used_unless_it_is_exact(void **state)
                     "alpha (default): the check is within 0.5");
     assert_contains(wrongrows("table saved.csv", 0), "the check is within 0.5");
     assert_lacks(wrongrows("run beta", 0), "the check");
+
+    kit_bug("gpu", "beta", "wrong=all check='exact, on the host'");
+    assert_lacks(wrongrows("run", 0), "on the host");
+    assert_contains(wrongrows("run beta", 0), "the check is exact, on the host");
 }
 
 static void a_value_may_look_like_an_option_after_an_equals_sign(void **state)
@@ -297,6 +338,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         KIT_TEST(prints_the_reports_table),
         KIT_TEST(with_no_name_prints_one_table_its_meaning_and_what_is_next),
+        KIT_TEST(the_short_table_folds_skips_but_never_errors),
+        KIT_TEST(the_short_table_still_says_where_it_ran),
         KIT_TEST(starts_each_program_once_with_jit_only_where_asked),
         KIT_TEST(gives_each_verdict_and_its_exit_code),
         KIT_TEST(falls_back_to_the_model_and_says_why),

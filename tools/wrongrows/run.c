@@ -15,7 +15,7 @@ static enum format format;
 
 static const struct option_rule rules[] = {
     ANY_FORMAT_RULE(format),
-    {"details", NULL, "add each case's counts and verdict, as when bugs are named",
+    {"details", NULL, "add each case's counts, verdict and notes, as when bugs are named",
      .flag = &details},
     TRIAL_COUNT_RULES(options.trials),
     SET_RULE(options.trials),
@@ -64,16 +64,6 @@ static void print_tables(struct page *page, struct runs runs, struct strings ord
     report_details(page, runs, verbosity);
 }
 
-static void print_meaning(struct page *page)
-{
-    const long trials = options.trials.direct + options.trials.replays;
-    page_paragraph(page, PLAIN,
-                   text_of("Unguarded is the bug, so wrong rows there are the intended result: "
-                           "%ld/%ld means that it showed in every trial. Guarded is its fix, which "
-                           "must be 0 wrong.",
-                           trials, trials));
-}
-
 /* The first bug that has a case with this verdict, or NULL. */
 static const char *bug_with(struct runs runs, enum verdict verdict)
 {
@@ -93,7 +83,7 @@ static void print_next_steps(struct page *page, struct runs runs)
     add_next_step(&steps, "run --details", "see each case's counts and verdict");
     if (verified)
         add_next_step(&steps, text_of("show %s --fix", verified), "read a bug and its fix");
-    add_next_step(&steps, "learn", "mend the bugs yourself, with hints");
+    add_next_step(&steps, "learn", "fix the bugs yourself, with hints");
     add_next_step(&steps, "audit -- python serve.py", "look for such bugs in your own program");
     page_next_steps(page, steps);
 }
@@ -115,13 +105,11 @@ static int run(struct arguments arguments)
     struct page page = page_for(format);
     page_paragraph(&page, PLAIN, fallback_notice(execution.no_gpu));
     const enum verbosity verbosity = details || arguments.own.count ? IN_FULL : IN_BRIEF;
-    const bool is_first_look = verbosity == IN_BRIEF && !exporter_for(format);
     if (!exporter_for(format))
         print_tables(&page, runs, orders, verbosity);
-    if (is_first_look)
-        print_meaning(&page);
     const int audit_status = audit_overview(&page, audits, runs, bugs.count == 1);
-    report_summary(&page, runs);
+    /* Whoever verifies a platform needs to know how strong the evidence is. */
+    report_summary(&page, runs, options.strict || exporter_for(format) ? IN_FULL : verbosity);
     const struct conclusion conclusion = {.command = "run",
                                           .format = format,
                                           .required_driver = options.required_driver,
@@ -129,7 +117,7 @@ static int run(struct arguments arguments)
                                           .unsaved = unsaved,
                                           .audit_status = audit_status};
     const int status = conclude_runs(&page, runs, conclusion);
-    if (is_first_look && format == FORMAT_TEXT && status != EXIT_ERROR)
+    if (verbosity == IN_BRIEF && format == FORMAT_TEXT && status != EXIT_ERROR)
         print_next_steps(&page, runs);
     return status;
 }

@@ -227,7 +227,7 @@ static const char *evidence(struct runs runs)
     return "";
 }
 
-void report_summary(struct page *page, struct runs runs)
+void report_summary(struct page *page, struct runs runs, enum verbosity verbosity)
 {
     const char *tally = "";
     size_t total = 0;
@@ -243,5 +243,6 @@ void report_summary(struct page *page, struct runs runs)
     const bool bad = count_verdicts(runs, FAILED) || count_verdicts(runs, IN_ERROR);
     page_paragraph(page, bad ? BAD : PLAIN,
                    text_of("Summary, %s: %s, %s.", where, counted((long)total, "case"), tally));
-    page_paragraph(page, PLAIN, evidence(runs));
+    if (verbosity == IN_FULL)
+        page_paragraph(page, PLAIN, evidence(runs));
 }

@@ -2,9 +2,7 @@
 #ifndef WRONGROWS_DETAILS_H
 #define WRONGROWS_DETAILS_H
 
-#include "runs.h"
-
-enum verbosity { IN_BRIEF, IN_FULL };
+#include "notes.h"
 
 /*
  * For each run: advice, and what the instruments and --explain said. In full, a table of counts and
@@ -12,8 +10,8 @@ enum verbosity { IN_BRIEF, IN_FULL };
  */
 void report_details(struct page *page, struct runs runs, enum verbosity verbosity);
 
-/* How many cases got each verdict, and what the clean trials on GPUs rule out. */
-void report_summary(struct page *page, struct runs runs);
+/* How many cases got each verdict. In full, also what the clean trials on GPUs rule out. */
+void report_summary(struct page *page, struct runs runs, enum verbosity verbosity);
 
 /* "13 14 15 18" as "13-15, 18", cut short after about `width` characters. */
 const char *row_ranges(const char *rows, size_t width);

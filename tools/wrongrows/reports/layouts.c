@@ -122,11 +122,12 @@ static void start_case_row(struct grid *grid, struct outcomes cases, size_t i)
     grid_row(grid, PLAIN, like->case_name);
 }
 
-static void print_notes(struct page *page, struct runs runs, struct strings marks)
+static void print_notes(struct page *page, struct runs runs, struct strings marks,
+                        enum verbosity verbosity)
 {
-    notes_on_terms(page, runs);
+    notes_on_terms(page, runs, verbosity);
     print_marks(page, marks);
-    notes_on_runs(page, runs);
+    notes_on_runs(page, runs, verbosity);
 }
 
 void table_of_verdicts(struct page *page, struct runs runs)
@@ -148,7 +149,7 @@ void table_of_verdicts(struct page *page, struct runs runs)
         }
     }
     page_grid(page, &grid);
-    print_notes(page, runs, marks);
+    print_notes(page, runs, marks, IN_FULL);
 }
 
 /* A bug's only case goes by the bug's name. */
@@ -163,8 +164,7 @@ static void start_brief_row(struct grid *grid, struct outcomes cases, size_t i)
         grid_row(grid, HEADING, like->bug);
 }
 
-static void print_by_gpu(struct page *page, struct runs runs,
-                         void (*start_row)(struct grid *grid, struct outcomes cases, size_t i))
+static void print_by_gpu(struct page *page, struct runs runs, enum verbosity verbosity)
 {
     const struct outcomes cases = cases_in(runs);
     const size_t columns[VARIANTS] = {runs.count, columns_for(VARIANT_FIXED, runs, cases),
@@ -175,7 +175,10 @@ static void print_by_gpu(struct page *page, struct runs runs,
     add_gpu_headings(&grid, runs, columns);
     for (size_t i = 0; i < cases.count; i++) {
         const struct result *like = cases.items[i].first;
-        start_row(&grid, cases, i);
+        if (verbosity == IN_FULL)
+            start_case_row(&grid, cases, i);
+        else
+            start_brief_row(&grid, cases, i);
         for (enum variant variant = VARIANT_BUGGY; variant < VARIANTS; variant++) {
             for (size_t r = 0; r < columns[variant]; r++) {
                 const struct result *result = outcome_in(&runs.items[r], like).variants[variant];
@@ -187,7 +190,10 @@ static void print_by_gpu(struct page *page, struct runs runs,
         }
     }
     page_grid(page, &grid);
-    print_notes(page, runs, marks);
+    if (verbosity == IN_BRIEF)
+        page_item(page, "Unguarded is the bug, so wrong rows there are intended. Guarded is its "
+                        "fix, and must be 0 wrong.");
+    print_notes(page, runs, marks, verbosity);
     if (runs.count && runs.items[0].members)
         page_item(page, "GPUs with the same software and verdicts share a column, which has their "
                         "highest counts.");
@@ -195,12 +201,12 @@ static void print_by_gpu(struct page *page, struct runs runs,
 
 void table_by_gpu(struct page *page, struct runs runs)
 {
-    print_by_gpu(page, runs, start_case_row);
+    print_by_gpu(page, runs, IN_FULL);
 }
 
 void table_in_brief(struct page *page, struct runs runs)
 {
-    print_by_gpu(page, runs, start_brief_row);
+    print_by_gpu(page, runs, IN_BRIEF);
 }
 
 /* "logits, aot_forward" is "aot/logits" in this format. */
@@ -276,5 +282,5 @@ void table_by_tree(struct page *page, struct runs runs)
         page_paragraph(page, HEADING, bugs.items[i]);
         print_tree(page, runs, names, tree_columns(cases, bugs.items[i]), &marks);
     }
-    print_notes(page, runs, marks);
+    print_notes(page, runs, marks, IN_FULL);
 }

@@ -7,7 +7,10 @@
 /* A row for each case and an Unguarded column for each run, then the table's notes. */
 void table_by_gpu(struct page *page, struct runs runs);
 
-/* The same with one row for a bug that has one case, so that all the bugs take about a screen. */
+/*
+ * The same for a first look, in about a screen. A bug that has one case takes one row. The notes
+ * say what the columns mean, and leave out the details.
+ */
 void table_in_brief(struct page *page, struct runs runs);
 
 /* A row for each case and a column of verdicts for each run, then the notes. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-void notes_on_terms(struct page *page, struct runs runs)
+void notes_on_terms(struct page *page, struct runs runs, enum verbosity verbosity)
 {
     const struct outcomes cases = cases_in(runs);
     bool jit = false, model = false;
@@ -13,7 +13,10 @@ void notes_on_terms(struct page *page, struct runs runs)
     if (jit)
         page_item(page, "No Inductor here: compile_forward is the driver's JIT of the PTX, "
                         "aot_forward nvcc's machine code.");
-    if (model)
+    if (model && verbosity == IN_BRIEF)
+        page_item(page, joined("The CPU model shows what may happen, not what a GPU does.", " ",
+                               jit ? "\"-\" marks a case that needs a JIT." : ""));
+    else if (model)
         page_item(page,
                   jit ? MODEL_NOTE " It has no JIT, so compile_forward shows \"-\"." : MODEL_NOTE);
 }
@@ -118,24 +121,39 @@ static const char *subject_of(const struct run *run, const struct result *result
     return joined(case_title(result), ", ", variant_names[result->variant]);
 }
 
-static void add_reasons(struct strings *notes, const struct run *run, const char *where)
+/* Adds each error's reason to `errors`, and each skip's to `skips`. These may be one list. */
+static void add_reasons(struct strings *errors, struct strings *skips, const struct run *run,
+                        const char *where)
 {
     for (size_t i = 0; i < run->outcomes.count; i++) {
         for (int variant = 0; variant < VARIANTS; variant++) {
             const struct result *result = run->outcomes.items[i].variants[variant];
             if (result && !is_ok(result) && !lacks_jit(result))
-                add_once(notes, text_of("%s: %s", joined(subject_of(run, result), " on ", where),
-                                        reason_of(result)));
+                add_once(is_error(result) ? errors : skips,
+                         text_of("%s: %s", joined(subject_of(run, result), " on ", where),
+                                 reason_of(result)));
         }
     }
 }
 
-/* An exact check on the GPU's rows is the rule, and so goes unsaid. */
-static void add_checks(struct strings *notes, const struct run *run)
+static bool anything_measured(struct runs runs)
+{
+    for (size_t r = 0; r < runs.count; r++)
+        for (size_t i = 0; i < runs.items[r].outcomes.count; i++)
+            if (any_measured(runs.items[r].outcomes.items[i]))
+                return true;
+    return false;
+}
+
+/* An exact check of the GPU's rows is usual, so it gets no note. In brief, no exact check does. */
+static void add_checks(struct strings *notes, const struct run *run, enum verbosity verbosity)
 {
     for (size_t i = 0; i < run->outcomes.count; i++) {
         const struct result *result = any_measured(run->outcomes.items[i]);
-        if (result && *result->check && !same(result->check, "exact"))
+        if (!result || !*result->check || same(result->check, "exact"))
+            continue;
+        const bool is_exact = strncmp(result->check, "exact", strlen("exact")) == 0;
+        if (verbosity == IN_FULL || !is_exact)
             add_once(notes, text_of("%s: the check is %s.", case_title(result), result->check));
     }
 }
@@ -150,9 +168,18 @@ bool aot_ran_ptx(const struct run *run)
     return false;
 }
 
-static void add_machine(struct strings *notes, const struct run *run, const char *name)
+/* With the defaults, the CPU model's note would only name its compiler and commit. */
+static bool is_default_model(const struct result *result)
 {
-    APPEND(*notes, provenance(name, run->first));
+    return on_model(result) && same(result->schedule, "late") && !*result->label &&
+           !*result->environment;
+}
+
+static void add_machine(struct strings *notes, const struct run *run, const char *name,
+                        enum verbosity verbosity)
+{
+    if (verbosity == IN_FULL || !is_default_model(run->first))
+        APPEND(*notes, provenance(name, run->first));
     if (run->members)
         APPEND(*notes, text_of("%s: %s.", name, run->members));
     if (aot_ran_ptx(run))
@@ -166,15 +193,22 @@ static void add_machine(struct strings *notes, const struct run *run, const char
                                name));
 }
 
-void notes_on_runs(struct page *page, struct runs runs)
+void notes_on_runs(struct page *page, struct runs runs, enum verbosity verbosity)
 {
     const char **names = run_names(runs);
-    struct strings notes = {0};
+    struct strings notes = {0}, skips = {0};
+    /* If nothing ran, the reasons are all that the reader gets. */
+    const bool fold_skips = verbosity == IN_BRIEF && anything_measured(runs);
     for (size_t r = 0; r < runs.count; r++)
-        add_machine(&notes, &runs.items[r], names[r]);
+        add_machine(&notes, &runs.items[r], names[r], verbosity);
     for (size_t r = 0; r < runs.count; r++)
-        add_reasons(&notes, &runs.items[r], runs.count > 1 ? names[r] : "");
+        add_reasons(&notes, fold_skips ? &skips : &notes, &runs.items[r],
+                    runs.count > 1 ? names[r] : "");
+    if (skips.count == 1)
+        APPEND(notes, skips.items[0]);
+    else if (skips.count)
+        APPEND(notes, "The skipped cases cannot run here. --details gives each reason.");
     for (size_t r = 0; r < runs.count; r++)
-        add_checks(&notes, &runs.items[r]);
+        add_checks(&notes, &runs.items[r], verbosity);
     page_items(page, notes);
 }
