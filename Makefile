@@ -140,7 +140,7 @@ make test                    run every test; those that need a GPU are skipped w
 make try BUG=name STEP=x.cu  judge your own fix; takes ARGS too
 make new BUG=name            start a bug of your own
 make bench                   measure the kit's speed beside its floor
-make exercise BUG=name       copy a buggy step to mend; `wrongrows learn` leads through them all
+make exercise BUG=name       copy a buggy step to fix; `wrongrows learn` leads through them all
 make ipynb                   the course as Jupyter notebooks; needs Jupytext
 make notebooks | plots       refresh the course's outputs; redraw the pictures
 make lint                    clang-format, clang-tidy, shellcheck, ruff, mypy, and warnings as errors

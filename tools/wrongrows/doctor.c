@@ -70,7 +70,7 @@ static int doctor(struct arguments arguments)
 const struct command doctor_command = {
     .name = "doctor",
     .arguments = "",
-    .summary = "say what works on this machine, and how to mend the rest",
+    .summary = "say what works on this machine, and how to fix the rest",
     .help =
         "Looks at the GPU, the driver, the collector and the tools that some commands need.\n"
         "It audits a tiny race and its fix, on the GPU if it can, and a PyTorch tensor.\n"

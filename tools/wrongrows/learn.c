@@ -252,7 +252,7 @@ static int learn(struct arguments arguments)
 const struct command learn_command = {
     .name = "learn",
     .arguments = "[BUG|MYSTERY]",
-    .summary = "mend the bugs one by one, with hints and your progress",
+    .summary = "fix the bugs one by one, with hints and your progress",
     .max_arguments = 1,
     .help = "Writes the next exercise or mystery into this folder, as my_NAME.cu, and states its\n"
             "task. Edit the file and run this again: it judges your fix, and starts the next one\n"

@@ -32,7 +32,7 @@ struct learner learner_load(void)
         if (event == LEARNING_EVENTS || !puzzle || strtok_r(NULL, SPACES, &rest))
             die(PROGRESS_FILE
                 ", line %zu: it should be started, hinted or solved, and then a name. "
-                "Mend the line, or remove the file to start again",
+                "Correct the line, or remove the file to start again",
                 i + 1);
         APPEND(learner.puzzles[event], puzzle);
     }

@@ -95,7 +95,7 @@ const char *puzzle_task(struct puzzle puzzle)
 {
     return puzzle.bug ? "change the step so that no row is wrong. A replay must still do its work "
                         "in a graph."
-                      : "find the bug by experiment, and mend it. Each step must still replay a "
+                      : "find the bug by experiment, and fix it. Each step must still replay a "
                         "graph, and there may be two graphs at most.";
 }
 

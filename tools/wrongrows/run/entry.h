@@ -4,7 +4,7 @@
 
 #include "base/trial_options.h"
 
-#define PROGRAM_MISSING "the program is not built; run `make`, and mend any error that it prints"
+#define PROGRAM_MISSING "the program is not built; run `make`, and fix any error that it prints"
 
 enum { ALL_DEVICES = -2 };
 
