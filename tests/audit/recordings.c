@@ -3,6 +3,7 @@
 #include "audit/recording/reader.h"
 #include "cmocka_prelude.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
@@ -61,7 +62,7 @@ static const char *expanded(const char *lines)
     FILE *out = capture_begin(&capture);
     fputs(SETTING, out);
     for (const char *at = lines; *at; at++) {
-        if (*at == 'K' || *at == 'P') {
+        if ((*at == 'K' || *at == 'P') && isdigit((unsigned char)at[1])) {
             fprintf(out, "kernel %c 2 1 1 32 1 1 %s %s", at[1],
                     *at == 'K' ? "full" : "programmatic", at[2] == '(' ? "" : "-");
             at++;

@@ -51,6 +51,65 @@ static void a_skipped_direct_kernel_is_judged_by_those_with_its_pointers(void **
                     "");
 }
 
+/*
+ * A direct kernel is traced twice, skipped once and traced twice more. Each time it reads an input
+ * at 2000 and writes at 1000. Text 7 is f(float *), and text 8 is f(float *, int).
+ */
+#define SYMBOLS "text 7 _Z1fPf;text 8 _Z1fPfi;"
+#define POINTER "0010000000ff0000"
+#define CALL(op, name, arguments) "op " op " 1 1 5 kernel " name " 1 1 1 1 1 1 full " arguments ";"
+#define TRACED_CALL                                                                                \
+    "op %d 1 1 5 kernel %s 1 1 1 1 1 1 full %s;touch %d 0 read 2000 %d 1 0;"                       \
+    "touch %d 0 write 1000 %d 1 0;seen %d 0 whole plain;" SETTLED
+#define RACE "unordered: * writes, memset writes; 8 bytes at 1010\n"
+
+struct calls {
+    const char *name, *before, *skipped, *after; /* the arguments; with no `after`, the run ends */
+    int input, output;                           /* in bytes */
+};
+
+static const char *traced_call(struct calls calls, int op, const char *arguments)
+{
+    return text_of(TRACED_CALL, op, calls.name, arguments, op, calls.input, op, calls.output, op);
+}
+
+static const char *lines_of(struct calls calls)
+{
+    return text_of(SYMBOLS "%s%s" CALL("3", "%s", "%s") SIDE_WRITE("4") "%s%s",
+                   traced_call(calls, 1, calls.before), traced_call(calls, 2, calls.before),
+                   calls.name, calls.skipped, calls.after ? traced_call(calls, 5, calls.after) : "",
+                   calls.after ? traced_call(calls, 6, calls.after) : "");
+}
+
+static void a_skipped_direct_kernel_is_certain_only_with_the_same_arguments(void **state)
+{
+    (void)state;
+    const char *one = POINTER ",01000000", *two = POINTER ",02000000";
+    assert_findings(lines_of((struct calls){"8", one, one, one, 64, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){"8", one, two, two, 64, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){"8", one, two, one, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){"8", one, one, two, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){"8", one, one, NULL, 64, 4096}), "possible " RACE);
+}
+
+static void addresses_are_all_the_arguments_only_if_the_symbol_says_so(void **state)
+{
+    (void)state;
+    const char *at = "@" POINTER;
+    assert_findings(lines_of((struct calls){"7", at, at, at, 64, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){"8", at, at, at, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){"1", at, at, at, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){"7", "@", "@", "@", 64, 4096}), "possible " RACE);
+}
+
+static void any_input_may_steer_a_skipped_direct_kernel(void **state)
+{
+    (void)state;
+    const char *at = "@" POINTER;
+    assert_findings(lines_of((struct calls){"7", at, at, at, 64, 64}), "possible " RACE);
+    assert_findings(lines_of((struct calls){"7", at, at, at, 4, 4096}), "possible " RACE);
+}
+
 /* The node writes at 1000 in each traced launch. It also reads an input at 2000. */
 #define USING(op, input, output)                                                                   \
     "launch " op " 1 1 0 1 looked;touch " op " 1 read 2000 " input " 1 0;touch " op                \
@@ -60,7 +119,6 @@ static void a_skipped_direct_kernel_is_judged_by_those_with_its_pointers(void **
         USING("5", input, output)
 #define NEW_INPUT "memset 2000 0 4 1 1"
 #define OTHER_WORK "memset 2800 0 4 1 1"
-#define RACE "unordered: a writes, memset writes; 8 bytes at 1010\n"
 
 static void data_that_changes_may_steer_a_skipped_launch(void **state)
 {
@@ -69,6 +127,19 @@ static void data_that_changes_may_steer_a_skipped_launch(void **state)
     assert_findings(AROUND_ONE_SKIPPED("64", "64", OTHER_WORK), "error " RACE);
     assert_findings("memory managed 2000 4096 0;" AROUND_ONE_SKIPPED("64", "64", OTHER_WORK),
                     "possible " RACE);
+}
+
+/* Graph 2 writes the input. Its only traced launch comes before all of graph 1's. */
+#define AFTER_ANOTHER_GRAPH(between)                                                               \
+    GRAPH "graph 2 1 0;node 2 1 6 K2;launch 1 1 1 0 2 looked;touch 1 1 write 2000 4 1 0;"          \
+          "seen 1 1 whole plain;" USING("2", "4", "4096") between SKIPPED("4") SIDE_WRITE("5")     \
+              USING("6", "4", "4096")
+
+static void a_skipped_launch_of_another_graph_may_change_that_data(void **state)
+{
+    (void)state;
+    assert_findings(AFTER_ANOTHER_GRAPH("launch 3 1 1 0 2 passed;"), "possible " RACE);
+    assert_findings(AFTER_ANOTHER_GRAPH("op 3 1 1 0 " OTHER_WORK ";"), "error " RACE);
 }
 
 static void only_a_word_can_steer_a_kernel_off_a_whole_tensor(void **state)
@@ -157,6 +228,10 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_skipped_launch_is_judged_by_those_around_it),
         cmocka_unit_test(a_skipped_direct_kernel_is_judged_by_those_with_its_pointers),
+        cmocka_unit_test(a_skipped_direct_kernel_is_certain_only_with_the_same_arguments),
+        cmocka_unit_test(addresses_are_all_the_arguments_only_if_the_symbol_says_so),
+        cmocka_unit_test(any_input_may_steer_a_skipped_direct_kernel),
+        cmocka_unit_test(a_skipped_launch_of_another_graph_may_change_that_data),
         cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),
         cmocka_unit_test(data_that_changes_may_steer_a_skipped_launch),
         cmocka_unit_test(only_a_word_can_steer_a_kernel_off_a_whole_tensor),

@@ -8,9 +8,13 @@ static const struct {
     enum finding_kind kind;
     void (*run)(struct audit *audit);
 } CHECKS[] = {
-    {FINDING_UNORDERED, scan_memory},     {FINDING_DEAD, check_tensors},
-    {FINDING_BLOCKS, check_blocks},       {FINDING_EARLY_LOAD, check_early_accesses},
-    {FINDING_UNORDERED, check_unordered}, {FINDING_ESCAPED, check_escaped},
+    {FINDING_UNORDERED, scan_memory},
+    {FINDING_UNORDERED, list_traced_kernels},
+    {FINDING_DEAD, check_tensors},
+    {FINDING_BLOCKS, check_blocks},
+    {FINDING_EARLY_LOAD, check_early_accesses},
+    {FINDING_UNORDERED, check_unordered},
+    {FINDING_ESCAPED, check_escaped},
     {FINDING_HOST, check_host},
 };
 

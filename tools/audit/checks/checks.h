@@ -55,8 +55,10 @@ struct audit {
     uint32_t launches_left_out;
     LIST_OF(const struct tensor *) tensors; /* all that the process made, in order */
 
-    struct hash_table graph_histories,
-        kernel_histories; /* for judged_as(), while check_unordered() runs */
+    /* skipped_launches.c's */
+    bool judging; /* skipped kernels have footprints, which is only while check_unordered() runs */
+    struct hash_table graph_histories, kernel_histories;
+    struct hash_table pointer_parameters; /* by a kernel's name: 1 more than their number */
 
     /* What find_signals() leaves for the doubts. */
     LIST_OF(struct signal) signals; /* in the order of their later operations */
@@ -114,6 +116,7 @@ static inline size_t writes_before(const struct audit *audit, uint32_t line)
 
 /* These run in this order. */
 void scan_memory(struct audit *audit);
+void list_traced_kernels(struct audit *audit);
 void check_tensors(struct audit *audit); /* four kinds: see tensor_scan.h */
 void check_blocks(struct audit *audit);
 void check_early_accesses(struct audit *audit);
@@ -219,8 +222,19 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op);
 bool is_judged(const struct audit *audit, struct operation operation);
 bool is_unconfirmed(const struct audit *audit, struct operation operation);
 
-/* Whether it is a skipped direct kernel, to which judged_as() gives another launch's footprint. */
-bool is_judged_direct(const struct audit *audit, struct operation operation);
+/* The `op` of the latest of those launches; 0 if it is not judged. */
+uint32_t last_traced_like(const struct audit *audit, struct operation operation);
+
+/* For a skipped direct kernel: a traced launch with its pointers and a steady footprint; or NULL.
+ */
+const struct observed *stand_in_for(const struct audit *audit, struct operation operation);
+
+/*
+ * Whether it is a direct kernel that is judged by other launches, and too few of those had its
+ * arguments; and whether the recording leaves some of its arguments out.
+ */
+bool has_other_arguments(const struct audit *audit, struct operation operation);
+bool has_unrecorded_arguments(struct audit *audit, struct operation operation);
 
 /* ---- steering.c */
 

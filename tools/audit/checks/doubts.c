@@ -21,8 +21,14 @@ static bool data_may_steer(struct audit *audit, const struct suspicion *suspicio
 
 static bool rests_on_like_kernel(struct audit *audit, const struct suspicion *suspicion)
 {
-    return is_judged_direct(audit, suspicion->earlier.operation) ||
-           is_judged_direct(audit, suspicion->later.operation);
+    return has_other_arguments(audit, suspicion->earlier.operation) ||
+           has_other_arguments(audit, suspicion->later.operation);
+}
+
+static bool arguments_unrecorded(struct audit *audit, const struct suspicion *suspicion)
+{
+    return has_unrecorded_arguments(audit, suspicion->earlier.operation) ||
+           has_unrecorded_arguments(audit, suspicion->later.operation);
 }
 
 static bool write_the_same(const struct process *process, struct operation operation_a,
@@ -225,8 +231,11 @@ static const struct {
                         "this launch was skipped, and the kernel reads data that may have taken it "
                         "to other bytes"},
     [RESTS_ON_LIKE_KERNEL] = {UNORDERED, rests_on_like_kernel,
-                              "this kernel was skipped, and only other launches with the same "
-                              "pointers show what it touches"},
+                              "this kernel was skipped, and the launches that show what it "
+                              "touches have its pointers, but other arguments"},
+    [ARGUMENTS_UNRECORDED] = {UNORDERED, arguments_unrecorded,
+                              "this kernel was skipped, and its arguments may differ from those of "
+                              "its traced launches; with --record, the audit compares them"},
     [WRITES_THE_SAME] = {UNORDERED, writes_the_same, "both write the same value"},
     [MAY_BE_POLLING] = {HOST, NULL,
                         "the host may be polling these bytes until the copy changes them"},

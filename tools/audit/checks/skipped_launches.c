@@ -8,9 +8,14 @@
  * bytes at each step, so nothing is concluded about it in a launch that was skipped.
  *
  * A skipped direct kernel is judged in the same way, by the launches with its line, grid and
- * pointers. Its other arguments may not be recorded, so what rests on that is never certain.
+ * pointers. But a number among its arguments may be an offset, a count or a switch. So it is like a
+ * node only if traced launches had all of its arguments, and the recording shows that.
  */
 #include "checks.h"
+
+#include "audit/recording/names.h"
+
+#include <string.h>
 
 /* What is known of a graph between two updates. */
 struct graph_history {
@@ -18,7 +23,7 @@ struct graph_history {
     struct node_history {
         const struct observed *first;
         uint64_t hash;
-        uint32_t times;
+        uint32_t times, last_traced;
         bool varies;
     } * nodes;
     struct nodes judged; /* its transfers and its steady kernels */
@@ -32,7 +37,9 @@ static uint64_t history_key(const struct submission *launch)
 static struct graph_history *history_of(const struct audit *audit, uint32_t op)
 {
     const struct submission *launch = audit->process->submissions.items[op];
-    return is_skipped(launch) ? table_get(&audit->graph_histories, history_key(launch)) : NULL;
+    return audit->judging && is_skipped(launch)
+               ? table_get(&audit->graph_histories, history_key(launch))
+               : NULL;
 }
 
 /* The same for any order of the touches. */
@@ -59,11 +66,14 @@ static void add_observation(struct audit *audit, struct node_history *node,
         return;
     const uint64_t hash = hash_of_touches(audit, observed->touches);
     if (!node->times++)
-        *node = (struct node_history){observed, hash, 1, false};
+        *node = (struct node_history){.first = observed, .hash = hash, .times = 1};
+    node->last_traced = observed->operation.op;
     node->varies |= hash != node->hash;
 }
 
-static uint64_t kernel_key(const struct task *task)
+/* ---- Direct kernels. Each has a history by its pointers, and one by its recorded arguments. */
+
+static uint64_t pointers_key(const struct task *task)
 {
     const uint64_t fields[] = {task->name,    task->location, task->grid[0],  task->grid[1],
                                task->grid[2], task->block[0], task->block[1], task->block[2]};
@@ -75,9 +85,14 @@ static uint64_t kernel_key(const struct task *task)
     return key;
 }
 
-static void add_traced_kernel(struct audit *audit, uint32_t op)
+static uint64_t arguments_key(const struct task *task)
 {
-    const uint64_t key = kernel_key(audit->process->submissions.items[op]->task);
+    return audit_key_with_text(audit_key_with(pointers_key(task), task->only_addresses),
+                               task->arguments);
+}
+
+static void add_traced_kernel(struct audit *audit, uint64_t key, uint32_t op)
+{
     struct node_history *kernel = table_get(&audit->kernel_histories, key);
     if (!kernel) {
         kernel = slab_take(&audit->slab, sizeof *kernel);
@@ -86,17 +101,77 @@ static void add_traced_kernel(struct audit *audit, uint32_t op)
     add_observation(audit, kernel, observed_of(audit->process, (struct operation){op, 0}));
 }
 
-/* For a skipped direct kernel: a traced launch that stands for it, or NULL. */
-static const struct observed *stand_in_for(const struct audit *audit, uint32_t op)
+void list_traced_kernels(struct audit *audit)
+{
+    for (uint32_t op = 1; op < audit->process->submissions.count; op++, audit->cost++) {
+        const struct submission *launch = audit->process->submissions.items[op];
+        if (launch->graph || !launch->kernels_traced || !launch->task->arguments)
+            continue;
+        add_traced_kernel(audit, pointers_key(launch->task), op);
+        add_traced_kernel(audit, arguments_key(launch->task), op);
+    }
+}
+
+/* For a skipped direct kernel: the traced launches with its pointers, if they agree. Or NULL. */
+static const struct node_history *like_kernels(const struct audit *audit, uint32_t op)
 {
     const struct submission *launch = audit->process->submissions.items[op];
     if (launch->graph || launch->kernels_traced || !launch->kernels || !launch->task->arguments)
         return NULL;
     const struct node_history *kernel =
-        table_get(&audit->kernel_histories, kernel_key(launch->task));
-    return kernel && is_steady(kernel) && kernel->first->tracing == FULLY_TRACED ? kernel->first
-                                                                                 : NULL;
+        table_get(&audit->kernel_histories, pointers_key(launch->task));
+    return kernel && is_steady(kernel) && kernel->first->tracing == FULLY_TRACED ? kernel : NULL;
 }
+
+const struct observed *stand_in_for(const struct audit *audit, struct operation operation)
+{
+    const struct node_history *kernel = like_kernels(audit, operation.op);
+    return kernel ? kernel->first : NULL;
+}
+
+static bool is_judged_direct(const struct audit *audit, struct operation operation)
+{
+    return audit->judging && like_kernels(audit, operation.op);
+}
+
+bool has_other_arguments(const struct audit *audit, struct operation operation)
+{
+    if (!is_judged_direct(audit, operation))
+        return false;
+    const struct node_history *same_arguments =
+        table_get(&audit->kernel_histories, arguments_key(task_of(audit->process, operation)));
+    return !same_arguments || !is_steady(same_arguments) ||
+           same_arguments->last_traced <= operation.op;
+}
+
+/* How many parameters the kernel has, if its symbol shows that all are pointers; or else 0. */
+static size_t pointer_parameters(const char *symbol)
+{
+    const struct strings types = parameter_types(symbol);
+    for (size_t i = 0; i < types.count; i++) {
+        const char *star = strrchr(types.items[i], '*');
+        if (!star || star[1])
+            return 0;
+    }
+    return types.count;
+}
+
+bool has_unrecorded_arguments(struct audit *audit, struct operation operation)
+{
+    if (!is_judged_direct(audit, operation))
+        return false;
+    const struct task *task = task_of(audit->process, operation);
+    if (!task->only_addresses)
+        return false;
+    if (!audit_table_get(&audit->pointer_parameters, task->name))
+        table_put_number(&audit->pointer_parameters, task->name,
+                         1 + pointer_parameters(audit->process->texts.items[task->name]));
+    /* A null pointer is not recorded, and the others then do not show which one it was. */
+    const size_t pointers = audit_table_get(&audit->pointer_parameters, task->name) - 1;
+    return !pointers || pointers != words_of(task).count;
+}
+
+/* ---- Graphs */
 
 static void add_traced_launch(struct audit *audit, struct graph_history *history, uint32_t op)
 {
@@ -116,10 +191,9 @@ static void add_traced_launch(struct audit *audit, struct graph_history *history
 void judge_skipped_launches(struct audit *audit)
 {
     const struct process *process = audit->process;
+    audit->judging = true;
     for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
         const struct submission *launch = process->submissions.items[op];
-        if (!launch->graph && launch->kernels_traced)
-            add_traced_kernel(audit, op);
         if (!launch->graph || !launch->kernels_traced)
             continue;
         struct graph_history *history = table_get(&audit->graph_histories, history_key(launch));
@@ -135,9 +209,11 @@ void judge_skipped_launches(struct audit *audit)
     }
 }
 
+/* ---- Both */
+
 const struct observed *judged_as(const struct audit *audit, struct operation operation)
 {
-    const struct observed *stand_in = stand_in_for(audit, operation.op);
+    const struct observed *stand_in = audit->judging ? stand_in_for(audit, operation) : NULL;
     if (stand_in)
         return stand_in;
     const struct graph_history *history = history_of(audit, operation.op);
@@ -152,19 +228,21 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op)
     return history ? history->judged : nodes_of(audit, op);
 }
 
-bool is_judged(const struct audit *audit, struct operation operation)
+uint32_t last_traced_like(const struct audit *audit, struct operation operation)
 {
-    return history_of(audit, operation.op) &&
-           task_of(audit->process, operation)->kind == TASK_KERNEL;
+    if (is_judged_direct(audit, operation))
+        return like_kernels(audit, operation.op)->last_traced;
+    const struct graph_history *history = history_of(audit, operation.op);
+    return history && task_of(audit->process, operation)->kind == TASK_KERNEL ? history->last_traced
+                                                                              : 0;
 }
 
-bool is_judged_direct(const struct audit *audit, struct operation operation)
+bool is_judged(const struct audit *audit, struct operation operation)
 {
-    return stand_in_for(audit, operation.op) != NULL;
+    return last_traced_like(audit, operation) != 0;
 }
 
 bool is_unconfirmed(const struct audit *audit, struct operation operation)
 {
-    return is_judged(audit, operation) &&
-           history_of(audit, operation.op)->last_traced <= operation.op;
+    return is_judged(audit, operation) && last_traced_like(audit, operation) <= operation.op;
 }

@@ -6,6 +6,9 @@
  *     out[i] = 2 * in[i];        all of `out`, whatever `in` holds: it has nowhere else to go
  *     cache[slots[i]] = in[i];   a part of `cache`, and `slots` changes: it may be steered
  *     if (*enabled) out[i] = 0;  all of `out`, but one word can turn that off, or choose a buffer
+ *
+ * The same goes for a skipped direct kernel, with two differences. The work around it is skipped
+ * too, so any of its inputs may have changed. And its address may be another tensor's by now.
  */
 #include "checks.h"
 
@@ -31,23 +34,47 @@ static void note_pointers(struct audit *audit, const struct task *task, uint32_t
             note_change(audit, words.items[i].value, words.items[i].value + 1, op);
 }
 
+/* By `op`: whether the next launch of its graph has the same nodes. */
+static bool *find_launched_again(const struct process *process)
+{
+    bool *again = allocate(process->submissions.count, sizeof *again);
+    uint32_t *last = allocate(process->graphs.count, sizeof *last);
+    for (uint32_t op = 1; op < process->submissions.count; op++) {
+        const struct submission *launch = process->submissions.items[op];
+        if (!launch->graph)
+            continue;
+        again[last[launch->graph->index]] = launch->unchanged;
+        last[launch->graph->index] = op;
+    }
+    return again;
+}
+
+/* A skipped launch may write what the traced ones did. So their writes count as the last one's. */
 static void list_changes(struct audit *audit)
 {
     const struct process *process = audit->process;
-    struct footprint writes = {0};
+    const bool *launched_again = find_launched_again(process);
+    struct footprint of_direct = {0},
+                     *of_graphs = allocate(process->graphs.count, sizeof *of_graphs);
     audit->changes_listed = true;
     for (uint32_t op = 1; op < process->submissions.count && spend_budget(audit, 1); op++) {
         const struct submission *submission = process->submissions.items[op];
-        footprint_empty(&writes);
+        struct footprint *writes =
+            submission->graph ? &of_graphs[submission->graph->index] : &of_direct;
         if (!is_repeat(submission))
-            add_submission_matching(audit, &writes, op, WRITING | ROLE_BIT(ROLE_MAY_TOUCH));
-        for (size_t i = 0; i < writes.count; i++)
-            note_change(audit, writes.items[i].extent.address, extent_end(writes.items[i].extent),
+            add_submission_matching(audit, writes, op, WRITING | ROLE_BIT(ROLE_MAY_TOUCH));
+        if (launched_again[op])
+            continue;
+        for (size_t i = 0; i < writes->count; i++)
+            note_change(audit, writes->items[i].extent.address, extent_end(writes->items[i].extent),
                         op);
+        footprint_empty(writes);
         if (!submission->graph && submission->kernels > submission->kernels_traced)
             note_pointers(audit, submission->task, op);
     }
-    footprint_free(&writes);
+    footprint_free(&of_direct);
+    for (size_t i = 0; i < process->graphs.count; i++)
+        footprint_free(&of_graphs[i]);
     /* The host may write these at any time. */
     for (size_t i = 0; i < process->memories.count; i++) {
         const struct memory *memory = &process->memories.items[i];
@@ -90,8 +117,10 @@ static uint64_t size_around(struct audit *audit, uint64_t address, uint32_t line
     return 0;
 }
 
-static bool is_steerable(struct audit *audit, const struct observed *traced, struct extent extent)
+static bool is_steerable(struct audit *audit, struct operation skipped, struct extent extent)
 {
+    const struct observed *traced = judged_as(audit, skipped);
+    const bool is_direct = !skipped.node;
     const uint64_t bytes = extent.width * extent.rows;
     bool has_changing_input = false;
     for (const struct touch *touch = traced->touches; touch; touch = touch->next, audit->cost++) {
@@ -100,7 +129,8 @@ static bool is_steerable(struct audit *audit, const struct observed *traced, str
                                  touch->access == ACCESS_NEAR_WRITE ||
                                  touch->access == ACCESS_EARLY_WRITE;
         const bool is_itself = input.address == extent.address && input.width == extent.width;
-        if (only_writes || is_itself || !changes_from(audit, input, traced->operation.op))
+        if (only_writes || is_itself ||
+            !(is_direct || changes_from(audit, input, traced->operation.op)))
             continue;
         if (input.width <= WORD_BYTES && input.width * input.rows < bytes)
             return true;
@@ -108,8 +138,9 @@ static bool is_steerable(struct audit *audit, const struct observed *traced, str
     }
     if (!has_changing_input)
         return false;
-    const uint32_t line = audit->process->submissions.items[traced->operation.op]->line;
-    const uint64_t size = size_around(audit, extent.address, line);
+    const uint32_t op = is_direct ? last_traced_like(audit, skipped) : traced->operation.op;
+    const uint64_t size =
+        size_around(audit, extent.address, audit->process->submissions.items[op]->line);
     return !size || bytes <= size / 2;
 }
 
@@ -123,6 +154,7 @@ bool may_be_steered(struct audit *audit, const struct memory_access *access)
         audit_key_with(operation_key(traced->operation), access->extent.address), access->role);
     if (!audit_table_get(&audit->steering, key))
         table_put_number(&audit->steering, key,
-                         is_steerable(audit, traced, access->extent) ? STEERABLE : FIXED);
+                         is_steerable(audit, access->operation, access->extent) ? STEERABLE
+                                                                                : FIXED);
     return audit_table_get(&audit->steering, key) == STEERABLE;
 }

@@ -102,6 +102,6 @@ void check_unordered(struct audit *audit)
     };
     find_signals(audit, &unordered.selection);
     find_conflicts(audit, &unordered.selection, &rules);
-    audit->graph_histories = audit->kernel_histories = (struct hash_table){0};
+    audit->judging = false;
     map_clear(&audit->changes);
 }
