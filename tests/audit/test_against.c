@@ -7,6 +7,7 @@
 #include "audit/recording/names.h"
 #include "audit/recording/parts.h"
 #include "audit/recording/reader.h"
+#include "audit/report/report.h"
 #include "random_loop.h"
 #include "recordings.h"
 #include "shell.h"
@@ -101,6 +102,22 @@ static void ordinary_loops_are_named_and_their_fixes_are_not(void **state)
         assert_string_equal(loop(loops[i].name, "fixed"), "");
         assert_string_equal(loop(loops[i].name, "fixed noisy"), unexplained);
     }
+}
+
+static const char *first_lesson(const char *scene)
+{
+    const struct recording *graphed = recorded(text_of("tests/loops %s graph", scene));
+    const struct report report =
+        report_of(graphed, recorded(text_of("tests/loops %s", scene)), (struct ignores){0});
+    return report.findings.items[0].advice.lessons[0]->bug;
+}
+
+static void a_frozen_offset_needs_another_fix_than_a_new_tensor(void **state)
+{
+    (void)state;
+    assert_string_equal(first_lesson("slices"), "frozen-scalar");
+    assert_string_equal(first_lesson("append"), "frozen-scalar");
+    assert_string_equal(first_lesson("rebind"), "stale-address");
 }
 
 static struct comparison lesson(const char *variant, const char *bug)
@@ -279,6 +296,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_teardown(ordinary_loops_are_named_and_their_fixes_are_not, free_arena),
+        cmocka_unit_test_teardown(a_frozen_offset_needs_another_fix_than_a_new_tensor, free_arena),
         cmocka_unit_test_teardown(the_catalogue_is_named_and_its_fixes_are_not, free_arena),
         cmocka_unit_test_teardown(correct_programs_have_no_error_however_results_differ,
                                   free_arena),

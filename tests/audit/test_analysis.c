@@ -148,6 +148,21 @@ static void a_skipped_launch_may_too(void **state)
         "");
 }
 
+static void so_may_a_skipped_direct_kernel(void **state)
+{
+    (void)state;
+#define BLOCK "memory device ff0000001000 64 0;"
+#define CALL(op) "op " op " 1 1 5 K1(@0010000000ff0000);"
+#define READS(op, address)                                                                         \
+    CALL(op) "touch " op " 0 read " address " 64 1 0;seen " op " 0 whole plain;"
+#define FREED "waited device 1;freed ff0000001000 6;"
+    assert_findings(BLOCK READS("1", "ff0000001000") READS("2", "ff0000001000") FREED CALL("3"),
+                    "possible " DEAD "\n");
+    assert_findings(BLOCK READS("1", "1000") READS("2", "1000") FREED CALL("3"), "");
+    assert_findings(
+        BLOCK READS("1", "ff0000001000") READS("2", "ff0000001000") FREED BLOCK CALL("3"), "");
+}
+
 static void the_summary_counts_what_was_traced(void **state)
 {
     (void)state;
@@ -208,6 +223,7 @@ int main(void)
         cmocka_unit_test(other_work_may_have_changed_it),
         cmocka_unit_test(a_launch_touches_freed_memory),
         cmocka_unit_test(a_skipped_launch_may_too),
+        cmocka_unit_test(so_may_a_skipped_direct_kernel),
         cmocka_unit_test(the_summary_counts_what_was_traced),
         cmocka_unit_test(any_gap_makes_it_incomplete),
     };

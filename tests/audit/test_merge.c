@@ -84,6 +84,18 @@ static void a_fix_that_is_no_wait_hides_no_other_race(void **state)
     assert_int_equal(waits_to_show(&report.findings.items[0]).count, 0);
 }
 
+/* Stream 1 frees a block, and only then is its reader issued. The next block has the same bytes. */
+static void a_free_that_is_issued_too_soon_is_one_finding(void **state)
+{
+    (void)state;
+#define READ_AFTER_FREE                                                                            \
+    "op 1 1 1 5 alloc 5000 64\nrecord 1 1\nwait 1 2\nop 2 1 1 6 free 5000 64\n" USE(               \
+        "3", "2", "7", "read", "5000") "op 4 1 1 5 alloc 5000 64\n"
+    const struct report report = report_on(READ_AFTER_FREE USE("5", "1", "8", "write", "5000"), "");
+    assert_true(report.findings.count == 2 && report.errors == 1);
+    assert_non_null(report.findings.items[0].finding.tensors[0]);
+}
+
 static void a_warm_up_and_its_graph_lack_the_same_line(void **state)
 {
     (void)state;
@@ -250,6 +262,7 @@ int main(void)
         cmocka_unit_test(lines_that_race_both_ways_are_one_finding_with_two_waits),
         cmocka_unit_test(a_rule_ignores_only_the_findings_that_it_matches),
         cmocka_unit_test(a_fix_that_is_no_wait_hides_no_other_race),
+        cmocka_unit_test(a_free_that_is_issued_too_soon_is_one_finding),
         cmocka_unit_test(a_warm_up_and_its_graph_lack_the_same_line),
         cmocka_unit_test(a_streams_wait_can_cure_the_hosts_race),
         cmocka_unit_test(the_wait_cures_all_that_is_merged),

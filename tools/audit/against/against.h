@@ -36,6 +36,7 @@ struct frozen {
     enum difference_kind kind;
     const char *message, *effect; /* the second, on what the host read back, may be NULL */
     bool by_itself;               /* an output is overwritten by the node that wrote it */
+    bool shifted;                 /* replays read the right operation's data, at the wrong offset */
     struct operation last_writer; /* of the data that the replays read instead; or op 0 */
 };
 

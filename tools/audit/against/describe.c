@@ -78,14 +78,14 @@ static const char *describe_address(struct frozen *frozen, struct cause cause, s
                                     struct origin theirs)
 {
     const struct op *op = cause.op, *wanted = theirs.writer->partner;
-    const bool shifted = wanted == ours.writer; /* the right data, at the wrong offset */
+    frozen->shifted = wanted == ours.writer;
     if (is_node(ours.copy)) {
         name_operation(frozen, ours.copy, ROLE_RUNS);
         name_operation(frozen, op, ROLE_READS);
         return "a copy's address is frozen: it changes in the eager run, and replays still use the "
                "old one";
     }
-    if (is_node(wanted) && (!is_node(op) || (shifted && (int64_t)theirs.offset < 0))) {
+    if (is_node(wanted) && (!is_node(op) || (frozen->shifted && (int64_t)theirs.offset < 0))) {
         name_operation(frozen, wanted, ROLE_WRITES);
         name_operation(frozen, op, ROLE_READS);
         return text_of("%s's output is a stale pointer: it moves in the eager run, and replays "
@@ -97,9 +97,9 @@ static const char *describe_address(struct frozen *frozen, struct cause cause, s
     name_operation(frozen, wanted, ROLE_WRITES);
     return text_of("%s is a stale pointer: the eager run reads what %s wrote, and replays read %s",
                    slot_name(op, cause.difference->slot), name_of(wanted),
-                   shifted ? "another part of it"
-                   : older ? "older data"
-                           : "other data");
+                   frozen->shifted ? "another part of it"
+                   : older         ? "older data"
+                                   : "other data");
 }
 
 static const char *describe_data(struct frozen *frozen, struct cause cause,

@@ -66,6 +66,17 @@ static bool has_fixed_address(const struct process *process, const struct tensor
            (block->source == TENSOR_OF_DRIVER && process->format == 1);
 }
 
+/* Whether a skipped direct kernel touched the block when it was traced with the same pointers. */
+static bool touched_when_traced(const struct tensor_scan *scan, const struct tensor *block)
+{
+    const struct observed *traced = stand_in_for(scan->audit, scan->walk.operation);
+    for (const struct touch *touch = traced ? traced->touches : NULL; touch;
+         touch = touch->next, scan->audit->cost++)
+        if (extent_bytes_in(touch->extent, block->span.low, block->span.high))
+            return true;
+    return false;
+}
+
 static const struct tensor *dead_block(const struct tensor_scan *scan, const struct tensor_use *use)
 {
     const struct tensor *block = use->tensor->source == TENSOR_OF_FRAMEWORK
@@ -79,7 +90,9 @@ static const struct tensor *dead_block(const struct tensor_scan *scan, const str
             return given;
         return block && !is_live(block) ? block : NULL;
     }
-    if (!block || is_live(block) || !use->access->exact || block->space != SPACE_DEVICE)
+    if (!block || is_live(block) || block->space != SPACE_DEVICE)
+        return NULL;
+    if (!use->access->exact && !touched_when_traced(scan, block))
         return NULL;
     /* The driver may put a module's variables where cudaFree() made room, and a copy may go there.
      */

@@ -2,10 +2,10 @@
  * Which tensor a race is about. If the later operation was given another tensor than the earlier
  * one, an allocator has reused the bytes, and the fix is not a wait.
  *
- * A direct operation has the tensor that was live when it was issued. A node has the one that was
- * live when it was captured, but a recording only says when the whole capture began and ended. If
- * several tensors had the bytes in that time, a node's own is the one that its source location
- * made.
+ * A direct operation has the tensor that was live when it was issued, or else the last before that.
+ * A node has the one that was live when it was captured, but a recording only says when the whole
+ * capture began and ended. If several tensors had the bytes in that time, a node's own is the one
+ * that its source location made.
  */
 #include "checks.h"
 
@@ -44,6 +44,9 @@ static struct tensors candidates_of(const struct process *process, struct tensor
     struct tensors found = {0};
     for (size_t i = 0; i < all.count; i++)
         if (was_live_between(all.items[i], first_line, last_line))
+            APPEND(found, all.items[i]);
+    for (size_t i = all.count; !submission->graph && !found.count && i-- > 0;)
+        if (all.items[i]->made.line <= last_line)
             APPEND(found, all.items[i]);
     return found;
 }

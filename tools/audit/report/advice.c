@@ -12,6 +12,12 @@ static const struct lesson
                    "add the wait, with an event or wait_stream()"},
     BRANCH_WAIT = {"early-fork", "the two must run one after the other",
                    "add the wait, or move the fork or the join so that it orders them"},
+    EDGE = {"early-fork", "the two must run one after the other",
+            "add a dependency between the two nodes, or between their child graphs; in a capture, "
+            "add the wait"},
+    ALLOCATION_WAIT = {NULL, NULL,
+                       "add the wait after the allocation, or allocate on the stream that uses the "
+                       "tensor"},
     POOL_ALIAS = {"side-stream-pool-alias", "the memory comes from a pool or an allocator",
                   "release the tensor only when the other stream is done with it, or call "
                   "record_stream() on it"},
@@ -23,6 +29,9 @@ static const struct lesson
     BATCH = {NULL, NULL, "put the copies in separate batches: those of one batch have no order"},
     GATHER = {"in-place-gather", "the kernel works in place",
               "write to another buffer than the one that is read"},
+    FENCE = {NULL, "one block hands data to another",
+             "call __threadfence() before the atomic that announces the data, and after the one "
+             "that learns of it"},
     STALE_FLAG = {"stale-ready-flag", NULL, "clear the flags in the graph, before the kernel"},
     PADDING_STORE_FIX = {"padded-scatter", "padding rows are stored",
                          "give each padding row a slot that no real row uses, or skip it"},
@@ -50,6 +59,8 @@ static const struct lesson
     OUTPUT = {"output-overwritten", NULL, "copy the output before the next replay"},
     STALE_ADDRESS = {"stale-address", "the program switched to a new tensor",
                      "copy the new data into the tensor that was captured"},
+    OFFSET = {"frozen-scalar", "the address moves through one buffer",
+              "keep the offset in device memory, and let a kernel add it to the buffer's start"},
     DROPPED_COPY = {"dropped-batch-copy", "a copy should bring the data there",
                     "check that copy's error code during the capture"},
     SWAP = {"ping-pong-swap", NULL,
@@ -100,12 +111,24 @@ static const struct submission *submission_of(const struct finding *finding, siz
     return finding->process->submissions.items[finding->participants[participant].operation.op];
 }
 
-static bool kernels_both_write(const struct finding *finding)
+/* Whether the participant is a traced kernel, with such an access to the finding's first byte. */
+static bool has_access(const struct finding *finding, size_t participant, enum access access)
 {
-    const struct participant *earlier = &finding->participants[0],
-                             *later = &finding->participants[1];
-    return earlier->kind == TASK_KERNEL && later->kind == TASK_KERNEL &&
-           earlier->role == ROLE_WRITES && later->role == ROLE_WRITES;
+    const struct observed *kernel =
+        observed_of(finding->process, finding->participants[participant].operation);
+    for (const struct touch *touch = kernel->touches; touch; touch = touch->next)
+        if (touch->access == access &&
+            extent_bytes_in(touch->extent, finding->address, finding->address + 1))
+            return true;
+    return false;
+}
+
+/* A finding shows one role, though a kernel may fill a workspace and then read it. */
+static bool is_writing_kernel(const struct finding *finding, size_t index)
+{
+    const struct participant *participant = &finding->participants[index];
+    return participant->kind == TASK_KERNEL &&
+           (participant->role == ROLE_WRITES || has_access(finding, index, ACCESS_WRITE));
 }
 
 /* One kernel writes the same bytes from both streams, so each wanted its own. */
@@ -113,23 +136,21 @@ static bool has_shared_scratch(const struct reported *reported)
 {
     for (size_t i = 0; i <= reported->merged.count; i++) {
         const struct finding *finding = &(i ? reported->merged.items[i - 1] : reported)->finding;
-        if (kernels_both_write(finding) &&
+        if (is_writing_kernel(finding, 0) && is_writing_kernel(finding, 1) &&
             same(finding->participants[0].name, finding->participants[1].name))
             return true;
     }
     return false;
 }
 
-/* A kernel that reads the bytes which it overwrites did not take them for a new tensor. */
-static bool later_works_in_place(const struct finding *finding)
+static const struct lesson *wait_lesson(const struct finding *finding, bool with_a_copy)
 {
-    const struct observed *later =
-        observed_of(finding->process, finding->participants[1].operation);
-    for (const struct touch *touch = later->touches; touch; touch = touch->next)
-        if (touch->access == ACCESS_READ && touch->extent.address <= finding->address &&
-            finding->address < extent_end(touch->extent))
-            return true;
-    return false;
+    const struct participant *earlier = &finding->participants[0],
+                             *later = &finding->participants[1];
+    if (earlier->operation.op != later->operation.op)
+        return earlier->graph || later->graph || with_a_copy ? &STREAM_WAIT : &BRANCH_WAIT;
+    const struct graph *graph = submission_of(finding, 0)->graph;
+    return graph && !graph->capture ? &EDGE : &BRANCH_WAIT;
 }
 
 static struct advice advice_on_race(const struct reported *reported)
@@ -138,13 +159,12 @@ static struct advice advice_on_race(const struct reported *reported)
     const struct participant *earlier = &finding->participants[0],
                              *later = &finding->participants[1];
     const struct tensor *tensor = finding->tensors[0];
-    const bool in_one_launch = earlier->operation.op == later->operation.op;
-    const bool with_a_launch = !in_one_launch && (earlier->graph || later->graph);
     const bool with_a_copy = earlier->kind == TASK_COPY || later->kind == TASK_COPY;
-    const struct lesson *wait =
-        in_one_launch || (!with_a_launch && !with_a_copy) ? &BRANCH_WAIT : &STREAM_WAIT;
+    const struct lesson *wait = wait_lesson(finding, with_a_copy);
     if (!reported->waits.count)
         return one(&BATCH);
+    if (earlier->role == ROLE_ALLOCATES && !finding->tensors[1])
+        return one(&ALLOCATION_WAIT);
     if (finding->tensors[1] || earlier->role >= ROLE_FREES || later->role >= ROLE_FREES)
         return one(&POOL_ALIAS);
     if (finding->is_in_no_allocation && with_a_copy)
@@ -159,12 +179,13 @@ static struct advice advice_on_race(const struct reported *reported)
     if (written_by_default_stream)
         return either(&DEFAULT_STREAM, &STREAM_WAIT);
     const bool needs_the_data = later->role != ROLE_WRITES;
-    if (needs_the_data || later_works_in_place(finding))
+    /* A kernel that reads the bytes which it overwrites did not take them for a new tensor. */
+    if (needs_the_data || has_access(finding, 1, ACCESS_READ))
         return one(wait);
 
     /* The later one overwrites. Any block but a framework's tensor may be a pool of the user's. */
     const bool is_one_tensor = tensor && tensor->source == TENSOR_OF_FRAMEWORK;
-    if (wait == &STREAM_WAIT)
+    if (wait == &STREAM_WAIT || with_a_copy)
         return is_one_tensor ? one(wait) : either(wait, &POOL_ALIAS);
     return is_one_tensor ? either(wait, &SCRATCH) : either(&POOL_ALIAS, wait);
 }
@@ -177,7 +198,7 @@ static struct advice advice_on_blocks(const struct finding *finding)
         return one(&STALE_FLAG);
     for (const struct clash *clash = kernel->clashes; clash; clash = clash->next)
         if (!clash->both_write && clash->kind != CLASH_SIGNAL)
-            return one(&GATHER);
+            return kernel->atomic && !kernel->fenced ? either(&FENCE, &GATHER) : one(&GATHER);
     return kernel->clashes ? either(&PADDING_STORE_FIX, &SAME_TARGET) : one(&GATHER);
 }
 
@@ -226,6 +247,10 @@ static struct advice advice_on_frozen(const struct frozen *frozen)
         const bool reads_last_replay = first->role == ROLE_READS && first->graph &&
                                        first->graph == second->graph &&
                                        first->operation.op != second->operation.op;
+        if (frozen->shifted)
+            return first->role == ROLE_WRITES ? one(&OFFSET) : either(&OFFSET, &STALE_ADDRESS);
+        if (first->role == ROLE_RUNS) /* a copy, of which either end may have moved */
+            return either(&STALE_ADDRESS, &OFFSET);
         return one(reads_last_replay ? &SWAP : &STALE_ADDRESS);
     }
     case FROZEN_UPLOAD:

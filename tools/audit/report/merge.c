@@ -61,6 +61,17 @@ static bool fix_applies(const struct reported *cause, const struct reported *rep
                                          (ours == theirs || same_line));
 }
 
+/*
+ * A use that races with its tensor's free also races with the next owner of those bytes. To free
+ * the tensor after that use cures both, even where the free was issued first.
+ */
+static bool follows_from_early_free(const struct finding *cause, const struct finding *finding)
+{
+    return cause->participants[0].role == ROLE_FREES && finding->tensors[1] &&
+           finding->tensors[0] == cause->tensors[0] &&
+           same_site(&cause->participants[1], &finding->participants[0]);
+}
+
 /* `second` is another cause, whose wait may help; or NULL. */
 static bool try_merging(struct reported *reported, struct reported *cause,
                         const struct reported *second, int64_t *budget)
@@ -69,7 +80,8 @@ static bool try_merging(struct reported *reported, struct reported *cause,
         (second && !fix_applies(second, reported)))
         return false;
     const struct waits further = second ? second->waits : (struct waits){0};
-    const bool is_cured = waits_cure(cause->waits, further, &reported->finding, budget) ||
+    const bool is_cured = follows_from_early_free(&cause->finding, &reported->finding) ||
+                          waits_cure(cause->waits, further, &reported->finding, budget) ||
                           (!second && adopt_waits(&cause->waits, reported->waits, budget));
     if (!is_cured)
         return false;
