@@ -53,31 +53,30 @@ static void a_skipped_direct_kernel_is_judged_by_those_with_its_pointers(void **
 
 /*
  * A direct kernel is traced twice, skipped once and traced twice more. Each time it reads an input
- * at 2000 and writes at 1000. Text 7 is f(float *), and text 8 is f(float *, int).
+ * at 2000 and writes at 1000.
  */
-#define SYMBOLS "text 7 _Z1fPf;text 8 _Z1fPfi;"
 #define POINTER "0010000000ff0000"
-#define CALL(op, name, arguments) "op " op " 1 1 5 kernel " name " 1 1 1 1 1 1 full " arguments ";"
+#define SKIPPED_CALL "op 3 1 1 5 kernel 1 1 1 1 1 1 1 full %s;"
 #define TRACED_CALL                                                                                \
-    "op %d 1 1 5 kernel %s 1 1 1 1 1 1 full %s;touch %d 0 read 2000 %d 1 0;"                       \
+    "op %d 1 1 5 kernel 1 1 1 1 1 1 1 full %s;touch %d 0 read 2000 %d 1 0;"                        \
     "touch %d 0 write 1000 %d 1 0;seen %d 0 whole plain;" SETTLED
 #define RACE "unordered: * writes, memset writes; 8 bytes at 1010\n"
 
 struct calls {
-    const char *name, *before, *skipped, *after; /* the arguments; with no `after`, the run ends */
-    int input, output;                           /* in bytes */
+    const char *before, *skipped, *after; /* the arguments; with no `after`, the run ends */
+    int input, output;                    /* in bytes */
 };
 
 static const char *traced_call(struct calls calls, int op, const char *arguments)
 {
-    return text_of(TRACED_CALL, op, calls.name, arguments, op, calls.input, op, calls.output, op);
+    return text_of(TRACED_CALL, op, arguments, op, calls.input, op, calls.output, op);
 }
 
 static const char *lines_of(struct calls calls)
 {
-    return text_of(SYMBOLS "%s%s" CALL("3", "%s", "%s") SIDE_WRITE("4") "%s%s",
-                   traced_call(calls, 1, calls.before), traced_call(calls, 2, calls.before),
-                   calls.name, calls.skipped, calls.after ? traced_call(calls, 5, calls.after) : "",
+    return text_of("%s%s" SKIPPED_CALL SIDE_WRITE("4") "%s%s", traced_call(calls, 1, calls.before),
+                   traced_call(calls, 2, calls.before), calls.skipped,
+                   calls.after ? traced_call(calls, 5, calls.after) : "",
                    calls.after ? traced_call(calls, 6, calls.after) : "");
 }
 
@@ -85,29 +84,19 @@ static void a_skipped_direct_kernel_is_certain_only_with_the_same_arguments(void
 {
     (void)state;
     const char *one = POINTER ",01000000", *two = POINTER ",02000000";
-    assert_findings(lines_of((struct calls){"8", one, one, one, 64, 4096}), "error " RACE);
-    assert_findings(lines_of((struct calls){"8", one, two, two, 64, 4096}), "error " RACE);
-    assert_findings(lines_of((struct calls){"8", one, two, one, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){"8", one, one, two, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){"8", one, one, NULL, 64, 4096}), "possible " RACE);
-}
-
-static void addresses_are_all_the_arguments_only_if_the_symbol_says_so(void **state)
-{
-    (void)state;
-    const char *at = "@" POINTER;
-    assert_findings(lines_of((struct calls){"7", at, at, at, 64, 4096}), "error " RACE);
-    assert_findings(lines_of((struct calls){"8", at, at, at, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){"1", at, at, at, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){"7", "@", "@", "@", 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, one, 64, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){one, two, two, 64, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){one, two, one, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, two, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, NULL, 64, 4096}), "possible " RACE);
 }
 
 static void any_input_may_steer_a_skipped_direct_kernel(void **state)
 {
     (void)state;
     const char *at = "@" POINTER;
-    assert_findings(lines_of((struct calls){"7", at, at, at, 64, 64}), "possible " RACE);
-    assert_findings(lines_of((struct calls){"7", at, at, at, 4, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){at, at, at, 64, 64}), "possible " RACE);
+    assert_findings(lines_of((struct calls){at, at, at, 4, 4096}), "possible " RACE);
 }
 
 /* The node writes at 1000 in each traced launch. It also reads an input at 2000. */
@@ -229,7 +218,6 @@ int main(void)
         cmocka_unit_test(a_skipped_launch_is_judged_by_those_around_it),
         cmocka_unit_test(a_skipped_direct_kernel_is_judged_by_those_with_its_pointers),
         cmocka_unit_test(a_skipped_direct_kernel_is_certain_only_with_the_same_arguments),
-        cmocka_unit_test(addresses_are_all_the_arguments_only_if_the_symbol_says_so),
         cmocka_unit_test(any_input_may_steer_a_skipped_direct_kernel),
         cmocka_unit_test(a_skipped_launch_of_another_graph_may_change_that_data),
         cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),

@@ -481,6 +481,30 @@ static void a_name_cannot_add_a_line(void **state)
     assert_string_equal(new_lines(), "text 1 kernel?end 3\n");
 }
 
+static const char *abridged(uint64_t address, uint64_t in_struct, uint32_t alone)
+{
+    const uint64_t members[] = {in_struct, address};
+    struct task task = {.kind = TASK_KERNEL, .abridged = true};
+    audit_add_argument(&task, members, sizeof members);
+    audit_add_argument(&task, &alone, sizeof alone);
+    const char *arguments = text_of("%s", task.arguments);
+    free((char *)task.arguments);
+    return arguments;
+}
+
+static void abridged_arguments_keep_addresses_and_differences(void **state)
+{
+    (void)state;
+    const uint64_t address = 0x7f0000001000;
+    const struct strings parts = split(abridged(address, 1, 2), ',');
+    assert_int_equal(parts.count, 3);
+    assert_string_equal(parts.items[0], "00100000007f0000");
+    assert_int_equal(strlen(parts.items[1]), 14);
+    assert_string_equal(parts.items[2], "02000000");
+    assert_string_equal(abridged(address, 1, 2), abridged(address, 1, 2));
+    assert_string_not_equal(abridged(address, 1, 2), abridged(address, 3, 2));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -499,7 +523,7 @@ int main(void)
         cmocka_unit_test(a_source_is_watched_until_its_copy_is_known_to_have_ended),
         cmocka_unit_test(a_source_that_has_been_unmapped_is_not_read),
         cmocka_unit_test(a_source_that_is_mapped_but_barred_is_not_read),
-
+        cmocka_unit_test(abridged_arguments_keep_addresses_and_differences),
         cmocka_unit_test(a_name_cannot_add_a_line),
     };
     return cmocka_run_group_tests(tests, start, scratch_remove);

@@ -112,6 +112,7 @@ static void each_road_to_a_mistake_is_followed(void **state)
                                             {"one-waits", "error early-load", "wait_in_one_thread"},
                                             {"disabled", "error unordered", "add_one"},
                                             {"child-updated", "error unordered", "add_one"},
+                                            {"late-reader", "error unordered", "update"},
                                             {"batch", "error unordered", " 1024 bytes;"}};
 
     (void)state;

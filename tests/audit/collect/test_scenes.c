@@ -33,6 +33,7 @@ static void each_mistake_is_named_and_its_fix_is_not(void **state)
                                             {"freed", "dead", "add_one"},
                                             {"disabled", "unordered", "add_one"},
                                             {"child-updated", "unordered", "add_one"},
+                                            {"late-reader", "unordered", "update"},
                                             {"one-waits", "early-load", "wait_in_one_thread"},
                                             {"dependent", "early-load", "load_and_wait"}};
     for (size_t i = 0; i < LENGTH(scenes); i++) {

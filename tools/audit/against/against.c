@@ -2,7 +2,7 @@
 
 static bool has_arguments(const struct op *op)
 {
-    return op->task->arguments && !op->task->only_addresses;
+    return op->task->arguments && !op->task->abridged;
 }
 
 /* Returns how many nodes were paired with direct operations. */

@@ -225,8 +225,7 @@ static int type_called(const char *name)
 
 static bool has_arguments_of_length(const struct op *op, size_t length)
 {
-    return op->task->arguments && !op->task->only_addresses &&
-           strlen(op->task->arguments) == length;
+    return op->task->arguments && !op->task->abridged && strlen(op->task->arguments) == length;
 }
 
 /* Most words never do, so this spares history_of() most of its work. */

@@ -58,7 +58,6 @@ struct audit {
     /* skipped_launches.c's */
     bool judging; /* skipped kernels have footprints, which is only while check_unordered() runs */
     struct hash_table graph_histories, kernel_histories;
-    struct hash_table pointer_parameters; /* by a kernel's name: 1 more than their number */
 
     /* What find_signals() leaves for the doubts. */
     LIST_OF(struct signal) signals; /* in the order of their later operations */
@@ -231,10 +230,9 @@ const struct observed *stand_in_for(const struct audit *audit, struct operation 
 
 /*
  * Whether it is a direct kernel that is judged by other launches, and too few of those had its
- * arguments; and whether the recording leaves some of its arguments out.
+ * arguments.
  */
 bool has_other_arguments(const struct audit *audit, struct operation operation);
-bool has_unrecorded_arguments(struct audit *audit, struct operation operation);
 
 /* ---- steering.c */
 

@@ -25,12 +25,6 @@ static bool rests_on_like_kernel(struct audit *audit, const struct suspicion *su
            has_other_arguments(audit, suspicion->later.operation);
 }
 
-static bool arguments_unrecorded(struct audit *audit, const struct suspicion *suspicion)
-{
-    return has_unrecorded_arguments(audit, suspicion->earlier.operation) ||
-           has_unrecorded_arguments(audit, suspicion->later.operation);
-}
-
 static bool write_the_same(const struct process *process, struct operation operation_a,
                            struct operation operation_b)
 {
@@ -233,9 +227,6 @@ static const struct {
     [RESTS_ON_LIKE_KERNEL] = {UNORDERED, rests_on_like_kernel,
                               "this kernel was skipped, and the launches that show what it "
                               "touches have its pointers, but other arguments"},
-    [ARGUMENTS_UNRECORDED] = {UNORDERED, arguments_unrecorded,
-                              "this kernel was skipped, and its arguments may differ from those of "
-                              "its traced launches; with --record, the audit compares them"},
     [WRITES_THE_SAME] = {UNORDERED, writes_the_same, "both write the same value"},
     [MAY_BE_POLLING] = {HOST, NULL,
                         "the host may be polling these bytes until the copy changes them"},

@@ -9,13 +9,9 @@
  *
  * A skipped direct kernel is judged in the same way, by the launches with its line, grid and
  * pointers. But a number among its arguments may be an offset, a count or a switch. So it is like a
- * node only if traced launches had all of its arguments, and the recording shows that.
+ * node only if traced launches had all of its arguments.
  */
 #include "checks.h"
-
-#include "audit/recording/names.h"
-
-#include <string.h>
 
 /* What is known of a graph between two updates. */
 struct graph_history {
@@ -71,7 +67,7 @@ static void add_observation(struct audit *audit, struct node_history *node,
     node->varies |= hash != node->hash;
 }
 
-/* ---- Direct kernels. Each has a history by its pointers, and one by its recorded arguments. */
+/* ---- Direct kernels. Each has a history by its pointers, and one by all of its arguments. */
 
 static uint64_t pointers_key(const struct task *task)
 {
@@ -87,8 +83,7 @@ static uint64_t pointers_key(const struct task *task)
 
 static uint64_t arguments_key(const struct task *task)
 {
-    return audit_key_with_text(audit_key_with(pointers_key(task), task->only_addresses),
-                               task->arguments);
+    return audit_key_with_text(pointers_key(task), task->arguments);
 }
 
 static void add_traced_kernel(struct audit *audit, uint64_t key, uint32_t op)
@@ -142,33 +137,6 @@ bool has_other_arguments(const struct audit *audit, struct operation operation)
         table_get(&audit->kernel_histories, arguments_key(task_of(audit->process, operation)));
     return !same_arguments || !is_steady(same_arguments) ||
            same_arguments->last_traced <= operation.op;
-}
-
-/* How many parameters the kernel has, if its symbol shows that all are pointers; or else 0. */
-static size_t pointer_parameters(const char *symbol)
-{
-    const struct strings types = parameter_types(symbol);
-    for (size_t i = 0; i < types.count; i++) {
-        const char *star = strrchr(types.items[i], '*');
-        if (!star || star[1])
-            return 0;
-    }
-    return types.count;
-}
-
-bool has_unrecorded_arguments(struct audit *audit, struct operation operation)
-{
-    if (!is_judged_direct(audit, operation))
-        return false;
-    const struct task *task = task_of(audit->process, operation);
-    if (!task->only_addresses)
-        return false;
-    if (!audit_table_get(&audit->pointer_parameters, task->name))
-        table_put_number(&audit->pointer_parameters, task->name,
-                         1 + pointer_parameters(audit->process->texts.items[task->name]));
-    /* A null pointer is not recorded, and the others then do not show which one it was. */
-    const size_t pointers = audit_table_get(&audit->pointer_parameters, task->name) - 1;
-    return !pointers || pointers != words_of(task).count;
 }
 
 /* ---- Graphs */

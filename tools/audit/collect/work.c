@@ -34,10 +34,10 @@ static void format_fields(char fields[static MAX_FIELDS], const struct task *tas
         snprintf(fields, MAX_FIELDS, " %u %u %u %u %u %u %u %s %s", task->name, task->grid[0],
                  task->grid[1], task->grid[2], task->block[0], task->block[1], task->block[2],
                  task->programmatic ? "programmatic" : "full",
-                 !task->arguments       ? "?"
-                 : task->only_addresses ? "@"
-                 : *task->arguments     ? ""
-                                        : "-");
+                 !task->arguments   ? "?"
+                 : task->abridged   ? "@"
+                 : *task->arguments ? ""
+                                    : "-");
     else if (task->kind == TASK_COPY)
         snprintf(fields, MAX_FIELDS,
                  " %s %" PRIx64 " %" PRIu64 " %s %" PRIx64 " %" PRIu64 " %" PRIu64 " %" PRIu64,
@@ -236,12 +236,18 @@ void audit_add_argument(struct task *task, const void *bytes, size_t size)
 {
     if (!task->arguments)
         append_bytes(task, bytes, 0);
-    if (!task->only_addresses && size)
-        append_bytes(task, bytes, size);
+    if (!task->abridged || size <= sizeof(uint64_t)) {
+        if (size)
+            append_bytes(task, bytes, size);
+        return;
+    }
     uint64_t word;
-    for (size_t at = 0; task->only_addresses && at + sizeof word <= size; at += sizeof word) {
+    for (size_t at = 0; at + sizeof word <= size; at += sizeof word) {
         memcpy(&word, (const char *)bytes + at, sizeof word);
         if (may_be_address(word))
             append_bytes(task, (const unsigned char *)bytes + at, sizeof word);
     }
+    /* It is shorter than a word, so that nothing takes it for an address. */
+    const uint64_t hash = audit_hash_bytes(bytes, size, 0);
+    append_bytes(task, (const unsigned char *)&hash, sizeof hash - 1);
 }

@@ -53,7 +53,8 @@ void audit_host_function(uint32_t stream);
 
 /*
  * Appends one argument to a task's `arguments`, which start as NULL and are the caller's to free.
- * For a task that has `only_addresses`, it appends just the words that may be addresses.
+ * If the task is `abridged`, an argument of more than 8 bytes becomes the words that may be
+ * addresses, and a hash. That still shows whether two launches had the same arguments.
  */
 void audit_add_argument(struct task *task, const void *bytes, size_t size);
 

@@ -32,13 +32,13 @@ struct extent take_range(struct reading *reading)
     return checked_extent(reading, (struct extent){address, size, 1, size});
 }
 
-static const char *take_arguments(struct reading *reading, uint32_t name, bool *only_addresses)
+static const char *take_arguments(struct reading *reading, uint32_t name, bool *abridged)
 {
     const char *word = take_word(&reading->fields, "the list of arguments");
     if (same(word, "?") || same(word, "-"))
         return *word == '?' ? NULL : "";
-    *only_addresses = *word == '@';
-    word += *only_addresses;
+    *abridged = *word == '@';
+    word += *abridged;
     const char *at = word;
     do {
         const size_t digits = strspn(at, "0123456789abcdefABCDEF");
@@ -61,7 +61,7 @@ static void take_kernel(struct reading *reading, struct task *task)
     for (int axis = 0; axis < 3; axis++)
         task->block[axis] = take_number(fields, "the block", 0, UINT32_MAX);
     task->programmatic = TAKE_CHOICE(fields, "the dependency", "full", "programmatic");
-    task->arguments = take_arguments(reading, task->name, &task->only_addresses);
+    task->arguments = take_arguments(reading, task->name, &task->abridged);
 }
 
 static void take_start(struct reading *reading, struct extent *extent)

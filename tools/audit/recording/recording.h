@@ -122,7 +122,7 @@ struct task {
     uint32_t grid[3], block[3];
     bool programmatic;      /* a direct kernel may start before the one ahead of it has ended */
     const char *arguments;  /* each one's bytes in hexadecimal, between commas; NULL if unknown */
-    bool only_addresses;    /* `arguments` has just the 8-byte words that may be addresses */
+    bool abridged;          /* of a long argument, `arguments` has just the addresses and a hash */
     struct extent to, from; /* a copy has both; a memset, an allocation and a free have `to` */
     enum space to_space, from_space;
     uint32_t value;    /* of a memset */

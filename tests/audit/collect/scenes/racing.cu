@@ -245,6 +245,33 @@ static void one_waits(void)
     launch_dependent(wait_in_one_thread);
 }
 
+struct step {
+    int *weights;
+    long value;
+};
+
+static __global__ void update(struct step step)
+{
+    step.weights[blockIdx.x * blockDim.x + threadIdx.x] = (int)step.value;
+}
+
+/* The kernel has long been skipped when another stream first reads what it writes. */
+static void late_reader(void)
+{
+    enum { STEPS = 2600, EVALUATION = 2500 };
+    int *weights = new_ints(), *scores = new_ints();
+    const struct step step = {weights, 7};
+    for (int i = 0; i < STEPS; i++) {
+        update<<<BLOCKS, THREADS, 0, first>>>(step);
+        if (i != EVALUATION)
+            continue;
+        if (fixed)
+            order(first, second);
+        add(scores, weights, second);
+        CHECK(cudaStreamSynchronize(second));
+    }
+}
+
 const struct scene racing[] = {{"early-fork", early_fork},
                                {"updated", updated},
                                {"children", children},
@@ -258,4 +285,5 @@ const struct scene racing[] = {{"early-fork", early_fork},
                                {"one-waits", one_waits},
                                {"disabled", disabled},
                                {"child-updated", child_updated},
+                               {"late-reader", late_reader},
                                {NULL, NULL}};

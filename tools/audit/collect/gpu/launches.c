@@ -84,7 +84,7 @@ void after_launch(void)
     if (current.called.function && call.succeeded) {
         task->location = call.location;
         task->programmatic = current.programmatic;
-        task->only_addresses = !audit_settings.values && call.tracing != TRACE_TO_SAVE;
+        task->abridged = !audit_settings.values && call.tracing != TRACE_TO_SAVE;
         struct implied_accesses implied = {0};
         read_arguments(current.called, task, current.kernel.traced ? &implied : NULL);
         if (current.start_event)

@@ -80,7 +80,7 @@ static struct task kernel_task(const struct work *work)
                          .grid = {work->grid.x, work->grid.y, work->grid.z},
                          .block = {work->block.x, work->block.y, work->block.z},
                          .programmatic = work->programmatic && !work->notes.node,
-                         .only_addresses = !audit_settings.values && !work->notes.node};
+                         .abridged = !audit_settings.values && !work->notes.node};
     audit_add_argument(&task, NULL, 0);
     for (size_t i = 0; i < work->kernel->count; i++)
         audit_add_argument(&task, (const char *)work->from + parameters[i].offset,
