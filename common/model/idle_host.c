@@ -45,8 +45,13 @@ void model_host_function_queued(void)
 
     if (queued++ > 0)
         return;
-    /* The program's signals stay with its own thread. */
+    /*
+     * The program's signals stay with its own thread. The audit protects no page while any thread
+     * blocks the two that its faults raise.
+     */
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGTRAP);
     pthread_sigmask(SIG_SETMASK, &all, &own);
     if (pthread_create(&watcher, NULL, watch, NULL) == 0)
         pthread_detach(watcher);

@@ -32,7 +32,8 @@ static void assert_silent(const char *options, const char *program, const char *
 static void assert_mistakes_named(const char *options, const char *program)
 {
     const struct strings scenes = split("early-read early-word early-memcpy early-write "
-                                        "early-replay early-thread early-refill own-handler",
+                                        "early-replay early-thread early-refill own-handler "
+                                        "after-host-function",
                                         ' ');
     for (size_t i = 0; i < scenes.count; i++) {
         const char *scene = scenes.items[i];

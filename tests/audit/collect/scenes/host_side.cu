@@ -84,6 +84,21 @@ static void early_word(void)
     }
 }
 
+static void CUDART_CB count_call(void *)
+{
+    sink = sink + 1;
+}
+
+static void after_host_function(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES);
+    CHECK(cudaLaunchHostFunc(first, count_call, NULL));
+    CHECK(cudaStreamSynchronize(first));
+    download(tokens, ones, BYTES);
+    wait_if_fixed();
+    sink = tokens[3]; /* after-host-function */
+}
+
 static void early_memcpy(void)
 {
     static int kept[COUNT];
@@ -337,6 +352,7 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"early-replay", early_replay},
                                   {"early-thread", early_thread},
                                   {"early-refill", early_refill},
+                                  {"after-host-function", after_host_function},
                                   {"own-handler", own_handler},
                                   {"early-flag", early_flag},
                                   {"part-of-a-page", part_of_a_page},
