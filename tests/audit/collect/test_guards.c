@@ -114,6 +114,20 @@ static void other_bytes_of_the_page_do_not_end_the_watch(void **state)
     assert_string_equal(verdicts(), text_of("host %u 0 read\n", op));
 }
 
+static void the_start_of_a_tensor_is_watched_until_it_has_other_parts(void **state)
+{
+    (void)state;
+    volatile int *tokens = new_pinned(PAGE);
+    const uint32_t op = download(tokens, 96, yes);
+    sink = tokens[5];
+    assert_string_equal(verdicts(), text_of("host %u 0 read\n", op));
+
+    download(tokens + 100, 96, yes);
+    download(tokens, 96, yes);
+    assert_true(system_can_read(tokens + 100));
+    assert_string_equal(verdicts(), "");
+}
+
 static void a_wait_opens_the_pages(void **state)
 {
     (void)state;
@@ -251,6 +265,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(other_bytes_of_the_page_do_not_end_the_watch),
+        cmocka_unit_test(the_start_of_a_tensor_is_watched_until_it_has_other_parts),
         cmocka_unit_test(a_wait_opens_the_pages),
         cmocka_unit_test(a_word_that_is_read_once_shows_its_old_value),
         cmocka_unit_test(threads_that_poll_learn_of_earlier_copies),

@@ -56,12 +56,16 @@ bool audit_is_given_host_memory(const struct task *kernel)
     return false;
 }
 
-static bool fills(const struct allocation *allocation, uint64_t size)
+/*
+ * Whether the rest of the allocation seems to be unused. An engine fetches each batch into the
+ * start of one pinned tensor. Behind a small source, a loader may be reading the next chunk.
+ */
+static bool fills(const struct allocation *allocation, uint64_t size, bool is_target)
 {
     const bool is_power_of_two = !(allocation->size & (allocation->size - 1));
-    const bool was_rounded_up =
-        allocation->by_python && is_power_of_two && size > allocation->size / 2;
-    return size == allocation->size || (was_rounded_up && !allocation->divided);
+    const bool was_rounded_up = is_power_of_two && size > allocation->size / 2;
+    const bool is_one_tensor = allocation->by_python && !allocation->divided;
+    return size == allocation->size || (is_one_tensor && (is_target || was_rounded_up));
 }
 
 struct pages audit_pages_of_copy(struct extent bytes, bool is_target)
@@ -79,7 +83,7 @@ struct pages audit_pages_of_copy(struct extent bytes, bool is_target)
     if (has_gaps || !is_writable || end > allocation->address + allocation->size)
         return (struct pages){0};
     if (allocation->kind == HOST_OWN_PAGES && start == allocation->address &&
-        fills(allocation, size))
+        fills(allocation, size, is_target))
         return (struct pages){start / page * page, (end + page - 1) / page * page};
     const struct pages inside = {(start + page - 1) / page * page, end / page * page};
     return inside.low < inside.high ? inside : (struct pages){0};
