@@ -92,6 +92,10 @@ static void other_work_may_have_changed_it(void **state)
     assert_findings(DOWNLOAD("9000") "waited op 1;" CHANGED, "error " REFILLED "\n");
     assert_findings(DOWNLOAD("9100") CHANGED, "error " REFILLED "\n");
     assert_findings("op 1 1 1 0 host;" CHANGED, "");
+    assert_false(analysis_of("op 1 1 1 0 host;" CHANGED).coverage.complete);
+    assert_true(analysis_of("op 1 1 1 0 host;op 2 1 1 0 " UPLOAD).coverage.complete);
+    assert_findings("op 1 1 1 0 host;op 2 1 1 0 " UPLOAD "host 2 0 write 5;changed 2 0;",
+                    "error host: *\n");
     assert_findings("op 1 2 1 0 host;op 2 1 1 0 host;waited op 2;op 3 1 1 0 " UPLOAD "changed 3 0;",
                     "");
     assert_findings("op 1 1 1 0 " UPLOAD "changed 1 0;op 2 1 1 0 host;", "error " REFILLED "\n");

@@ -103,6 +103,7 @@ static void pinned_bytes_that_are_not_watched_are_named(void **state)
     const char *const program = ON_MODEL("in-order");
     assert_contains(audit("", program, "part-of-a-page").err, "only a part of a page");
     assert_contains(audit("", program, "kernel-flag").err, "pinned memory that a kernel uses");
+    assert_contains(audit("", program, "read-by-host-function").err, "while a host function");
     assert_null(strstr(audit("", program, "part-of-a-page fixed").err, "not traced"));
     assert_null(strstr(audit("", program, "early-read fixed").err, "not traced"));
 }
@@ -121,6 +122,7 @@ static void a_gpu_gives_the_same_verdicts(void **state)
     assert_mistakes_named("", ON_GPU);
     assert_correct_programs_silent(ON_GPU);
     assert_polling_harmless(ON_GPU);
+    assert_contains(audit("", ON_GPU, "read-by-host-function").err, "while a host function");
 }
 
 int main(void)

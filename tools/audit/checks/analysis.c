@@ -47,6 +47,10 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
         audit->scan_incomplete |= CHECKS[i].run == scan_memory;
     }
     name_tensors_of_races(audit);
+    if (audit->source_unjudged)
+        add_note(analysis, NOTE_UNSEEN,
+                 text_of("whether %s changed a copy's source in a host function, or too soon",
+                         process->name));
     if (audit->launches_left_out)
         add_note(analysis, NOTE_UNSEEN,
                  text_of("%u of %s's launches, in the search for `dead`, `overwritten`, `stale` "

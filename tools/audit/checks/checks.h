@@ -55,6 +55,8 @@ struct audit {
     uint32_t launches_left_out;
     LIST_OF(const struct tensor *) tensors; /* all that the process made, in order */
 
+    bool source_unjudged; /* by check_host(): a host function may have changed it, or the host */
+
     /* skipped_launches.c's */
     bool judging; /* skipped kernels have footprints, which is only while check_unordered() runs */
     struct hash_table graph_histories, kernel_histories;

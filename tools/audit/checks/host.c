@@ -2,10 +2,10 @@
  * `host`: the host changed a copy's source or used its target, and did not wait for the copy.
  *
  * A change to a source is no finding if the host knew the copy to be complete, or if pending work
- * could have made it: a host function, or an operation that writes there. A skipped kernel with
- * unknown arguments makes it only possible. A `host` line on a source only adds the host's
- * location. On a target it is a finding, unless the host or its allocator knew the copy to be
- * complete.
+ * could have made it: an operation that writes there, or a host function. The summary names the
+ * last. A skipped kernel with unknown arguments makes it only possible. A `host` line on a source
+ * adds the host's location, and rules out a host function. On a target it is a finding, unless the
+ * host or its allocator knew the copy to be complete.
  */
 #include "checks.h"
 
@@ -34,21 +34,21 @@ static struct pending *list_pending(const struct audit *audit)
     return pending;
 }
 
-enum changer { THE_HOST, PERHAPS_OTHER_WORK, OTHER_WORK };
+enum changer { THE_HOST, PERHAPS_OTHER_WORK, A_HOST_FUNCTION, OTHER_WORK };
 
 /* A host function behind the copy may change its source, or wake the host, or do neither. */
 static bool may_announce(const struct audit *audit, struct operation writer, struct operation copy)
 {
-    return audit->process->format > 1 && task_of(audit->process, writer)->kind == TASK_HOST &&
-           ordered_before(audit->process, copy, writer);
+    return audit->process->format > 1 && ordered_before(audit->process, copy, writer);
 }
 
 /* Any work counts that may have run between the copy's issue and the change. */
 static enum changer who_changed(struct audit *audit, const struct pending *pending,
-                                struct operation copy, struct extent source)
+                                struct operation copy, struct extent source, bool host_was_caught)
 {
     const uint32_t issued = audit->process->submissions.items[copy.op]->line;
     enum changer changer = THE_HOST;
+    bool has_host_function = false;
     size_t count = writes_before(audit, observed_of(audit->process, copy)->changed);
     while (count && spend_budget(audit, 1)) {
         const struct host_write *write = &audit->host_writes.items[count - 1];
@@ -58,12 +58,13 @@ static enum changer who_changed(struct audit *audit, const struct pending *pendi
         }
         if (write->unknown_writes)
             changer = PERHAPS_OTHER_WORK;
-        else if (!may_announce(audit, write->operation, copy) &&
-                 extent_bytes_in(source, write->low, write->high))
+        else if (task_of(audit->process, write->operation)->kind == TASK_HOST)
+            has_host_function |= !host_was_caught && !may_announce(audit, write->operation, copy);
+        else if (extent_bytes_in(source, write->low, write->high))
             return OTHER_WORK;
         count--;
     }
-    return count ? OTHER_WORK : changer;
+    return count ? OTHER_WORK : has_host_function ? A_HOST_FUNCTION : changer;
 }
 
 static void add_host(struct finding *finding, const struct host_access *access)
@@ -86,9 +87,10 @@ static void check_source(struct audit *audit, const struct pending *pending,
     if (polled_complete(audit->process, operation, changed) || !source.width ||
         (!operation.node && task->from_space == SPACE_PAGEABLE))
         return;
-    const enum changer changer = who_changed(audit, pending, operation, source);
+    const enum changer changer = who_changed(audit, pending, operation, source, write != NULL);
     const struct occurrence occurrence = {FINDING_HOST, operation, 0, false, NULL};
-    if (changer == OTHER_WORK)
+    audit->source_unjudged |= changer == A_HOST_FUNCTION;
+    if (changer == OTHER_WORK || changer == A_HOST_FUNCTION)
         return;
     if (write)
         note_race(audit, occurrence, (struct race){audit->process, operation, .host = write});

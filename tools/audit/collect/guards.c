@@ -12,11 +12,10 @@
  * A large target can be polled too. But one changed word does not show that all have arrived, so
  * there a loop is never more than `read-or-poll`.
  *
- * The pages are those wholly inside the copy, or all of an allocation that the copy fills. In
- * Python, more than half of a power of two fills it, since PyTorch rounds sizes up. A guard lasts
- * until the host could know that the copy is complete, or until later work may signal through
- * pinned or managed memory. The threads of jemalloc and ZeroMQ may block SIGSEGV without ending all
- * guards.
+ * The pages are those wholly inside the copy, or all that it touches if it has its allocation to
+ * itself. host_memory.c decides that. A guard lasts until the host could know that the copy is
+ * complete, or until later work may signal through pinned or managed memory. The threads of
+ * jemalloc and ZeroMQ may block SIGSEGV without ending all guards.
  */
 #include "guards.h"
 
@@ -51,6 +50,7 @@ enum {
 
 #define PART_OF_A_PAGE "where a copy writes only a part of a page"
 #define LATER_COPIES "for most copies after the first 64 from one line"
+#define NEAR_HOST_FUNCTION "while a host function may use it"
 #define UNPROTECTED "for copies whose pages could not be protected"
 
 /* LEFT_ALONE is for a flag that was still untouched when its guard was lifted. */
@@ -588,6 +588,12 @@ void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct 
     release();
 }
 
+void audit_skip_guard(const struct task *task)
+{
+    if (is_download(task) || is_upload(task))
+        audit_once("unseen " UNWATCHED_PINNED NEAR_HOST_FUNCTION);
+}
+
 static bool is_guarded(uint32_t op, uint32_t node)
 {
     bool found = false;
@@ -628,6 +634,19 @@ void audit_lift_complete(void)
             lift(guard);
     release();
     audit_record_host_accesses();
+}
+
+void audit_lift_for_host_function(void)
+{
+    bool loses_a_target = false;
+    acquire();
+    FOR_EACH_GUARD (guard)
+        loses_a_target |=
+            guard->is_target && guard->op && audit_may_be_complete(guard->stream, guard->op);
+    release();
+    if (loses_a_target)
+        audit_once("unseen " UNWATCHED_PINNED NEAR_HOST_FUNCTION);
+    audit_lift_complete();
 }
 
 /* A flag that has only been read so far may yet have turned out to be polled. */

@@ -19,6 +19,9 @@ void audit_before_copy(const struct task *task);
 void audit_guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct task *task,
                       bool (*holds_still)(void));
 
+/* Call instead if a pending host function may use the task's memory. The summary names the gap. */
+void audit_skip_guard(const struct task *task);
+
 /*
  * Call for every task, after audit_guard_copy() for all of its submission. If the host could learn
  * of progress from what it writes, unseen, this lifts the guards of the copies that come before it.
@@ -34,6 +37,9 @@ bool audit_has_guards(void);
 void audit_lift_complete(void);
 void audit_lift_up_to(uint32_t op);
 void audit_lift_within(uint64_t address, uint64_t size);
+
+/* As audit_lift_complete(), for copies that only a host function knows to be complete. */
+void audit_lift_for_host_function(void);
 
 /* Lifts all, and sets no more. */
 void audit_stop_guarding(void);

@@ -205,7 +205,7 @@ void audit_waited(enum waited_for what, uint32_t number)
 void audit_host_function(uint32_t stream)
 {
     audit_pending_told(WAITED_STREAM, stream);
-    audit_lift_complete();
+    audit_lift_for_host_function();
 }
 
 void audit_polled(uint32_t event)
