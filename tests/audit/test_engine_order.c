@@ -55,12 +55,13 @@ static void a_skipped_direct_kernel_is_judged_by_those_with_its_pointers(void **
  * A direct kernel is traced twice, skipped once and traced twice more. Each time it reads an input
  * at 2000 and writes at 1000.
  */
-#define POINTER "0010000000ff0000"
+#define POINTER "0010000000000000"
+#define WRITE_ALL(op, bytes) "op " op " 2 1 6 memset 1000 0 " bytes " 1 0;waited device 1;"
 #define SKIPPED_CALL "op 3 1 1 5 kernel 1 1 1 1 1 1 1 full %s;"
 #define TRACED_CALL                                                                                \
     "op %d 1 1 5 kernel 1 1 1 1 1 1 1 full %s;touch %d 0 read 2000 %d 1 0;"                        \
     "touch %d 0 write 1000 %d 1 0;seen %d 0 whole plain;" SETTLED
-#define RACE "unordered: * writes, memset writes; 8 bytes at 1010\n"
+#define RACE "unordered: * writes, memset writes; *\n"
 
 struct calls {
     const char *before, *skipped, *after; /* the arguments; with no `after`, the run ends */
@@ -74,8 +75,9 @@ static const char *traced_call(struct calls calls, int op, const char *arguments
 
 static const char *lines_of(struct calls calls)
 {
-    return text_of("%s%s" SKIPPED_CALL SIDE_WRITE("4") "%s%s", traced_call(calls, 1, calls.before),
-                   traced_call(calls, 2, calls.before), calls.skipped,
+    return text_of("%s%s" SKIPPED_CALL WRITE_ALL("4", "%d") "%s%s",
+                   traced_call(calls, 1, calls.before), traced_call(calls, 2, calls.before),
+                   calls.skipped, calls.output,
                    calls.after ? traced_call(calls, 5, calls.after) : "",
                    calls.after ? traced_call(calls, 6, calls.after) : "");
 }
@@ -84,18 +86,18 @@ static void a_skipped_direct_kernel_is_certain_only_with_the_same_arguments(void
 {
     (void)state;
     const char *one = POINTER ",01000000", *two = POINTER ",02000000";
-    assert_findings(lines_of((struct calls){one, one, one, 64, 4096}), "error " RACE);
-    assert_findings(lines_of((struct calls){one, two, two, 64, 4096}), "error " RACE);
-    assert_findings(lines_of((struct calls){one, two, one, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){one, one, two, 64, 4096}), "possible " RACE);
-    assert_findings(lines_of((struct calls){one, one, NULL, 64, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, one, 128, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){one, two, two, 128, 4096}), "error " RACE);
+    assert_findings(lines_of((struct calls){one, two, one, 128, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, two, 128, 4096}), "possible " RACE);
+    assert_findings(lines_of((struct calls){one, one, NULL, 128, 4096}), "possible " RACE);
 }
 
 static void any_input_may_steer_a_skipped_direct_kernel(void **state)
 {
     (void)state;
     const char *at = "@" POINTER;
-    assert_findings(lines_of((struct calls){at, at, at, 64, 64}), "possible " RACE);
+    assert_findings(lines_of((struct calls){at, at, at, 128, 128}), "possible " RACE);
     assert_findings(lines_of((struct calls){at, at, at, 4, 4096}), "possible " RACE);
 }
 
@@ -131,13 +133,62 @@ static void a_skipped_launch_of_another_graph_may_change_that_data(void **state)
     assert_findings(AFTER_ANOTHER_GRAPH("op 3 1 1 0 " OTHER_WORK ";"), "error " RACE);
 }
 
-static void only_a_word_can_steer_a_kernel_off_a_whole_tensor(void **state)
+static void data_may_spare_some_rows_of_a_whole_tensor(void **state)
 {
     (void)state;
-    assert_findings(AROUND_ONE_SKIPPED("64", "4096", NEW_INPUT), "error " RACE);
-    assert_findings("tensor 1000 64 0 0;" AROUND_ONE_SKIPPED("64", "64", NEW_INPUT), "error " RACE);
-    assert_findings(AROUND_ONE_SKIPPED("4", "4096", NEW_INPUT), "possible " RACE);
-    assert_findings(AROUND_ONE_SKIPPED("4", "4096", OTHER_WORK), "error " RACE);
+    assert_findings(AROUND_ONE_SKIPPED("128", "4096", NEW_INPUT), "possible " RACE);
+    assert_findings(AROUND_ONE_SKIPPED("128", "4096", OTHER_WORK), "error " RACE);
+}
+
+#define IN_PLACE(op)                                                                               \
+    "launch " op " 1 1 0 1 looked;touch " op " 1 read 1000 4096 1 0;touch " op                     \
+    " 1 write 1000 4096 1 0;seen " op " 1 whole plain;"
+
+static void each_row_may_hold_its_own_switch(void **state)
+{
+    (void)state;
+    assert_findings(GRAPH IN_PLACE("1") SKIPPED("2") SIDE_WRITE("3") IN_PLACE("4"),
+                    "possible unordered: *\n");
+    assert_findings(GRAPH IN_PLACE("1") SKIPPED("2") WRITE_ALL("3", "4096") IN_PLACE("4"),
+                    "error unordered: *\n");
+}
+
+#define ON_ALL_ROWS(graph, input, output, between)                                                 \
+    graph USING("1", input, output) "op 2 1 1 0 " between ";" SKIPPED("3") WRITE_ALL("4", output)  \
+        USING("5", input, output)
+
+static void only_a_few_words_can_turn_off_a_whole_tensor(void **state)
+{
+    (void)state;
+    assert_findings(ON_ALL_ROWS(GRAPH, "65", "4096", NEW_INPUT), "error " RACE);
+    assert_findings("tensor 1000 64 0 0;" ON_ALL_ROWS(GRAPH, "64", "64", NEW_INPUT), "error " RACE);
+    assert_findings(ON_ALL_ROWS(GRAPH, "64", "4096", NEW_INPUT), "possible " RACE);
+    assert_findings(ON_ALL_ROWS(GRAPH, "4", "4096", OTHER_WORK), "error " RACE);
+}
+
+/* One line has both of the kernel's inputs, since they have the same size. */
+#define READING_TWO(op)                                                                            \
+    "launch " op " 1 1 0 1 looked;touch " op " 1 read 1000 128 2 4096;seen " op " 1 whole plain;"
+#define TWO_INPUTS(write)                                                                          \
+    "tensor 1000 128 0 0;tensor 2000 128 0 0;" GRAPH READING_TWO("1") "op 2 1 1 0 " NEW_INPUT      \
+                                                                      ";" SKIPPED("3")             \
+                                                                          write READING_TWO("5")
+
+static void two_tensors_in_one_line_are_judged_apart(void **state)
+{
+    (void)state;
+    assert_findings(TWO_INPUTS(SIDE_WRITE("4")), "possible unordered: *\n");
+    assert_findings(TWO_INPUTS(WRITE_ALL("4", "128")), "error unordered: *\n");
+}
+
+#define GIVEN(pointer) "graph 1 1 0;node 1 1 5 K1(" pointer ");"
+
+static void a_table_of_pointers_may_choose_another_tensor(void **state)
+{
+    (void)state;
+    assert_findings(ON_ALL_ROWS(GIVEN("0020000000ff0000"), "128", "4096", NEW_INPUT),
+                    "possible " RACE);
+    assert_findings(ON_ALL_ROWS(GIVEN(POINTER), "128", "4096", NEW_INPUT), "error " RACE);
 }
 
 /* Stream 1 reads two tensors. Only the first is held back until an event behind that read. */
@@ -222,7 +273,11 @@ int main(void)
         cmocka_unit_test(a_skipped_launch_of_another_graph_may_change_that_data),
         cmocka_unit_test(a_node_whose_footprint_varies_is_not_judged),
         cmocka_unit_test(data_that_changes_may_steer_a_skipped_launch),
-        cmocka_unit_test(only_a_word_can_steer_a_kernel_off_a_whole_tensor),
+        cmocka_unit_test(data_may_spare_some_rows_of_a_whole_tensor),
+        cmocka_unit_test(each_row_may_hold_its_own_switch),
+        cmocka_unit_test(only_a_few_words_can_turn_off_a_whole_tensor),
+        cmocka_unit_test(two_tensors_in_one_line_are_judged_apart),
+        cmocka_unit_test(a_table_of_pointers_may_choose_another_tensor),
         cmocka_unit_test(a_poll_orders_the_reuse_of_its_own_tensor_alone),
         cmocka_unit_test(a_poll_of_another_stream_orders_nothing),
         cmocka_unit_test(a_poll_orders_the_reuse_of_pinned_memory),

@@ -238,8 +238,8 @@ bool has_other_arguments(const struct audit *audit, struct operation operation);
 
 /* ---- steering.c */
 
-/* Whether the access is judged by other launches, and its kernel's data may have moved it. */
-bool may_be_steered(struct audit *audit, const struct memory_access *access);
+/* Whether the access is judged by other launches, and its data may have moved it off `other`. */
+bool may_be_steered(struct audit *audit, const struct memory_access *access, struct extent other);
 
 /* ---- stale_flags.c */
 

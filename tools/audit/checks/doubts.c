@@ -16,7 +16,8 @@ static bool rests_on_earlier_launch(struct audit *audit, const struct suspicion 
 
 static bool data_may_steer(struct audit *audit, const struct suspicion *suspicion)
 {
-    return may_be_steered(audit, &suspicion->earlier) || may_be_steered(audit, &suspicion->later);
+    return may_be_steered(audit, &suspicion->earlier, suspicion->later.extent) ||
+           may_be_steered(audit, &suspicion->later, suspicion->earlier.extent);
 }
 
 static bool rests_on_like_kernel(struct audit *audit, const struct suspicion *suspicion)
