@@ -177,6 +177,16 @@ static void each_occurrence_is_judged_by_itself(void **state)
         "error " RACE "; 2 times\n");
 }
 
+static void a_signal_may_lead_from_a_copy_to_the_host(void **state)
+{
+    (void)state;
+#define COPY_AND_SIGNAL                                                                            \
+    "op 1 1 1 5 copy pinned 9000 0 device 1000 0 128 1;op 2 1 1 0 K3;op 3 2 1 0 K4;" SIGNAL        \
+    "seen 3 0 whole fenced;"
+    assert_findings(COPY_AND_SIGNAL "waited stream 2;host 1 0 read 6;", "possible host: *\n");
+    assert_findings(COPY_AND_SIGNAL "host 1 0 read 6;waited stream 2;", "error host: *\n");
+}
+
 static void a_signal_whose_sender_is_skipped_makes_no_error(void **state)
 {
     (void)state;
@@ -365,6 +375,7 @@ int main(void)
         cmocka_unit_test(a_read_back_with_an_event_of_its_own_is_no_flag),
         cmocka_unit_test(a_flag_whose_writer_is_skipped_makes_no_error),
         cmocka_unit_test(each_occurrence_is_judged_by_itself),
+        cmocka_unit_test(a_signal_may_lead_from_a_copy_to_the_host),
         cmocka_unit_test(a_signal_whose_sender_is_skipped_makes_no_error),
         cmocka_unit_test(unfollowed_order_counts_only_where_it_could_order_them),
         cmocka_unit_test(fences_need_a_shared_word_to_signal_with),

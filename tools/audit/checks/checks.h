@@ -327,6 +327,9 @@ void find_signals(struct audit *audit, const struct selection *selection);
 /* Whether one of the operations is before a signal that the other is after. */
 bool signalled_between(struct audit *audit, struct operation a, struct operation b);
 
+/* The same, from a copy to a kernel that the host may know to be complete by that line. */
+bool signalled_to_host(struct audit *audit, struct operation copy, uint32_t line);
+
 /* Whether skipped work may have signalled from `a` to `b`, or to the host by `line`. `b` may be 0.
  */
 bool skipped_sender_between(struct audit *audit, struct operation a, struct operation b,

@@ -103,6 +103,8 @@ static bool host_polls_flag(struct audit *audit, const struct suspicion *suspici
 
 static bool signal_between(struct audit *audit, const struct suspicion *suspicion)
 {
+    if (suspicion->kind == FINDING_HOST)
+        return signalled_to_host(audit, suspicion->earlier.operation, suspicion->line);
     return signalled_between(audit, suspicion->earlier.operation, suspicion->later.operation);
 }
 
@@ -245,7 +247,7 @@ static const struct {
         {UNORDERED | HOST, host_polls_flag,
          "the host may have polled a flag that the device then wrote to pinned memory"},
     [SIGNAL_BETWEEN] =
-        {UNORDERED, signal_between,
+        {UNORDERED | HOST, signal_between,
          "a signal through memory may order them, as a kernel with a fence can wait for one"},
     [SKIPPED_SIGNAL] =
         {UNORDERED | HOST, skipped_signal,

@@ -191,6 +191,28 @@ bool signalled_between(struct audit *audit, struct operation a, struct operation
     return false;
 }
 
+static bool passes_signal_to_host(const struct audit *audit, struct operation from,
+                                  struct operation sender, struct operation receiver, uint32_t line)
+{
+    return before_or_same(audit, from, sender) &&
+           (known_complete(audit->process, receiver) <= line ||
+            told_complete(audit->process, receiver, line));
+}
+
+bool signalled_to_host(struct audit *audit, struct operation copy, uint32_t line)
+{
+    const size_t low = LOWER_BOUND(audit->signals.items, audit->signals.count, later.op, copy.op);
+    for (size_t i = low; i < audit->signals.count && spend_budget(audit, 4); i++) {
+        const struct signal signal = audit->signals.items[i];
+        if (audit->process->submissions.items[signal.later.op]->line > line)
+            break;
+        if (passes_signal_to_host(audit, copy, signal.earlier, signal.later, line) ||
+            passes_signal_to_host(audit, copy, signal.later, signal.earlier, line))
+            return true;
+    }
+    return false;
+}
+
 /* ---- Work that was skipped, and that signalled when it was traced */
 
 /*
