@@ -49,8 +49,10 @@ static void assert_mistakes_named(const char *options, const char *program)
 
 static void assert_correct_programs_silent(const char *program)
 {
-    const struct strings scenes = split(
-        "read-by-host-function two-halves registered round-trip blocking-read-back forked", ' ');
+    const struct strings scenes =
+        split("read-by-host-function behind-a-graph two-halves registered "
+              "round-trip blocking-read-back forked",
+              ' ');
     for (size_t i = 0; i < scenes.count; i++)
         assert_silent("", program, scenes.items[i]);
 }
@@ -97,6 +99,16 @@ static void a_spin_is_no_wait_for_work_behind_its_flag(void **state)
     }
 }
 
+static void a_host_function_on_another_stream_must_wait_too(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < LENGTH(model_programs); i++) {
+        assert_status(audit("", model_programs[i], "early-host-function"), 1);
+        assert_reported("error host", "copy at ", "host at ");
+        assert_silent("", model_programs[i], "early-host-function fixed");
+    }
+}
+
 static void pinned_bytes_that_are_not_watched_are_named(void **state)
 {
     (void)state;
@@ -104,6 +116,8 @@ static void pinned_bytes_that_are_not_watched_are_named(void **state)
     assert_contains(audit("", program, "part-of-a-page").err, "only a part of a page");
     assert_contains(audit("", program, "kernel-flag").err, "pinned memory that a kernel uses");
     assert_contains(audit("", program, "read-by-host-function").err, "while a host function");
+    assert_contains(audit("", program, "early-system-call").err, "EFAULT");
+    assert_null(strstr(audit("", program, "early-system-call fixed").err, "not traced"));
     assert_null(strstr(audit("", program, "part-of-a-page fixed").err, "not traced"));
     assert_null(strstr(audit("", program, "early-read fixed").err, "not traced"));
 }
@@ -132,6 +146,7 @@ int main(void)
         cmocka_unit_test(correct_programs_run_unchanged_under_every_schedule),
         cmocka_unit_test(polling_is_no_error),
         cmocka_unit_test(a_spin_is_no_wait_for_work_behind_its_flag),
+        cmocka_unit_test(a_host_function_on_another_stream_must_wait_too),
         cmocka_unit_test(pinned_bytes_that_are_not_watched_are_named),
         cmocka_unit_test(recording_values_changes_no_verdict),
         GPU_TEST(SHARED_GPU, a_gpu_gives_the_same_verdicts, NULL, NULL),

@@ -29,6 +29,7 @@
 #include "signal_masks.h"
 #include "work.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -782,6 +783,14 @@ static bool take_verdict(struct guard *taken)
     return found;
 }
 
+/* A system call on a protected page raises no signal. Only the thread's errno shows it. */
+static void note_failed_system_call(void)
+{
+    if (errno == EFAULT && audit_has_guards())
+        audit_once("unseen " UNWATCHED_PINNED "in a system call, which failed with EFAULT: wait "
+                   "for the copy first");
+}
+
 void audit_record_host_accesses(void)
 {
     static const char *const words[] = {
@@ -789,6 +798,7 @@ void audit_record_host_accesses(void)
     uint32_t polled[MAX_GUARDS];
     size_t polled_count = 0;
     struct guard guard;
+    note_failed_system_call();
     while (audit_has_guards() && polled_count < MAX_GUARDS && take_verdict(&guard)) {
         if (guard.verdict == POLLED)
             polled[polled_count++] = guard.op;

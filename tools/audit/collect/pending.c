@@ -33,6 +33,7 @@ static struct lane {
 } lanes[LANES];
 
 static struct hash_table streams, events;
+static struct hash_table graphs; /* the clock of each one's latest launch */
 static struct lane_clock issued, complete;
 static struct lane_clock told;             /* what the host may know, and is not known to rely on */
 static struct lane_clock polled;           /* what an allocator has found complete */
@@ -99,6 +100,21 @@ void audit_pending_work(uint32_t stream, struct pending_work work)
     lane->ring[lane->count++ % REMEMBERED] = work;
     state->clock.ops[state->lane] = issued.ops[state->lane] = work.op;
     end_action(state);
+}
+
+void audit_pending_follow_graph(uint32_t graph, uint32_t stream)
+{
+    if (table_get(&graphs, graph))
+        follow(&begin_action(stream)->clock, table_get(&graphs, graph));
+}
+
+void audit_pending_launched(uint32_t graph, uint32_t stream)
+{
+    struct lane_clock *clock = table_get(&graphs, graph);
+    if (!clock && !(clock = audit_zeroed(sizeof *clock)))
+        return;
+    *clock = begin_action(stream)->clock;
+    audit_put(&graphs, graph, (uintptr_t)clock);
 }
 
 static void set_event(uint32_t event, struct lane_clock value)

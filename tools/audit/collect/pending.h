@@ -24,6 +24,10 @@ void audit_pending_waited(enum waited_for what, uint32_t number);
 void audit_pending_told(enum waited_for what, uint32_t number);
 void audit_pending_polled(uint32_t event);
 
+/* A launch follows the earlier launches of its graph, in any stream. Call these around its work. */
+void audit_pending_follow_graph(uint32_t graph, uint32_t stream);
+void audit_pending_launched(uint32_t graph, uint32_t stream);
+
 /* The work that a wait for a stream or an event would cover. */
 struct awaited_work {
     uint64_t version; /* differs once that is other work */

@@ -136,6 +136,8 @@ void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t l
     struct pending_work work = {kind_of(graph, location), op, traced};
     audit_each_unordered(stream, count_meeting, &work);
     audit_pending_work(stream, work);
+    if (graph)
+        audit_pending_launched(graph, stream);
     if (traced && (graph || site_to_trace))
         audit_put(&subjects, op, graph ? work.kind : site_to_trace);
     site_to_trace = 0;
@@ -189,6 +191,7 @@ static bool is_new_version(uint32_t graph, enum detail detail)
 
 bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
 {
+    audit_pending_follow_graph(graph, stream);
     if (earlier < audit_settings.skip && !restarted)
         return false;
     graphs_traced += earlier == audit_settings.skip;

@@ -42,7 +42,10 @@ static bool is_barred(uint64_t address)
 {
     char byte;
     const struct iovec to = {&byte, 1}, from = {(void *)host_pointer(address), 1};
-    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
+    const int programs_errno = errno;
+    const bool barred = process_vm_readv(getpid(), &to, 1, &from, 1, 0) < 0 && errno == EFAULT;
+    errno = programs_errno;
+    return barred;
 }
 
 /* A graph's copy can outlive its pageable memory, and reading that must not end the program. */

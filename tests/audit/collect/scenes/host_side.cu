@@ -99,6 +99,29 @@ static void after_host_function(void)
     sink = tokens[3]; /* after-host-function */
 }
 
+static void read_token(void *tokens)
+{
+    sink = ((int *)tokens)[5]; /* early-host-function */
+}
+
+static void early_host_function(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES);
+    download(tokens, ones, BYTES);
+    CHECK(cudaLaunchHostFunc(fixed ? first : second, read_token, tokens));
+    CHECK(cudaDeviceSynchronize());
+}
+
+static void early_system_call(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES), ends[2];
+    expect(pipe(ends) == 0);
+    download(tokens, ones, BYTES);
+    wait_if_fixed();
+    sink = (int)write(ends[1], tokens, sizeof(int));
+    CHECK(cudaStreamSynchronize(first));
+}
+
 static void early_memcpy(void)
 {
     static int kept[COUNT];
@@ -272,6 +295,24 @@ static void read_by_host_function(void)
     }
 }
 
+/* The second launch follows the first, and so the copy, though it is on another stream. */
+static void behind_a_graph(void)
+{
+    int *ones = new_ones(), *tokens = new_pinned(BYTES);
+    cudaGraph_t graph;
+    cudaGraphExec_t exec;
+    CHECK(cudaStreamBeginCapture(first, cudaStreamCaptureModeGlobal));
+    add(ones, ones, first);
+    CHECK(cudaStreamEndCapture(first, &graph));
+    CHECK(cudaGraphInstantiate(&exec, graph, 0));
+    download(tokens, ones, BYTES);
+    CHECK(cudaGraphLaunch(exec, first));
+    CHECK(cudaGraphLaunch(exec, second));
+    CHECK(cudaStreamSynchronize(second));
+    give_to_system(tokens);
+    expect(tokens[0] == 1);
+}
+
 static void two_halves(void)
 {
     int *ones = new_ones(), *halves = new_pinned(sizeof(int[2][COUNT]));
@@ -353,6 +394,8 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"early-thread", early_thread},
                                   {"early-refill", early_refill},
                                   {"after-host-function", after_host_function},
+                                  {"early-host-function", early_host_function},
+                                  {"early-system-call", early_system_call},
                                   {"own-handler", own_handler},
                                   {"early-flag", early_flag},
                                   {"part-of-a-page", part_of_a_page},
@@ -361,6 +404,7 @@ const struct scene host_side[] = {{"early-read", early_read},
                                   {"blocked-poller", blocked_poller},
                                   {"kernel-flag", kernel_flag},
                                   {"read-by-host-function", read_by_host_function},
+                                  {"behind-a-graph", behind_a_graph},
                                   {"two-halves", two_halves},
                                   {"registered", registered},
                                   {"round-trip", round_trip},

@@ -169,8 +169,8 @@ static void starts(const struct work *work)
     if (work->kind != WORK_HOST || audit_does_nothing(work->function))
         return;
     audit_check_sources();
-    /* The program may learn from the function that its stream has come this far. */
-    audit_lift_up_to(work->notes.operation);
+    /* Only copies with no order against the function still have guards, so it must not use them. */
+    audit_arm_guards();
 }
 
 /* What a copy or a memset does to a copy's source is not the host's doing, so it ends the watch. */
@@ -178,7 +178,9 @@ static void ends(const struct work *work)
 {
     if (work->kind == WORK_KERNEL)
         collector_kernel_ends();
-    else if (work->kind != WORK_HOST)
+    else if (work->kind == WORK_HOST)
+        audit_open_guards(); /* a kernel that was spinning may go on */
+    else
         audit_forget_sources((uintptr_t)work->to, model_span(work, work->to_pitch));
 
     if (work->kind == WORK_COPY && audit_settings.values && !model_trapped) {
