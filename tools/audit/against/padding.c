@@ -110,7 +110,8 @@ static void enter_scatter(struct search *search, struct op *op)
                 mark_overwritten(search, op, row_of(touch->extent, row));
     for (const struct touch *touch = op->partner->observed->touches; touch; touch = touch->next) {
         const struct extent extent = touch->extent;
-        if (is_write(touch->access) && (touch->access != ACCESS_WRITE || extent.rows > MAX_ROWS))
+        if (is_plain_write(touch->access) &&
+            (touch->access != ACCESS_WRITE || extent.rows > MAX_ROWS))
             map_erase(&search->stored, (struct span){extent.address, extent_end(extent)});
         else if (touch->access == ACCESS_WRITE)
             for (uint64_t row = 0; row < extent.rows; row++)
@@ -134,7 +135,7 @@ static void enter_other(struct search *search, struct hash_table *known, const s
                   (struct span){eager->task->to.address, extent_end(eager->task->to)});
     for (const struct touch *touch = eager->observed->touches; touch; touch = touch->next) {
         const struct extent extent = extent_normal(touch->extent);
-        if (extent.width && is_write(touch->access))
+        if (extent.width && is_plain_write(touch->access))
             map_erase(&search->stored, (struct span){extent.address, extent_end(extent)});
         if (!extent.width || touch->access != ACCESS_READ)
             continue;

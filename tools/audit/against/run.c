@@ -46,11 +46,11 @@ static void share_out_touches(struct op *op)
 {
     for (const struct touch *touch = op->observed->touches; touch; touch = touch->next) {
         const struct extent extent = extent_normal(touch->extent);
-        const bool writes = is_write(touch->access) || touch->access == ACCESS_ATOMIC;
+        const bool writes = is_plain_write(touch->access) || touch->access == ACCESS_ATOMIC;
         bool unexplained = writes && extent.width;
         for (size_t i = 0; extent.width && i < op->operands.count; i++) {
             struct operand *operand = &op->operands.items[i];
-            if (!is_write(touch->access))
+            if (!is_plain_write(touch->access))
                 widen(&operand->read, operand, extent);
             if (writes && widen(&operand->written, operand, extent))
                 unexplained = false;

@@ -86,9 +86,4 @@ static inline bool is_node(const struct op *op)
     return op && op->operation.node;
 }
 
-static inline bool is_write(enum access access)
-{
-    return access == ACCESS_WRITE || access == ACCESS_NEAR_WRITE || access == ACCESS_EARLY_WRITE;
-}
-
 #endif

@@ -118,20 +118,21 @@ static const struct node_history *like_kernels(const struct audit *audit, uint32
     return kernel && is_steady(kernel) && kernel->first->tracing == FULLY_TRACED ? kernel : NULL;
 }
 
+/* The same, but only while skipped kernels have footprints. */
+static const struct node_history *judges_of_direct(const struct audit *audit, uint32_t op)
+{
+    return audit->judging ? like_kernels(audit, op) : NULL;
+}
+
 const struct observed *stand_in_for(const struct audit *audit, struct operation operation)
 {
     const struct node_history *kernel = like_kernels(audit, operation.op);
     return kernel ? kernel->first : NULL;
 }
 
-static bool is_judged_direct(const struct audit *audit, struct operation operation)
-{
-    return audit->judging && like_kernels(audit, operation.op);
-}
-
 bool has_other_arguments(const struct audit *audit, struct operation operation)
 {
-    if (!is_judged_direct(audit, operation))
+    if (!judges_of_direct(audit, operation.op))
         return false;
     const struct node_history *same_arguments =
         table_get(&audit->kernel_histories, arguments_key(task_of(audit->process, operation)));
@@ -181,9 +182,9 @@ void judge_skipped_launches(struct audit *audit)
 
 const struct observed *judged_as(const struct audit *audit, struct operation operation)
 {
-    const struct observed *stand_in = audit->judging ? stand_in_for(audit, operation) : NULL;
-    if (stand_in)
-        return stand_in;
+    const struct node_history *direct = judges_of_direct(audit, operation.op);
+    if (direct)
+        return direct->first;
     const struct graph_history *history = history_of(audit, operation.op);
     return history && is_steady(&history->nodes[operation.node])
                ? history->nodes[operation.node].first
@@ -198,8 +199,9 @@ struct nodes judged_nodes(const struct audit *audit, uint32_t op)
 
 uint32_t last_traced_like(const struct audit *audit, struct operation operation)
 {
-    if (is_judged_direct(audit, operation))
-        return like_kernels(audit, operation.op)->last_traced;
+    const struct node_history *direct = judges_of_direct(audit, operation.op);
+    if (direct)
+        return direct->last_traced;
     const struct graph_history *history = history_of(audit, operation.op);
     return history && task_of(audit->process, operation)->kind == TASK_KERNEL ? history->last_traced
                                                                               : 0;
@@ -212,5 +214,6 @@ bool is_judged(const struct audit *audit, struct operation operation)
 
 bool is_unconfirmed(const struct audit *audit, struct operation operation)
 {
-    return is_judged(audit, operation) && last_traced_like(audit, operation) <= operation.op;
+    const uint32_t last_traced = last_traced_like(audit, operation);
+    return last_traced && last_traced <= operation.op;
 }

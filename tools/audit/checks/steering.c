@@ -140,12 +140,6 @@ struct steering {
     bool may_spare_some, may_spare_all;
 };
 
-static bool only_writes(const struct touch *touch)
-{
-    return touch->access == ACCESS_WRITE || touch->access == ACCESS_NEAR_WRITE ||
-           touch->access == ACCESS_EARLY_WRITE;
-}
-
 static struct steering steering_at(struct audit *audit, const struct memory_access *access,
                                    uint64_t address)
 {
@@ -163,7 +157,7 @@ static struct steering steering_at(struct audit *audit, const struct memory_acce
     bool has_input = false, has_switch = false, reads_there = false, writes_there = false;
     for (const struct touch *touch = traced->touches; touch; touch = touch->next, audit->cost++) {
         const struct extent input = extent_normal(touch->extent);
-        if (only_writes(touch)) {
+        if (is_plain_write(touch->access)) {
             writes_there |= extent_bytes_in(input, tensor.low, tensor.high) > 0;
             continue;
         }

@@ -627,27 +627,32 @@ void audit_lift_if_written(uint32_t op, uint64_t address)
         audit_lift_up_to(op);
 }
 
+/* Returns whether one of those guards was on a target. */
+static bool lift_complete(void)
+{
+    bool lifted_a_target = false;
+    acquire();
+    FOR_EACH_GUARD (guard) {
+        if (!guard->op || !audit_may_be_complete(guard->stream, guard->op))
+            continue;
+        lifted_a_target |= guard->is_target;
+        lift(guard);
+    }
+    release();
+    return lifted_a_target;
+}
+
 void audit_lift_complete(void)
 {
-    acquire();
-    FOR_EACH_GUARD (guard)
-        if (guard->op && audit_may_be_complete(guard->stream, guard->op))
-            lift(guard);
-    release();
+    lift_complete();
     audit_record_host_accesses();
 }
 
 void audit_lift_for_host_function(void)
 {
-    bool loses_a_target = false;
-    acquire();
-    FOR_EACH_GUARD (guard)
-        loses_a_target |=
-            guard->is_target && guard->op && audit_may_be_complete(guard->stream, guard->op);
-    release();
-    if (loses_a_target)
+    if (lift_complete())
         audit_once("unseen " UNWATCHED_PINNED NEAR_HOST_FUNCTION);
-    audit_lift_complete();
+    audit_record_host_accesses();
 }
 
 /* A flag that has only been read so far may yet have turned out to be polled. */

@@ -108,35 +108,31 @@ void audit_pending_follow_graph(uint32_t graph, uint32_t stream)
         follow(&begin_action(stream)->clock, table_get(&graphs, graph));
 }
 
-void audit_pending_launched(uint32_t graph, uint32_t stream)
+static void keep_clock(struct hash_table *table, uint32_t key, struct lane_clock value)
 {
-    struct lane_clock *clock = table_get(&graphs, graph);
-    if (!clock && !(clock = audit_zeroed(sizeof *clock)))
-        return;
-    *clock = begin_action(stream)->clock;
-    audit_put(&graphs, graph, (uintptr_t)clock);
-}
-
-static void set_event(uint32_t event, struct lane_clock value)
-{
-    struct lane_clock *clock = table_get(&events, event);
+    struct lane_clock *clock = table_get(table, key);
     if (!clock && !(clock = audit_zeroed(sizeof *clock)))
         return;
     value.covers_all |= clock->covers_all;
     *clock = value;
-    audit_put(&events, event, (uintptr_t)clock);
+    audit_put(table, key, (uintptr_t)clock);
+}
+
+void audit_pending_launched(uint32_t graph, uint32_t stream)
+{
+    keep_clock(&graphs, graph, begin_action(stream)->clock);
 }
 
 void audit_pending_record(uint32_t event, uint32_t stream)
 {
     const struct pending_stream *state = begin_action(stream);
-    set_event(event, state->clock);
+    keep_clock(&events, event, state->clock);
     end_action(state);
 }
 
 void audit_pending_graph_event(uint32_t event)
 {
-    set_event(event, (struct lane_clock){.covers_all = true});
+    keep_clock(&events, event, (struct lane_clock){.covers_all = true});
 }
 
 void audit_pending_forget_event(uint32_t event)

@@ -91,6 +91,11 @@ enum access {
     ACCESSES
 };
 
+static inline bool is_plain_write(enum access access)
+{
+    return access == ACCESS_WRITE || access == ACCESS_NEAR_WRITE || access == ACCESS_EARLY_WRITE;
+}
+
 /* What a kernel's atomics do with the old value. A compare-and-swap that may do either has both. */
 enum { ATOMICS_COMBINE = 1 /* as in a sum or a maximum */, ATOMICS_REPLACE = 2 };
 
