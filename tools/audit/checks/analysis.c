@@ -49,7 +49,8 @@ static void check_process(struct audit *audit, uint64_t share, struct analysis *
     name_tensors_of_races(audit);
     if (audit->source_unjudged)
         add_note(analysis, NOTE_UNSEEN,
-                 text_of("whether %s changed a copy's source in a host function, or too soon",
+                 text_of("who changed a copy's source in %s: a host function, or a thread that did "
+                         "not wait for the copy",
                          process->name));
     if (audit->launches_left_out)
         add_note(analysis, NOTE_UNSEEN,

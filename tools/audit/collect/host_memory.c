@@ -57,8 +57,9 @@ bool audit_is_given_host_memory(const struct task *kernel)
 }
 
 /*
- * Whether the rest of the allocation seems to be unused. An engine fetches each batch into the
- * start of one pinned tensor. Behind a small source, a loader may be reading the next chunk.
+ * Whether the rest of the allocation seems to be unused. An engine downloads each batch to the
+ * start of one pinned tensor, so a target of any size counts. A small source does not: the program
+ * may call read() on the bytes after it, and that fails on a protected page.
  */
 static bool fills(const struct allocation *allocation, uint64_t size, bool is_target)
 {

@@ -169,7 +169,7 @@ static void starts(const struct work *work)
     if (work->kind != WORK_HOST || audit_does_nothing(work->function))
         return;
     audit_check_sources();
-    /* Only copies with no order against the function still have guards, so it must not use them. */
+    /* The function does not wait for the copies that still have guards. Catch its use of them. */
     audit_arm_guards();
 }
 
