@@ -224,8 +224,11 @@ bool complete_waits(struct waits *waits, const struct finding *finding, int64_t 
     if (!cure_race(*waits, none, &finding->races.items[0], budget))
         return false;
     struct waits more = *waits;
-    for (size_t i = 1; i<finding->races.count && * budget> 0 && more.count < MOST_WAITS; i++)
+    for (size_t i = 1; i < finding->races.count; i++) {
+        if (more.count >= MOST_WAITS || *budget <= 0)
+            break;
         add_wait(&more, finding->races.items[i], budget);
+    }
     if (!waits_cure(more, none, finding, budget))
         return false;
     *waits = more;
