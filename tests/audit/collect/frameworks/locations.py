@@ -102,6 +102,22 @@ def a_backward_pass_has_the_line_that_waits_for_it() -> None:
     other.join()
 
 
+def a_failed_read_of_another_thread_leaves_errno_alone() -> None:
+    """The page guards take EFAULT for a system call of the program's."""
+    with_errno = ctypes.PyDLL(sys.argv[1], use_errno=True)
+    ctypes.pythonapi.PyInterpreterState_Main.restype = ctypes.c_void_p
+    ctypes.pythonapi.PyThreadState_New.restype = ctypes.c_void_p
+    interpreter = ctypes.c_void_p(ctypes.pythonapi.PyInterpreterState_Main())
+    thread = ctypes.pythonapi.PyThreadState_New(interpreter)
+    next_thread = ctypes.c_void_p.from_address(thread + ctypes.sizeof(ctypes.c_void_p))
+    real_next, next_thread.value = next_thread.value, 4096
+    ctypes.set_errno(0)
+    with_errno.only_python_stack_in(b"main")
+    next_thread.value = real_next
+    if ctypes.get_errno():
+        wrong.append(f"errno is {ctypes.get_errno()}")
+
+
 def main() -> None:
     if library.find_python() or not library.audit_start(b"gpu") & 1:
         sys.exit("cannot start")
@@ -109,6 +125,7 @@ def main() -> None:
     callers_tell_locations_apart()
     the_stack_ends_at_a_test()
     a_backward_pass_has_the_line_that_waits_for_it()
+    a_failed_read_of_another_thread_leaves_errno_alone()
     print(*wrong, f"{len(wrong)} wrong", sep="\n")
 
 

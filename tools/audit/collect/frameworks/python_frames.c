@@ -11,6 +11,7 @@
 #include "python_frames.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -382,7 +383,10 @@ static bool copy_safely(struct thread_search *search, void *to, const char *obje
     if (!object || --search->reads_left < 0)
         return false;
     const struct iovec target = {to, size}, source = {(char *)object + offset, size};
-    return process_vm_readv(search->process, &target, 1, &source, 1, 0) == (ssize_t)size;
+    const int programs_errno = errno; /* the page guards would take EFAULT for the program's */
+    const ssize_t copied = process_vm_readv(search->process, &target, 1, &source, 1, 0);
+    errno = programs_errno;
+    return copied == (ssize_t)size;
 }
 
 static const char *safe_pointer_at(struct thread_search *search, const char *object, size_t offset)
