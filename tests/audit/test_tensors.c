@@ -508,6 +508,31 @@ static void a_result_is_new_data_only_if_its_inputs_are(void **state)
     }
 }
 
+/* As `scale = torch.full(size, step)` does, while something keeps the tensor that was captured. */
+static void a_fill_is_new_data_only_if_its_scalars_are(void **state)
+{
+    (void)state;
+    for (uint32_t changes = 0; changes <= 1; changes++) {
+        begin();
+        make(X, 0, LINE_1);
+        clear(X, SIZE);
+        make(Y, 0, LINE_2);
+        capture_one((struct kernel){A, .reads = X, .also_reads = Y});
+        for (uint32_t step = 0; step < STEPS; step++) {
+            const uint32_t fresh = SPARE + step * 512;
+            upload(Y, LINE_2);
+            make(fresh, 0, LINE_3);
+            fprintf(out, "op %u 1 1 %d kernel %d 1 1 1 1 1 1 full %02x3f,%016" PRIx64 "\n", ++ops,
+                    LINE_3, B, changes * step, __builtin_bswap64(fresh));
+            trace(0, (struct kernel){B, .writes = fresh});
+            replay(1, step < 3);
+        }
+        assert_string_equal(
+            findings(),
+            changes ? "possible stale: a reads, b writes; 256 bytes at 10000; 7 times\n" : "");
+    }
+}
+
 static void a_graph_with_constant_inputs_may_have_its_output_reset(void **state)
 {
     (void)state;
@@ -715,6 +740,7 @@ int main(void)
         cmocka_unit_test(weights_and_needless_uploads_are_not_stale),
         cmocka_unit_test(a_rebound_input_is_stale_and_not_also_dead),
         cmocka_unit_test(a_result_is_new_data_only_if_its_inputs_are),
+        cmocka_unit_test(a_fill_is_new_data_only_if_its_scalars_are),
         cmocka_unit_test(a_graph_with_constant_inputs_may_have_its_output_reset),
         cmocka_unit_test(an_upload_beside_a_graph_with_fixed_data_is_only_possible),
         cmocka_unit_test(an_input_that_is_rebound_once_is_stale),

@@ -22,6 +22,8 @@
  * - It is an upload, and the graph gets no new data at all. If the upload's target is always the
  *   same, the graph must keep no state either. If that target is also older than the graph, and
  *   another line filled the old tensor, the finding is only possible.
+ * - It is a fill with other scalars each step, such as torch.full() or torch.randn() makes. It goes
+ *   to another tensor each step, and the old one was only ever filled. That is only possible.
  *
  * A result of unchanged inputs is not new data. If the old tensor was released, `stale` replaces
  * `dead`, provided that it begins to show within 4 launches.
@@ -64,6 +66,7 @@ struct fresh_write {
     const struct tensor *tensor;
     uint64_t end; /* of the write, which starts where the tensor does */
     enum data_source source;
+    bool new_scalars;  /* it is a fill, and they differ from those of its site's last step */
     bool read_back;    /* by the host, which is all that has read it */
     uint32_t launches; /* that came before it */
     enum likeness likeness;
@@ -73,7 +76,7 @@ struct fresh_write {
 /* What the operations of one name and source location have written. */
 struct site {
     const struct tensor *tensor; /* in the last step */
-    uint64_t hash;               /* of the last upload, if it has one */
+    uint64_t hash;               /* of the last upload, if it has one, or of a fill's scalars */
     uint32_t launches;           /* before its last write */
     uint32_t line, earlier_line; /* of its first write in the last step, and in the one before */
     bool moves;                  /* from one step to the next, it went to another tensor */
@@ -207,6 +210,8 @@ static enum likeness likeness_of(const struct tensor_scan *scan, const struct fr
     if (same_writer && state->refreshes + 1 >= STEPS_NEEDED &&
         fresh->tensor->made.line > state->written_line)
         return SAME_SITE;
+    if (fresh->new_scalars && site->moves && !state->holds_data)
+        return PERHAPS_ALIKE;
     /* Results of the device's that nothing reads are too common to say more. */
     if (fresh->source != FROM_HOST)
         return UNLIKE;
@@ -405,6 +410,23 @@ static enum data_source source_of(const struct tensor_scan *scan, const struct s
     return source;
 }
 
+/* A fill's arguments, without its pointers into the tensor. */
+static uint64_t hash_of_scalars(const struct task *task, const struct tensor *tensor)
+{
+    const char *arguments = task->arguments ? task->arguments : "";
+    const struct task_words words = words_of(task);
+    uint64_t hash = 0;
+    size_t start = 0;
+    for (size_t i = 0; i < words.count; i++) {
+        const struct task_word word = words.items[i];
+        if (word.value < tensor->span.low || word.value > tensor->span.high)
+            continue;
+        hash = audit_hash_bytes(arguments + start, word.position - start, hash);
+        start = word.position + 2 * sizeof word.value;
+    }
+    return audit_key_with_text(hash, arguments + start);
+}
+
 static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
 {
     struct stale_search *search = scan->stale;
@@ -420,7 +442,9 @@ static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
         return;
     struct site *site = note_site(scan, tensor);
     const enum data_source source = source_of(scan, site);
-    site->hash = scan->walk.observed->hash;
+    const uint64_t last_hash = site->hash;
+    site->hash =
+        source == FROM_ARGUMENTS ? hash_of_scalars(task, tensor) : scan->walk.observed->hash;
     if (source == FROM_OLD_DATA)
         return;
     struct fresh_write *fresh = slab_take(&scan->audit->slab, sizeof *fresh);
@@ -431,6 +455,7 @@ static void open_write(struct tensor_scan *scan, const struct tensor_use *use)
         .tensor = tensor,
         .end = use->span.high,
         .source = source,
+        .new_scalars = source == FROM_ARGUMENTS && last_hash && site->hash != last_hash,
         .launches = search->launches,
     };
     state_of(scan, tensor)->unread = fresh;
