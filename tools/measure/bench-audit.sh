@@ -61,7 +61,9 @@ of_replay() {
 full_size() {
     run "$1" python3 "$here/$1.py" --race
     audit "$1-audited" -- python3 "$here/$1.py" --race
+    audit "$1-idle" --skip 1000 -- python3 "$here/$1.py" --race
     row "a whole audit of $2" '%.1f s' "$(median "$1-audited")" "$(median "$1")" 'ratio at most 1.3'
+    row 'the same, with every replay skipped' '%.1f s' "$(median "$1-idle")" "$(median "$1")" ''
     if grep -q "too scattered\|has room for\|too little memory" "$scratch/$1-audited.log"; then
         lacking=some
     else
@@ -73,7 +75,6 @@ full_size() {
 
 of_resnet() {
     full_size resnet 'ResNet-50 training'
-    audit resnet-idle --skip 1 -- python3 "$here/resnet.py" --race
     row 'a traced replay of it' '%.0f ms' "$(field resnet-audited 1)" "$(field resnet 2)" ''
     row 'a replay with the patch on, and nothing traced' '%.0f ms' "$(field resnet-idle 1)" "$(field resnet 2)" ''
 }
