@@ -1,5 +1,6 @@
 #!/bin/sh
-# Counts the words in each column of docs/results/detectors.md and audits.md, as a Markdown table.
+# Usage: detector-totals.sh FILE...
+# Counts the words in each column of the tables of detectors.sh and audits.sh, as a Markdown table.
 awk -F ' *[|] *' '
     /^[|] Bug / {
         for (field = 3; field < NF; field++) name[column[field] = ++columns] = $field
@@ -14,10 +15,10 @@ awk -F ' *[|] *' '
     END {
         print "| Detector | Cases | Reported | Missed | Made to vanish | Other |\n|---|---|---|---|---|---|"
         for (i = 1; i <= columns; i++) {
-            if (i == 1) print "| **The usual tools** | | | | | |"
+            if (name[i] == "Eager A/B") print "| **The usual tools** | | | | | |"
             if (name[i] == "Canary") print "| **This kit** | | | | | |"
             reported = count[i, "reported"]; missed = count[i, "missed"]; vanished = count[i, "vanished"]
             printf "| %s | %d | %d | %d | %d | %d |\n", name[i], cases[i], reported, missed, vanished,
                 cases[i] - reported - missed - vanished
         }
-    }' docs/results/detectors.md docs/results/audits.md
+    }' "$@"
