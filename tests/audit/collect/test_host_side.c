@@ -89,24 +89,25 @@ static void polling_is_no_error(void **state)
         assert_polling_harmless(model_programs[i]);
 }
 
+static void assert_found_under_every_schedule(const char *scene)
+{
+    for (size_t i = 0; i < LENGTH(model_programs); i++) {
+        assert_status(audit("", model_programs[i], scene), 1);
+        assert_reported("error host", "copy at ", "host at ");
+        assert_silent("", model_programs[i], text_of("%s fixed", scene));
+    }
+}
+
 static void a_spin_is_no_wait_for_work_behind_its_flag(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LENGTH(model_programs); i++) {
-        assert_status(audit("", model_programs[i], "early-flag"), 1);
-        assert_reported("error host", "copy at ", "host at ");
-        assert_silent("", model_programs[i], "early-flag fixed");
-    }
+    assert_found_under_every_schedule("early-flag");
 }
 
 static void a_host_function_on_another_stream_must_wait_too(void **state)
 {
     (void)state;
-    for (size_t i = 0; i < LENGTH(model_programs); i++) {
-        assert_status(audit("", model_programs[i], "early-host-function"), 1);
-        assert_reported("error host", "copy at ", "host at ");
-        assert_silent("", model_programs[i], "early-host-function fixed");
-    }
+    assert_found_under_every_schedule("early-host-function");
 }
 
 static void pinned_bytes_that_are_not_watched_are_named(void **state)
