@@ -22,8 +22,8 @@
  * - It is an upload, and the graph gets no new data at all. If the upload's target is always the
  *   same, the graph must keep no state either. If that target is also older than the graph, and
  *   another line filled the old tensor, the finding is only possible.
- * - It is a fill with other scalars each step, such as torch.full() or torch.randn() makes. It goes
- *   to another tensor each step, and the old one was only ever filled. That is only possible.
+ * - Each step fills another tensor from new scalar arguments, as torch.full() and torch.randn() do.
+ *   The old tensor was also last written by a fill. This finding is only possible.
  *
  * A result of unchanged inputs is not new data. If the old tensor was released, `stale` replaces
  * `dead`, provided that it begins to show within 4 launches.
@@ -66,7 +66,7 @@ struct fresh_write {
     const struct tensor *tensor;
     uint64_t end; /* of the write, which starts where the tensor does */
     enum data_source source;
-    bool new_scalars;  /* it is a fill, and they differ from those of its site's last step */
+    bool new_scalars;  /* a fill whose scalar arguments have changed since the last step */
     bool read_back;    /* by the host, which is all that has read it */
     uint32_t launches; /* that came before it */
     enum likeness likeness;

@@ -383,7 +383,8 @@ static bool copy_safely(struct thread_search *search, void *to, const char *obje
     if (!object || --search->reads_left < 0)
         return false;
     const struct iovec target = {to, size}, source = {(char *)object + offset, size};
-    const int programs_errno = errno; /* the page guards would take EFAULT for the program's */
+    /* If errno is left at EFAULT, guards.c reports that a system call of the program failed. */
+    const int programs_errno = errno;
     const ssize_t copied = process_vm_readv(search->process, &target, 1, &source, 1, 0);
     errno = programs_errno;
     return copied == (ssize_t)size;
