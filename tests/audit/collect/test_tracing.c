@@ -7,6 +7,7 @@
 #include "base/text.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static uint32_t main_stream, side_stream, graph, event;
 static uint64_t launches;
@@ -82,6 +83,42 @@ static void a_launch_whose_blocks_were_not_compared_is_traced_once_more(void **s
     assert_string_equal(replay(3), "TTT");
     audit_trace_again(audit_last_op());
     assert_string_equal(replay(3), "T..");
+}
+
+/* The letters of replay(), for direct launches from one line. */
+static const char *launch_kernel(uint64_t kernel, uint32_t name, int count)
+{
+    char *letters = allocate((size_t)count + 1, 1);
+    const struct task task = {.kind = TASK_KERNEL, .name = name, .location = 2000 + graph};
+    for (int i = 0; i < count; i++) {
+        const bool traced = audit_trace_kernel(kernel, task.location, main_stream, false);
+        audit_op(main_stream, 1, &task, traced);
+        audit_waited(WAITED_STREAM, main_stream);
+        letters[i] = traced ? 'T' : '.';
+    }
+    return letters;
+}
+
+static void a_kernel_that_is_compiled_for_every_step_stops_being_new(void **state)
+{
+    enum { ATTENTION = 1, OTHER = 2 };
+    audit_spend(0, UINT64_C(1) << 30); /* the allowance at the start */
+    for (uint64_t step = 1; step <= 300; step++)
+        assert_string_equal(launch_kernel(step, ATTENTION, 4),
+                            step <= 64 || step == 128 || step == 256 ? "TTT." : "....");
+
+    assert_string_equal(launch_kernel(1000, OTHER, 5), ".TTT.");
+    assert_null(strchr(launch_kernel(300, ATTENTION, 252), 'T'));
+    assert_string_equal(launch_kernel(300, ATTENTION, 4), "TTT.");
+
+    new_program(state);
+    for (uint32_t name = 1; name <= 100; name++)
+        assert_string_equal(launch_kernel(name, name, 4), "TTT.");
+
+    new_program(state);
+    audit_settings.launches_given = true;
+    for (uint64_t step = 1; step <= 100; step++)
+        assert_string_equal(launch_kernel(step, ATTENTION, 4), "TTT.");
 }
 
 /* It changes the rule for the rest of the process, so it runs last. */
@@ -218,6 +255,8 @@ int main(void)
         cmocka_unit_test_setup(the_latest_of_many_streams_stay_pending, new_program),
         cmocka_unit_test_setup(a_heavy_graph_is_traced_twice_unless_the_user_chose, new_program),
         cmocka_unit_test_setup(a_launch_whose_blocks_were_not_compared_is_traced_once_more,
+                               new_program),
+        cmocka_unit_test_setup(a_kernel_that_is_compiled_for_every_step_stops_being_new,
                                new_program),
         cmocka_unit_test_setup(starting_the_profiler_traces_afresh, new_program),
     };

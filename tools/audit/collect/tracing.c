@@ -15,6 +15,11 @@
  * To trace takes time in proportion to the bytes. So a heavy graph is traced only twice by each
  * rule, which is enough to judge its other launches.
  * For a heavy direct kernel, the first rule traces one launch and not three.
+ *
+ * A library may compile a kernel again for every shape, as cuDNN's attention does for each length.
+ * A decode loop would then be new in every step, and would fill its recording. So once a line has
+ * launched many versions of one name, the first rule waits to see whether the next one stays in
+ * use.
  */
 #include "tracing.h"
 
@@ -34,7 +39,8 @@ enum {
     FREE_KERNELS = 200000, /* once so many are traced, every graph counts as heavy */
     HEAVY_GRAPH_MIB = 4096,
     HEAVY_GRAPH_LAUNCHES = 2,
-    FREE_VERSIONS = 64 /* of a graph. After these, only the 128th, 256th and so on are traced */
+    FREE_VERSIONS = 64,  /* after these, only the 128th, the 256th and so on are traced */
+    LASTING_KERNEL = 256 /* a kernel's other versions are traced after this many launches */
 };
 
 /* A graph's version is judged twice, so that a scalar which always changes hides no new address. */
@@ -55,6 +61,18 @@ static struct hash_table launches_since_restart; /* by graph */
 
 /* A version is the sum of its nodes' hashes. */
 static struct hash_table node_hashes, versions, version_counts, version_launches;
+
+/* A place is a source location and a stream. A site is one version of a kernel at a place. */
+static struct hash_table names_at_places, recompilations; /* by place and name; by place */
+static struct hash_table postponed;                       /* by site: for how many launches */
+static _Thread_local struct first_launch {
+    uint64_t place, site;
+} first_launch; /* zeros, unless this thread is making a site's first */
+
+static bool is_chosen_version(uint64_t number)
+{
+    return number <= FREE_VERSIONS || !(number & (number - 1));
+}
 
 static uint64_t kind_of(uint32_t graph, uint32_t location)
 {
@@ -181,11 +199,9 @@ static bool is_new_version(uint32_t graph, enum detail detail)
 {
     const uint64_t of_graph = (uint64_t)graph * DETAILS + detail;
     const uint64_t version = audit_table_get(&versions, of_graph);
-    if (!audit_table_get(&version_launches, version)) {
-        const uint64_t number = count(&version_counts, of_graph) + 1;
-        if (number > FREE_VERSIONS && number & (number - 1))
-            return false;
-    }
+    if (!audit_table_get(&version_launches, version) &&
+        !is_chosen_version(count(&version_counts, of_graph) + 1))
+        return false;
     return count(&version_launches, version) < limited(audit_settings.launches, kind_of(graph, 0));
 }
 
@@ -206,14 +222,27 @@ bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
            new_tasks || new_meeting || owed;
 }
 
+/* Version 1 is no recompilation. */
+static uint64_t next_version_at(uint64_t place)
+{
+    return audit_table_get(&recompilations, place) + 2;
+}
+
 /* A site's count starts afresh with each new graph, since the work around it may be new too. */
 bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, bool capturing)
 {
     static struct hash_table launches;
-    const uint64_t site[] = {kernel, location, stream, graphs_traced};
-    const uint64_t key = audit_hash_bytes(site, sizeof site, 0);
+    const uint64_t where[] = {location, stream, graphs_traced};
+    const uint64_t place = audit_hash_bytes(where, sizeof where, 0);
+    const uint64_t key = audit_key_with(place, kernel);
+    const uint64_t earlier = count(&launches, key);
+    first_launch = earlier ? (struct first_launch){0} : (struct first_launch){place, key};
+    if (!earlier && !audit_settings.launches_given && !is_chosen_version(next_version_at(place)))
+        audit_put(&postponed, key, LASTING_KERNEL);
+    const uint64_t start = audit_table_get(&postponed, key);
     const bool is_heavy = !audit_settings.launches_given && audit_table_get(&heavy, key);
-    const bool among_first = count(&launches, key) < audit_settings.launches && !is_heavy;
+    const bool among_first =
+        earlier >= start && earlier - start < audit_settings.launches && !is_heavy;
     const bool allowed = launches_spent < FREE_LAUNCHES && bytes_spent < (uint64_t)FREE_MIB << 20;
     const bool owed = is_owed_again(key);
     const bool traced =
@@ -221,6 +250,18 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
     launches_spent += traced;
     site_to_trace = traced ? key : 0;
     return traced;
+}
+
+/* The name is known only now. If it is a new one, the site was postponed by mistake. */
+void audit_tracing_name(uint32_t name)
+{
+    if (!first_launch.site)
+        return;
+    if (count(&names_at_places, audit_key_with(first_launch.place, name)))
+        count(&recompilations, first_launch.place);
+    else if (audit_table_get(&postponed, first_launch.site))
+        audit_put(&postponed, first_launch.site, 1);
+    first_launch = (struct first_launch){0};
 }
 
 void audit_spend(uint32_t op, uint64_t bytes)

@@ -24,7 +24,11 @@ bool audit_compares_blocks(uint32_t name);
 /* The next launches are traced as if they were the program's first. */
 void audit_trace_afresh(void);
 
-/* work.c reports each node's task and each submission with these. `graph` is 0 for a direct one. */
+/*
+ * work.c reports each node's task, each direct kernel's name and each submission with these.
+ * `graph` is 0 for a direct one.
+ */
+void audit_tracing_name(uint32_t name);
 void audit_tracing_node(uint32_t graph, uint32_t node, const struct task *task);
 void audit_tracing_work(uint32_t stream, uint32_t op, uint32_t graph, uint32_t location,
                         bool traced);

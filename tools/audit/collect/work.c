@@ -88,6 +88,8 @@ uint32_t audit_op(uint32_t stream, uint32_t thread, const struct task *task, boo
     audit_label_work(task->location);
     snprintf(start, sizeof start, "op %u %u %u", ++op_count, stream, thread);
     write_task(start, task, is_routine(task, traced));
+    if (task->kind == TASK_KERNEL)
+        audit_tracing_name(task->name);
     audit_tracing_work(stream, op_count, 0, task->location, traced);
     return op_count;
 }
