@@ -234,10 +234,7 @@ void after_copy(void)
     if (issued.op && audit_wants_result(&issued.task) && (issued.blocks || call_finishes()))
         audit_copy_finished(issued.op, 0, &issued.task);
     if (issued.op && !issued.blocks) {
-        if (may_be_behind_host())
-            audit_skip_guard(&issued.task);
-        else
-            audit_guard_copy(issued.op, 0, issued.stream, &issued.task, call_finishes);
+        guard_copy(issued.op, 0, issued.stream, &issued.task);
         audit_lift_if_signal(issued.op, 0, issued.stream, &issued.task);
     }
     if (issued.op && issued.blocks)

@@ -110,14 +110,9 @@ static void guard_copies(uint32_t op)
 {
     const struct executable *graph = current.graph;
     const uint32_t stream = stream_of_call();
-    for (uint32_t i = 0; i < graph->node_count; i++) {
-        if (graph->nodes[i].disabled)
-            continue;
-        if (may_be_behind_host())
-            audit_skip_guard(&graph->nodes[i].task);
-        else
-            audit_guard_copy(op, i + 1, stream, &graph->nodes[i].task, call_finishes);
-    }
+    for (uint32_t i = 0; i < graph->node_count; i++)
+        if (!graph->nodes[i].disabled)
+            guard_copy(op, i + 1, stream, &graph->nodes[i].task);
     for (uint32_t i = 0; i < graph->node_count && audit_has_guards(); i++)
         if (!graph->nodes[i].disabled)
             audit_lift_if_signal(op, i + 1, stream, &graph->nodes[i].task);

@@ -251,9 +251,12 @@ void host_function_issued(uint32_t stream)
     audit_put(&behind_host, stream, true);
 }
 
-bool may_be_behind_host(void)
+void guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct task *task)
 {
-    return behind_host.count > 0;
+    if (behind_host.count)
+        audit_skip_guard(task);
+    else
+        audit_guard_copy(op, node, stream, task, call_finishes);
 }
 
 void release_sources_behind_host(uint32_t stream)

@@ -30,7 +30,8 @@ void note_unknown_work(void);
 void note_unfollowed_order(void);
 void after_event_import(void);
 
-/* Whether a host function may have yet to run, in any stream. It may use any buffer. */
-bool may_be_behind_host(void);
+/* Guards nothing while a host function may have yet to run, in any stream: it may use any buffer.
+ */
+void guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct task *task);
 
 #endif
