@@ -84,9 +84,11 @@ of_resnet() {
 
 of_llama() { full_size llama 'a Llama-8B engine'; }
 
+# Both runs take minutes, and mostly wait for the host, so they run side by side.
 of_eager() {
-    run eager python3 "$here/llama.py" --eager 1000
+    run eager python3 "$here/llama.py" --eager 1000 &
     audit eager-audited -- python3 "$here/llama.py" --eager 1000
+    wait $!
     row "1,000 eager steps of the 8B: $(found eager-audited)" '%.0f s' "$(median eager-audited)" "$(median eager)" 'finishes'
 }
 
