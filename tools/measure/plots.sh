@@ -11,7 +11,6 @@ results=docs/results pictures=${PICTURES:-docs/pictures}
 mkdir -p "$pictures"
 
 for saved in "$results"/sweeps/*.csv; do
-    [ -e "$saved" ] || continue
     bug=$(basename "$saved" .csv)
     setting=$("$1/model/repros/$bug" --describe | tr -d '\r' | sed -n 's/^race,//p')
     "$1/wrongrows" sweep --from "$saved" "$setting" --plot "$pictures/sweep-$bug.svg" >/dev/null
@@ -20,16 +19,14 @@ done
 # The trace's columns after the case: trial, replay, row, valid, wrong, should_hold, holds.
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-if [ -e "$results/gather-trace.csv" ]; then
-    TRACE=$work/trace
-    sed '1d; s/^"[^"]*",//' "$results/gather-trace.csv" | tr -d '\r' | tr , ' ' >"$TRACE"
-    MACHINE=$(sed 's/.* on //; q' "$results/gather-trace.txt")
-    export TRACE MACHINE
-    for picture in gather-map gather-origins; do
-        drawn=$(gnuplot "tools/measure/$picture.gp") # first, so that a failure keeps the old picture
-        printf '%s\n' "$drawn" >"$pictures/$picture.svg"
-    done
-fi
+TRACE=$work/trace
+sed '1d; s/^"[^"]*",//' "$results/gather-trace.csv" | tr -d '\r' | tr , ' ' >"$TRACE"
+MACHINE=$(sed 's/.* on //; q' "$results/gather-trace.txt")
+export TRACE MACHINE
+for picture in gather-map gather-origins; do
+    drawn=$(gnuplot "tools/measure/$picture.gp") # first, so that a failure keeps the old picture
+    printf '%s\n' "$drawn" >"$pictures/$picture.svg"
+done
 
 build=$1
 # race BUG CHANGE PATTERN PROGRAM [ARGUMENT...]: the picture from the model's audit, whose report must
