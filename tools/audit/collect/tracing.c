@@ -18,8 +18,8 @@
  *
  * A library may compile a kernel again for every shape, as cuDNN's attention does for each length.
  * A decode loop would then be new in every step, and would fill its recording. So once a line has
- * launched many versions of one name, the first rule waits to see whether the next one stays in
- * use.
+ * launched many versions of one kernel, the first rule skips most new versions. It traces such a
+ * version later, if the program keeps using it.
  */
 #include "tracing.h"
 
@@ -40,7 +40,7 @@ enum {
     HEAVY_GRAPH_MIB = 4096,
     HEAVY_GRAPH_LAUNCHES = 2,
     FREE_VERSIONS = 64,  /* after these, only the 128th, the 256th and so on are traced */
-    LASTING_KERNEL = 256 /* a kernel's other versions are traced after this many launches */
+    LASTING_KERNEL = 256 /* a skipped version of a kernel is traced after this many launches */
 };
 
 /* A graph's version is judged twice, so that a scalar which always changes hides no new address. */
@@ -67,7 +67,7 @@ static struct hash_table names_at_places, recompilations; /* by place and name; 
 static struct hash_table postponed;                       /* by site: for how many launches */
 static _Thread_local struct first_launch {
     uint64_t place, site;
-} first_launch; /* zeros, unless this thread is making a site's first */
+} first_launch; /* set only while this thread launches a site for the first time */
 
 static bool is_chosen_version(uint64_t number)
 {
@@ -222,7 +222,7 @@ bool audit_trace_graph(uint32_t graph, uint64_t earlier, uint32_t stream)
            new_tasks || new_meeting || owed;
 }
 
-/* Version 1 is no recompilation. */
+/* The original is version 1, so the first recompilation is version 2. */
 static uint64_t next_version_at(uint64_t place)
 {
     return audit_table_get(&recompilations, place) + 2;
@@ -252,7 +252,10 @@ bool audit_trace_kernel(uint64_t kernel, uint32_t location, uint32_t stream, boo
     return traced;
 }
 
-/* The name is known only now. If it is a new one, the site was postponed by mistake. */
+/*
+ * A kernel's name is known only after its launch. A new name means that the kernel is not a
+ * recompilation, so its tracing starts with its next launch.
+ */
 void audit_tracing_name(uint32_t name)
 {
     if (!first_launch.site)

@@ -30,7 +30,9 @@ void note_unknown_work(void);
 void note_unfollowed_order(void);
 void after_event_import(void);
 
-/* Guards nothing while a host function may have yet to run, in any stream: it may use any buffer.
+/*
+ * Guards the copy's pinned pages, unless some stream may still have a host function to run.
+ * Such a function may use any buffer.
  */
 void guard_copy(uint32_t op, uint32_t node, uint32_t stream, const struct task *task);
 
