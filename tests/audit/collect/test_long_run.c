@@ -28,6 +28,14 @@ static void a_race_is_found_after_any_number_of_steady_steps(void **state)
     assert_reported("error unordered", "advance at ", "fill at ");
 }
 
+static void no_kernel_is_lost_while_another_thread_replays(void **state)
+{
+    (void)state;
+    assert_status(audit("two-threads"), 0);
+    assert_int_equal(reported_number("launches"), 240100);
+    assert_int_equal(reported_number("direct_kernels"), 120000);
+}
+
 static void starting_the_profiler_shows_a_race_that_only_late_data_causes(void **state)
 {
     (void)state;
@@ -72,6 +80,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_cpu_model_traces_afresh_too),
         GPU_TEST(SHARED_GPU, a_race_is_found_after_any_number_of_steady_steps, NULL, NULL),
+        GPU_TEST(SHARED_GPU, no_kernel_is_lost_while_another_thread_replays, NULL, NULL),
         GPU_TEST(SHARED_GPU, starting_the_profiler_shows_a_race_that_only_late_data_causes, NULL,
                  NULL),
         GPU_TEST(SHARED_GPU, a_large_kernel_is_compared_once_it_works_in_place, NULL, NULL),

@@ -3,6 +3,7 @@
  * off, and has begun to drop lines. Then the scene plays, and the graph goes on.
  */
 #include <cuda_runtime.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,6 +82,25 @@ static void reverse_in_place(void)
         reverse<<<LARGE / THREADS, THREADS>>>(large, large);
 }
 
+static void *fill_many_times(void *state)
+{
+    for (int step = 0; step < STEPS; step++)
+        fill<<<BLOCKS, THREADS, 0, streams[1]>>>((int *)state);
+    return NULL;
+}
+
+/* The other thread's kernels have a buffer of their own. */
+static void replay_beside_a_thread(cudaGraphExec_t graph)
+{
+    void *state;
+    pthread_t other;
+    CHECK(cudaMalloc(&state, sizeof(int) * COUNT));
+    if (pthread_create(&other, NULL, fill_many_times, state) != 0)
+        exit(3);
+    replay(graph, STEPS);
+    pthread_join(other, NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *scene = argc > 1 ? argv[1] : "";
@@ -108,6 +128,8 @@ int main(int argc, char **argv)
     }
     if (!strcmp(scene, "shift-aimed"))
         CHECK(cudaProfilerStart());
+    if (!strcmp(scene, "two-threads"))
+        replay_beside_a_thread(graph);
     if (!strcmp(scene, "in-place"))
         reverse_in_place();
     if (!strcmp(scene, "memory-later")) {
