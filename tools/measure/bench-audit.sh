@@ -50,13 +50,14 @@ of_replay() {
     run reordered "$wrongrows" reorder --order 1 -- python3 "$here/decode.py" 300
     run memcheck compute-sanitizer python3 "$here/decode.py" 0
     audit decode-idle --skip 1000 -- python3 "$here/decode.py" 0
-    row 'a replay that is skipped' '%.2f ms' "$(field decode-audited 2)" "$(field decode 2)" 'ratio at most 1.1'
+    row 'a replay that is skipped' '%.2f ms' "$(field decode-audited 3)" "$(field decode 3)" 'ratio at most 1.1'
+    row 'the same, while the patch is taken off once' '%.2f ms' "$(field decode-audited 2)" "$(field decode 2)" ''
     row 'a traced replay, beside memcheck' '%.0f ms' "$(field decode-audited 1)" "$(field memcheck 1)" 'ratio at most 0.25'
     row 'the same with the patch on, and nothing traced' '%.0f ms' "$(field decode-idle 1)" "$(field memcheck 1)" ''
-    row 'a reordered replay' '%.2f ms' "$(field reordered 2)" "$(field decode 2)" 'ratio at most 1.5'
-    row "a server's step, over 100,000" '%.2f ms' "$(field decode-audited 3)" "$(field decode 3)" 'ratio at most 1.1'
-    row "its memory's growth in those" '%.0f MiB' "$(field decode-audited 4)" '' 'flat'
-    row "its recording's growth in those" '%.1f MiB' "$(field decode-audited 5)" '' 'flat'
+    row 'a reordered replay' '%.2f ms' "$(field reordered 3)" "$(field decode 3)" 'ratio at most 1.5'
+    row "a server's step, over 100,000" '%.2f ms' "$(field decode-audited 4)" "$(field decode 4)" 'ratio at most 1.1'
+    row "its memory's growth in those" '%.0f MiB' "$(field decode-audited 5)" '' 'flat'
+    row "its recording's growth in those" '%.1f MiB' "$(field decode-audited 6)" '' 'flat'
 }
 
 # full_size NAME WHAT: the plain run has the planted race too, so both do the same work.

@@ -2,7 +2,7 @@
 
 Usage: decode.py REPLAYS [STEPS]
 
-Prints the mean milliseconds of its first 3 replays, and of the next REPLAYS.
+Prints the mean milliseconds of its first 3 replays, of the next REPLAYS, and of as many again.
 With STEPS, it then serves 1,000 steps, each with an upload, a download and a wait, and that many
 more. Of those it prints the mean milliseconds, and the MiB by which its memory and an audit's
 recording grew.
@@ -81,7 +81,8 @@ def main() -> None:
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
         step()
-    figures = [milliseconds(graph, count) for count in (3, int(sys.argv[1]))]
+    replays = int(sys.argv[1])
+    figures = [milliseconds(graph, count) for count in (3, replays, replays)]
     if sys.argv[2:]:
         serve(graph, tokens, 1000)
         before = mebibytes()

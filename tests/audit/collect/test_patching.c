@@ -84,17 +84,6 @@ static void nodes_are_heard_again_once_no_module_is_unpatched(void **state)
     assert_contains(expect(PATCH_IS_OFF "unload-a load-b +b graph device-graph"), heard);
 }
 
-static void launches_are_heard_except_in_an_unpatched_replay_with_no_other_call(void **state)
-{
-    (void)state;
-    expect("load-a +a graph watch-g +heard +heard");
-    expect(PATCH_IS_OFF "watch-g -heard +heard watch-s +heard +heard");
-    expect(PATCH_IS_OFF "watch-gg -heard -heard +heard");
-    expect(PATCH_IS_OFF "watch-gs -heard +heard +heard");
-    expect(PATCH_IS_OFF "cuProfilerStart watch-g +a +heard +heard");
-    expect(PATCH_IS_OFF "watch-sg +heard +heard +heard");
-}
-
 static void a_module_that_a_new_graph_loads_is_patched_though_a_switch_waits(void **state)
 {
     (void)state;
@@ -123,7 +112,6 @@ int main(void)
         cmocka_unit_test(it_stays_during_a_capture_and_while_work_is_pending),
         cmocka_unit_test(a_graph_that_was_made_without_it_keeps_it_off_for_good),
         cmocka_unit_test(nodes_are_heard_again_once_no_module_is_unpatched),
-        cmocka_unit_test(launches_are_heard_except_in_an_unpatched_replay_with_no_other_call),
         cmocka_unit_test(a_module_that_a_new_graph_loads_is_patched_though_a_switch_waits),
         cmocka_unit_test(other_threads_wait_for_a_switch_or_a_free),
     };

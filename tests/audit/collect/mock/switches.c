@@ -126,50 +126,6 @@ static void start_intruder(void)
         continue;
 }
 
-/* ---- Launch callbacks */
-
-static __typeof__(sanitizerGetCallbackState) *get_callback_state;
-
-static void print_whether_launches_are_heard(void)
-{
-    uint32_t enabled = 0;
-    get_callback_state(&enabled, NULL, SANITIZER_CB_DOMAIN_LAUNCH, SANITIZER_CBID_LAUNCH_BEGIN);
-    printf("%s ", enabled ? "+heard" : "-heard");
-}
-
-/* A call that prints the state once it has begun. Another thread may then run inside it. */
-struct watched_call {
-    const char *name;
-    const void *parameters;
-    struct watched_call *inside;
-};
-
-static void *watch_call(void *argument)
-{
-    const struct watched_call *watched = argument;
-    pthread_t other;
-    report_call(watched->name, watched->parameters, SANITIZER_API_ENTER);
-    print_whether_launches_are_heard();
-    if (watched->inside && pthread_create(&other, NULL, watch_call, watched->inside) == 0)
-        pthread_join(other, NULL);
-    report_call(watched->name, watched->parameters, SANITIZER_API_EXIT);
-    return NULL;
-}
-
-/* Each letter is a call inside the one before: g launches the graph, and s waits for its stream. */
-static void watch_calls(const char *kinds)
-{
-    const cuGraphLaunch_params of_graph = {exec, STREAM};
-    const cuStreamSynchronize_params of_wait = {STREAM};
-    struct watched_call calls[2] = {{.inside = kinds[1] ? &calls[1] : NULL}};
-    for (int i = 0; i < 2 && kinds[i]; i++) {
-        calls[i].name = kinds[i] == 'g' ? "cuGraphLaunch" : "cuStreamSynchronize";
-        calls[i].parameters = kinds[i] == 'g' ? (const void *)&of_graph : &of_wait;
-    }
-    watch_call(calls);
-    print_whether_launches_are_heard();
-}
-
 /* ---- Steps */
 
 static void play(const char *step)
@@ -200,8 +156,6 @@ static void play(const char *step)
                &(Sanitizer_GraphExecData){.isDeviceLaunch = true});
     } else if (strcmp(step, "lazy-graph") == 0) {
         load_in_call();
-    } else if (strncmp(step, "watch-", strlen("watch-")) == 0) {
-        watch_calls(step + strlen("watch-"));
     } else if (strcmp(step, "join") == 0) {
         pthread_join(intruder, NULL);
     } else if (*step ==
@@ -228,7 +182,6 @@ int main(int argc, char **argv)
     if (!initialize || !initialize())
         return 2;
     find("libsanitizer-public.so", "mock_report", (void *)&report);
-    find("libsanitizer-public.so", "sanitizerGetCallbackState", (void *)&get_callback_state);
     find("libcuda.so.1", "mock_gpu", (void *)&gpu);
     for (int i = 2; report && gpu && i < argc; i++) {
         if (strcmp(argv[i], "join") != 0)

@@ -96,11 +96,6 @@ static void listen_to_nodes(bool on)
     hears_nodes = on;
 }
 
-bool listens_to_nodes(void)
-{
-    return hears_nodes;
-}
-
 /*
  * The driver may hold its own locks here, so this must not wait for a switch. While a switch only
  * waits for holders, one of them may be loading this module for a graph, so it is patched.

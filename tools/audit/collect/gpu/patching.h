@@ -9,9 +9,6 @@ void add_module(const Sanitizer_ResourceModuleData *module);
 void remove_module(const Sanitizer_ResourceModuleData *module);
 bool is_patched(CUmodule module);
 
-/* Whether a graph's launch calls back for each node, as it must while any kernel is patched. */
-bool listens_to_nodes(void);
-
 /* Whether this thread is patching now. A module that it then loads is the patch's own. */
 bool is_patching(void);
 

@@ -3,7 +3,6 @@
 #include "audit/collect/gpu/captures.h"
 #include "audit/collect/gpu/handlers.h"
 #include "audit/collect/gpu/kernel_names.h"
-#include "audit/collect/gpu/launch_callbacks.h"
 #include "audit/collect/gpu/patching.h"
 #include "audit/collect/gpu/python_location.h"
 #include "audit/collect/gpu/sanitizer_release.h"
@@ -253,7 +252,6 @@ static void enter(const struct api *api, const Sanitizer_CallbackData *data)
     }
     if (api->before && !call.captured)
         api->before();
-    choose_launch_callbacks(!call.launches_graph || listens_to_nodes());
     /* The driver may itself read a small copy's pinned source. */
     if (api->after == after_copy)
         audit_open_guards();
@@ -269,7 +267,6 @@ static void leave(const struct api *api, const Sanitizer_CallbackData *data)
     call.result = (CUresult *)data->functionReturnValue;
     call.succeeded = *call.result == CUDA_SUCCESS;
     lock();
-    restore_launch_callbacks();
     if (call.captured && call.succeeded)
         after_captured_work();
     else if (!call.captured && api->after && (call.succeeded || api->after_failure))
