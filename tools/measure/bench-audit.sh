@@ -61,7 +61,9 @@ of_replay() {
 }
 
 # full_size NAME WHAT: the plain run has the planted race too, so both do the same work.
+# A first run reads the libraries from disk. As the floor, it would make the audit look cheap.
 full_size() {
+    run "$1-first" python3 "$here/$1.py" --race
     run "$1" python3 "$here/$1.py" --race
     audit "$1-audited" -- python3 "$here/$1.py" --race
     audit "$1-idle" --skip 1000 -- python3 "$here/$1.py" --race
