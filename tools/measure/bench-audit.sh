@@ -61,7 +61,8 @@ of_replay() {
 }
 
 # full_size NAME WHAT: the plain run has the planted race too, so both do the same work.
-# A first run reads the libraries from disk. As the floor, it would make the audit look cheap.
+# The first run only fills the file cache. Without it, the plain run alone would read the libraries
+# from disk, and the ratio would be too low.
 full_size() {
     run "$1-first" python3 "$here/$1.py" --race
     run "$1" python3 "$here/$1.py" --race
